@@ -1,0 +1,78 @@
+# `make` builds, `make deps` installs Debian's packages, `make test` tests. See docs/development.md.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+VERSION := $(shell sed -n 's/^\#define CBRIDGE_VERSION "\(.*\)"/\1/p' bridge/include/cbridge.h)
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wformat=2 -Wundef -Wvla $(if $(WERROR),-Werror)
+PACKAGES := libprotobuf-c libcjson libxml-2.0 libusb-1.0 zlib libzstd
+# Expanded late, so that `make deps demo` finds the packages that it has just installed.
+PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -Ibridge/include -isystem $(BUILD)/gen $(PACKAGE_FLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -MD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+
+find = $(sort $(shell find $1 -type f $2))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
+
+CORE_SOURCES := $(call find,base catalog,-name '*.c')
+LIBRARY_SOURCES := $(CORE_SOURCES) $(call find,vendors bridge,-name '*.c')
+COMMAND_SOURCES := $(wildcard tools/*.c)
+CATALOG_FILES := $(call find,catalog vendors,-name '*.json')
+ASSETS := $(call find,bridge,-path '*/assets/*')
+PROTOS := $(call find,bridge,-name '*.proto')
+PROTO_SOURCES := $(PROTOS:%.proto=$(BUILD)/gen/%.pb-c.c)
+GENERATED := $(PROTO_SOURCES) $(BUILD)/gen/catalog_tables.c $(BUILD)/gen/assets.c
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(GENERATED:.c=.o)
+
+.PHONY: all clean deps FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/cbridge
+
+deps:
+	scripts/install-packages $(sort $(wildcard packages/build*.txt packages/test*.txt))
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/cbridge: $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libcbridge-internal.a
+	$(LINK) -o $@ $(call objects,$(COMMAND_SOURCES)) $(LIBRARY_OBJECTS) $(LIBS)
+
+$(BUILD)/libcbridge-internal.a: $(LIBRARY_OBJECTS) $(BUILD)/inputs
+	@rm -f $@
+	@$(AR) qcs $@ $(LIBRARY_OBJECTS)
+
+$(BUILD)/obj/%.o: %.c | $(PROTO_SOURCES)
+	@mkdir -p $(@D)
+	$(COMPILE) $(WARNINGS) -c -o $@ $<
+
+$(BUILD)/gen/%.o: $(BUILD)/gen/%.c | $(PROTO_SOURCES)
+	$(COMPILE) -c -o $@ $<
+
+# Changes when a file is added or removed, which no timestamp shows.
+INPUTS := $(LIBRARY_SOURCES) $(CATALOG_FILES) $(ASSETS)
+$(BUILD)/inputs: FORCE | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	@echo $(INPUTS) | cmp -s - $@ || echo $(INPUTS) >$@
+
+$(BUILD)/gen/%.pb-c.c: %.proto $(PROTOS) | $(BUILD)/inputs
+	@mkdir -p $(BUILD)/gen
+	protoc-c -I. --c_out=$(BUILD)/gen $<
+
+$(BUILD)/compile-catalog: $(call objects,tools/build/compile_catalog.c $(CORE_SOURCES))
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/gen/catalog_tables.c: $(BUILD)/compile-catalog $(CATALOG_FILES) $(BUILD)/inputs
+	@mkdir -p $(@D)
+	@$(BUILD)/compile-catalog $(CATALOG_FILES) >$@
+
+$(BUILD)/gen/assets.c: tools/build/embed-assets $(ASSETS) $(BUILD)/inputs
+	@mkdir -p $(@D)
+	@tools/build/embed-assets $(ASSETS) >$@
+
+include $(sort $(wildcard mk/*.mk))
+-include $(shell find $(BUILD)/obj $(BUILD)/gen -name '*.d' 2>/dev/null)

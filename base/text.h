@@ -1,0 +1,47 @@
+/* Comparing, splitting and parsing short texts. */
+#ifndef CB_BASE_TEXT_H
+#define CB_BASE_TEXT_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/buffer.h"
+
+#include <string.h>
+
+static inline bool cb_equal(const char *a, const char *b) { return strcmp(a, b) == 0; }
+/* Neither NULL nor empty. */
+static inline bool cb_given(const char *text) { return text != NULL && text[0] != '\0'; }
+bool cb_starts_with(const char *text, const char *prefix);
+bool cb_ends_with(const char *text, const char *suffix);
+
+/* Names are equal when they differ only in ASCII case and white space. */
+bool cb_same_name(const char *a, const char *b);
+uint32_t cb_name_hash(const char *name);
+/* Edits between two names, a swap of neighbours being one; limit + 1 when there are more. */
+size_t cb_edit_distance(const char *a, const char *b, size_t limit);
+
+/* Cuts white space from both ends, in place. */
+char *cb_trim(char *text);
+/* Trimmed pieces, without the empty ones. */
+cb_strings cb_split(cb_arena *arena, const char *text, char separator);
+
+/* Each takes the whole text or fails. */
+bool cb_parse_int(const char *text, int64_t *value);   /* decimal, or hex after 0x */
+bool cb_parse_double(const char *text, double *value); /* finite, with a decimal point */
+/* A decimal number of `unit_ns`, exact to the nanosecond: "1.5" of 1000 is 1500. */
+bool cb_parse_time(const char *text, int64_t unit_ns, int64_t *ns);
+/* A signed number and one of ns, us, ms, s, min: "1.5s". */
+bool cb_parse_duration(const char *text, int64_t *ns);
+/* Nanoseconds in ns, us, ms, s or min; 0 for any other text. */
+int64_t cb_time_unit_ns(const char *unit);
+
+typedef struct {
+    char text[40];
+} cb_short_text;
+
+/* Exact, in the largest unit below it, as cb_parse_duration reads it: "1.5ms". */
+cb_short_text cb_format_duration(int64_t ns);
+/* The shortest form that reads back as the same double. */
+cb_short_text cb_format_double(double value);
+
+#endif

@@ -1,0 +1,66 @@
+/* The samples and stages of one export, in memory and on the export's own clock. */
+#ifndef CB_CATALOG_CAPTURE_H
+#define CB_CATALOG_CAPTURE_H
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "catalog/descriptor.h"
+
+/* Values are Perfetto's clock ids. */
+typedef enum {
+    CB_CLOCK_UNKNOWN = 0,
+    CB_CLOCK_REALTIME = 1,
+    CB_CLOCK_MONOTONIC = 3,
+    CB_CLOCK_MONOTONIC_RAW = 5,
+    CB_CLOCK_BOOTTIME = 6,
+} cb_clock;
+
+typedef struct {
+    int64_t time_ns;
+    double value; /* NaN where the export has a row but no value */
+} cb_sample;
+
+typedef struct {
+    cb_spec spec;
+    const char *instance; /* a processor, core, zone or process; "" for none */
+    CB_VEC(cb_sample) samples;
+} cb_series;
+
+typedef struct {
+    int64_t start_ns, duration_ns;
+    const char *queue, *name;
+    int32_t pid; /* 0 when unknown */
+} cb_stage;
+
+/* Start from {0}. Texts live in `arena` or are literals. */
+typedef struct {
+    cb_hints hints;
+    cb_clock clock;         /* the clock that the format is known to use */
+    const char *clock_note; /* if not NULL, why the times are on none of Perfetto's clocks */
+    int64_t period_ns;      /* the length of every sample where the format fixes it, else 0 */
+    CB_VEC(cb_series) series;
+    CB_VEC(cb_stage) stages;
+    uint64_t skipped_rows, first_skipped_line;
+    const char *first_skipped_why;
+    cb_arena arena;
+    cb_map series_index, texts;
+    CB_VEC(const char *) kept_texts;
+} cb_capture;
+
+/* Finds or adds the series with this id, name and instance, and copies the texts, which may be
+ * NULL. Refuses more than CB_MAX_COUNTERS. */
+bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *instance,
+                       size_t *index, cb_diag *diag);
+/* In any order. */
+bool cb_capture_add(cb_capture *capture, size_t series, int64_t time_ns, double value,
+                    cb_diag *diag);
+/* Copies the texts. */
+bool cb_capture_add_stage(cb_capture *capture, cb_stage stage, cb_diag *diag);
+/* Counts a row that gave nothing, and keeps the first one's line and reason. */
+void cb_capture_skip(cb_capture *capture, uint64_t line, const char *format, ...) CB_PRINTF(3, 4);
+/* Sorts by time and drops exact repeats. Refuses a series with two values at one time, as it
+ * holds several things that cannot be told apart. */
+bool cb_capture_finish(cb_capture *capture, cb_diag *diag);
+void cb_capture_free(cb_capture *capture);
+
+#endif
