@@ -1,0 +1,44 @@
+# Loaded by every bats file. A file that needs its own setup() calls common_setup from it.
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+CBRIDGE=${CBRIDGE:-$ROOT/build/cbridge}
+# Reference material that the project may not carry: real traces and vendors' files.
+SHARED=${SHARED:-$ROOT/../shared}
+ADRENO_TRACE=$SHARED/data/traces/adreno660-counters.pftrace
+PIXEL_TRACE=$SHARED/data/traces/pixel6a-frames-power.pftrace
+export ROOT CBRIDGE SHARED ADRENO_TRACE PIXEL_TRACE
+export PYTHONPATH=$ROOT/tests/support PYTHONDONTWRITEBYTECODE=1
+
+common_setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+setup() {
+    common_setup
+}
+
+need_shared() {
+    [ -d "$SHARED/data" ] || skip "no reference material beside the checkout"
+}
+
+# What Perfetto would show, as JSON. Fails when the trace has problems.
+traceview() {
+    python3 "$SHARED/tools/traceview.py" "$1"
+}
+
+# contains TEXT PART
+contains() {
+    [[ $1 == *"$2"* ]] || {
+        printf 'expected "%s" in:\n%s\n' "$2" "$1" >&2
+        return 1
+    }
+}
+
+# lacks TEXT PART
+lacks() {
+    [[ $1 != *"$2"* ]] || {
+        printf 'did not expect "%s" in:\n%s\n' "$2" "$1" >&2
+        return 1
+    }
+}

@@ -1,0 +1,24 @@
+/* The list of subcommands, and what is made from it. */
+#ifndef CB_TOOLS_COMMANDS_H
+#define CB_TOOLS_COMMANDS_H
+
+#include "tools/cli.h"
+
+/* In the order of the help. */
+extern const cli_command *const cli_commands[];
+extern const size_t cli_command_count;
+
+/* The command's options and then the common ones; NULL past the last. */
+const cli_option *cli_option_at(const cli_command *command, size_t index);
+/* Parses the words after the command's name, and runs it. */
+cli_exit cli_run(const cli_command *command, int argc, char *const *argv);
+
+/* Lists the commands whose names start with `prefix`. */
+void cli_print_overview(FILE *out, const char *prefix);
+void cli_print_help(const cli_command *command);
+
+/* Sends the handle's results to standard output, and its notes and progress to standard error. */
+void cli_attach_terminal(cbridge *cb, bool quiet);
+void cli_print_error(const char *text);
+
+#endif

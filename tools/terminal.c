@@ -1,0 +1,88 @@
+/* Notes, errors and progress on standard error. */
+#include "tools/commands.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 30, FIRST_DRAW_MS = 300, REDRAW_MS = 100 };
+
+static struct {
+    bool quiet, bar_shown;
+    int64_t next_draw_ms; /* 0 between tasks */
+} terminal;
+
+static bool takes_colour(int fd) {
+    const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
+    return isatty(fd) && (no_colour == NULL || no_colour[0] == '\0') &&
+           (kind == NULL || strcmp(kind, "dumb") != 0);
+}
+
+static void erase_bar(void) {
+    if (terminal.bar_shown) {
+        fputs("\r\033[K", stderr);
+        terminal.bar_shown = false;
+    }
+}
+
+/* Messages quote names from files, which must not be able to steer the terminal. */
+static void print_message(const char *label, const char *colour, const char *text) {
+    erase_bar();
+    if (label != NULL && takes_colour(STDERR_FILENO)) {
+        fprintf(stderr, "cbridge: \033[1;%sm%s:\033[0m ", colour, label);
+    } else if (label != NULL) {
+        fprintf(stderr, "cbridge: %s: ", label);
+    }
+    for (; *text != '\0'; text++) {
+        const bool control = ((unsigned char)*text < ' ' && *text != '\n') || *text == 0x7f;
+        fputc(control ? ' ' : *text, stderr);
+    }
+    fputc('\n', stderr);
+    fflush(stderr);
+}
+
+void cli_print_error(const char *text) { print_message("error", "31", text); }
+
+static void show_note(void *user, cbridge_note_level level, const char *text) {
+    (void)user;
+    if (level == CBRIDGE_NOTE_WARNING) {
+        print_message("warning", "33", text);
+    } else if (!terminal.quiet) {
+        print_message(NULL, NULL, text);
+    }
+}
+
+static void show_progress(void *user, const char *task, uint64_t done, uint64_t total) {
+    (void)user;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    if (done >= total) {
+        erase_bar();
+        terminal.next_draw_ms = 0;
+    } else if (terminal.next_draw_ms == 0) {
+        terminal.next_draw_ms = now_ms + FIRST_DRAW_MS; /* short tasks show nothing */
+    } else if (now_ms >= terminal.next_draw_ms) {
+        const double share = (double)done / (double)total;
+        fprintf(stderr, "\r%.36s [", task);
+        for (int i = 0; i < BAR_WIDTH; i++) {
+            fputc(i < share * BAR_WIDTH ? '#' : ' ', stderr);
+        }
+        fprintf(stderr, "] %3d%%\033[K", (int)(share * 100));
+        terminal.bar_shown = true;
+        terminal.next_draw_ms = now_ms + REDRAW_MS;
+    }
+    fflush(stderr);
+}
+
+void cli_attach_terminal(cbridge *cb, bool quiet) {
+    /* Whole lines, so that parallel runs do not mix their messages. */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    terminal.quiet = quiet;
+    cbridge_set_callbacks(
+        cb,
+        &(cbridge_callbacks){.note = show_note,
+                             .progress = !quiet && isatty(STDERR_FILENO) ? show_progress : NULL});
+    cbridge_set_results(cb, stdout, takes_colour(STDOUT_FILENO));
+}
