@@ -1,0 +1,178 @@
+#include "bridge/report/meter.h"
+
+#include <math.h>
+
+static const cb_tally EMPTY_TALLY = {.min = INFINITY, .max = -INFINITY};
+
+static int64_t bin_width(const cb_timeline *timeline, const cb_view *view) {
+    return (view->range.end_ns - view->range.start_ns - 1) / (int64_t)timeline->bins + 1;
+}
+
+size_t cb_view_bin(const cb_timeline *timeline, const cb_view *view, int64_t time_ns) {
+    return (size_t)((time_ns - view->range.start_ns) / bin_width(timeline, view));
+}
+
+int64_t cb_view_bin_start(const cb_timeline *timeline, const cb_view *view, size_t bin) {
+    return view->range.start_ns + (int64_t)bin * bin_width(timeline, view);
+}
+
+static void *take(cb_timeline *timeline, size_t count, size_t size) {
+    if (count == 0 || timeline->used_bytes + count * size > CB_TIMELINE_BYTES) {
+        return NULL;
+    }
+    timeline->used_bytes += count * size;
+    return cb_arena_alloc(&timeline->arena, count, size);
+}
+
+void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double high) {
+    *meter = (cb_meter){
+        .open = EMPTY_TALLY,
+        .low = low,
+        .high = high,
+        .timeline = timeline,
+        .window = EMPTY_TALLY,
+        .rest = EMPTY_TALLY,
+        .frame = EMPTY_TALLY,
+        .pages = take(timeline, CB_METER_PAGES, sizeof(cb_bucket *)),
+        .plot = take(timeline, timeline->view_count * timeline->bins, sizeof(cb_plot_bin))};
+}
+
+cb_bucket *cb_meter_new_page(cb_meter *meter, size_t page) {
+    cb_bucket *buckets = take(meter->timeline, CB_METER_BUCKETS, sizeof *buckets);
+    meter->pages[page] = buckets;
+    if (buckets == NULL) {
+        meter->pages = meter->open_pages = NULL;
+    }
+    return buckets;
+}
+
+static bool holds(cb_window_range range, int64_t time_ns) {
+    return time_ns >= range.start_ns && time_ns < range.end_ns;
+}
+
+static bool in_window(const cb_timeline *timeline, int64_t time_ns) {
+    size_t at = cb_window_next(timeline->window, time_ns);
+    return at < timeline->window->ranges.count &&
+           holds(timeline->window->ranges.items[at], time_ns);
+}
+
+static void add_tally(cb_tally *total, const cb_tally *part) {
+    total->sum += part->sum;
+    total->covered_ns += part->covered_ns;
+    total->active_ns += part->active_ns;
+    total->min = fmin(total->min, part->min);
+    total->max = fmax(total->max, part->max);
+    total->samples += part->samples;
+}
+
+void cb_meter_flush(cb_meter *meter) {
+    const cb_timeline *timeline = meter->timeline;
+    int64_t time_ns = meter->stretch.start_ns;
+    if (meter->open.covered_ns == 0) {
+        return;
+    }
+    bool inside = in_window(timeline, time_ns);
+    add_tally(inside ? &meter->window : &meter->rest, &meter->open);
+    if (inside && holds(timeline->frame, time_ns)) {
+        add_tally(&meter->frame, &meter->open);
+    }
+    for (size_t i = 0; meter->plot != NULL && i < timeline->view_count; i++) {
+        const cb_view *view = &timeline->views[i];
+        if (holds(view->range, time_ns)) {
+            cb_plot_bin *bin =
+                &meter->plot[i * timeline->bins + cb_view_bin(timeline, view, time_ns)];
+            bin->sum += meter->open.sum;
+            bin->covered_ns += meter->open.covered_ns;
+        }
+    }
+    meter->open = EMPTY_TALLY;
+}
+
+/* Ends the stretch at the first edge of `range` that lies in it. */
+static void stop_at(cb_window_range *stretch, cb_window_range range) {
+    int64_t edge = range.start_ns > stretch->start_ns ? range.start_ns : range.end_ns;
+    if (edge > stretch->start_ns) {
+        stretch->end_ns = cb_earlier(stretch->end_ns, edge);
+    }
+}
+
+static void open_stretch(cb_meter *meter, int64_t time_ns) {
+    const cb_timeline *timeline = meter->timeline;
+    cb_meter_flush(meter);
+    meter->stretch = (cb_window_range){time_ns, timeline->bounds.end_ns};
+    size_t at = cb_window_next(timeline->window, time_ns);
+    if (at < timeline->window->ranges.count) {
+        stop_at(&meter->stretch, timeline->window->ranges.items[at]);
+    }
+    stop_at(&meter->stretch, timeline->frame);
+    for (size_t i = 0; meter->plot != NULL && i < timeline->view_count; i++) {
+        const cb_view *view = &timeline->views[i];
+        stop_at(&meter->stretch, view->range);
+        if (holds(view->range, time_ns)) {
+            int64_t next =
+                cb_view_bin_start(timeline, view, cb_view_bin(timeline, view, time_ns) + 1);
+            meter->stretch.end_ns = cb_earlier(meter->stretch.end_ns, next);
+        }
+    }
+    meter->open_pages = in_window(timeline, time_ns) ? meter->pages : NULL;
+}
+
+void cb_meter_add_across(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value) {
+    const cb_timeline *timeline = meter->timeline;
+    start_ns = cb_later(start_ns, timeline->bounds.start_ns);
+    end_ns = cb_earlier(end_ns, timeline->bounds.end_ns);
+    if (end_ns <= start_ns || isnan(value)) {
+        return;
+    }
+    int64_t inside_ns = cb_window_overlap(timeline->window, start_ns, end_ns);
+    if (value < meter->low || value > meter->high) {
+        meter->implausible += inside_ns > 0;
+        return;
+    }
+    meter->window.samples += inside_ns > 0;
+    meter->rest.samples += inside_ns < end_ns - start_ns;
+    meter->frame.samples += start_ns < timeline->frame.end_ns && end_ns > timeline->frame.start_ns;
+    while (start_ns < end_ns) {
+        if (!holds(meter->stretch, start_ns)) {
+            open_stretch(meter, start_ns);
+        }
+        int64_t stop_ns = cb_earlier(end_ns, meter->stretch.end_ns);
+        cb_meter_weigh(meter, (double)(stop_ns - start_ns), value);
+        start_ns = stop_ns;
+    }
+}
+
+const cb_bucket *cb_meter_next_bucket(const cb_meter *meter, size_t *cursor) {
+    const size_t all = (size_t)CB_METER_PAGES * CB_METER_BUCKETS, half = all / 2;
+    while (meter->pages != NULL && *cursor < all) {
+        /* The bits of negative floats count away from zero. */
+        size_t index = *cursor < half ? all - 1 - *cursor : *cursor - half;
+        const cb_bucket *page = meter->pages[index / CB_METER_BUCKETS];
+        *cursor += page == NULL ? CB_METER_BUCKETS : 1;
+        if (page != NULL && page[index % CB_METER_BUCKETS].ns > 0) {
+            return &page[index % CB_METER_BUCKETS];
+        }
+    }
+    return NULL;
+}
+
+double cb_meter_percentile(const cb_meter *meter, double share) {
+    double below_ns = 0, value = NAN;
+    size_t cursor = 0;
+    for (const cb_bucket *bucket; (bucket = cb_meter_next_bucket(meter, &cursor)) != NULL;) {
+        value = bucket->value;
+        below_ns += bucket->ns;
+        if (below_ns >= share * meter->window.covered_ns) {
+            break;
+        }
+    }
+    return value;
+}
+
+double cb_tally_mean(const cb_tally *tally) {
+    return tally->covered_ns > 0 ? tally->sum / tally->covered_ns : NAN;
+}
+
+double cb_tally_active_mean(const cb_tally *tally) {
+    return tally->active_ns > 0 ? tally->sum / tally->active_ns : NAN;
+}

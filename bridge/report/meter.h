@@ -1,0 +1,118 @@
+/* Statistics of one signal, weighted by time, at a few nanoseconds a sample. */
+#ifndef CB_REPORT_METER_H
+#define CB_REPORT_METER_H
+
+#include "base/arena.h"
+#include "bridge/report/window.h"
+
+#include <string.h>
+
+enum {
+    CB_TIMELINE_VIEWS = 3,
+    /* What the histograms and plots of all meters may take. A meter that needs more has none. */
+    CB_TIMELINE_BYTES = 16 * 1024 * 1024,
+    /* A histogram has a page for each sign and exponent of a float, and a bucket for each value
+     * of the mantissa's top bits. So a bucket is at most 1/128 (0.8%) of its values wide. */
+    CB_METER_PAGES = 512,
+    CB_METER_BUCKETS = 128,
+};
+
+typedef struct {
+    const char *name;
+    cb_window_range range;
+} cb_view;
+
+/* What the meters of one report share. */
+typedef struct {
+    cb_window_range bounds;
+    const cb_window *window;
+    cb_window_range frame; /* the frame being judged; empty without one */
+    cb_view views[CB_TIMELINE_VIEWS];
+    size_t view_count, bins; /* each view is plotted in `bins` equal parts */
+    size_t used_bytes;
+    cb_arena arena;
+} cb_timeline;
+
+/* The bin of a time inside the view, and the time at which a bin starts. */
+size_t cb_view_bin(const cb_timeline *timeline, const cb_view *view, int64_t time_ns);
+int64_t cb_view_bin_start(const cb_timeline *timeline, const cb_view *view, size_t bin);
+
+/* `sum` is of value times nanoseconds; `active_ns` is the time with a value other than 0. */
+typedef struct {
+    double sum, covered_ns, active_ns, min, max;
+    uint64_t samples;
+} cb_tally;
+
+typedef struct {
+    double ns, value; /* the last value that fell in the bucket stands for all */
+} cb_bucket;
+
+typedef struct {
+    double sum, covered_ns;
+} cb_plot_bin;
+
+typedef struct {
+    /* The stretch being filled, inside which neither the window nor any bin changes. */
+    cb_window_range stretch;
+    cb_tally open;
+    double low, high;       /* the plausible range */
+    cb_bucket **open_pages; /* `pages` while the stretch is in the window, else NULL */
+
+    cb_timeline *timeline;
+    cb_tally window, rest, frame; /* `frame` is part of `window` */
+    cb_bucket **pages;            /* NULL without a histogram */
+    cb_plot_bin *plot;            /* the views one after another; NULL without a plot */
+    uint64_t implausible;
+} cb_meter;
+
+void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double high);
+/* Call before reading the tallies. */
+void cb_meter_flush(cb_meter *meter);
+/* The value that `share` (0 to 1) of the covered window is at or below; NaN when unknown. */
+double cb_meter_percentile(const cb_meter *meter, double share);
+/* Steps through the window's values, lowest first. Start `cursor` at 0; NULL after the last. */
+const cb_bucket *cb_meter_next_bucket(const cb_meter *meter, size_t *cursor);
+
+/* Both are NaN without any such time. */
+double cb_tally_mean(const cb_tally *tally);
+double cb_tally_active_mean(const cb_tally *tally);
+
+/* The rare paths of cb_meter_add. */
+void cb_meter_add_across(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value);
+cb_bucket *cb_meter_new_page(cb_meter *meter, size_t page);
+
+static inline void cb_meter_weigh(cb_meter *meter, double ns, double value) {
+    cb_tally *open = &meter->open;
+    open->sum += value * ns;
+    open->covered_ns += ns;
+    open->active_ns += value != 0 ? ns : 0;
+    open->min = open->min < value ? open->min : value;
+    open->max = open->max > value ? open->max : value;
+    if (meter->open_pages != NULL) {
+        float narrow = (float)value;
+        uint32_t bits = 0;
+        memcpy(&bits, &narrow, sizeof bits);
+        cb_bucket *page = meter->open_pages[bits >> 23];
+        if (page == NULL) {
+            page = cb_meter_new_page(meter, bits >> 23);
+        }
+        if (page != NULL) {
+            cb_bucket *bucket = &page[(bits >> 16) % CB_METER_BUCKETS];
+            bucket->ns += ns;
+            bucket->value = value;
+        }
+    }
+}
+
+/* The signal had `value` from start_ns to end_ns. */
+static inline void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value) {
+    if (start_ns >= meter->stretch.start_ns && end_ns <= meter->stretch.end_ns &&
+        start_ns < end_ns && value >= meter->low && value <= meter->high) {
+        meter->open.samples++;
+        cb_meter_weigh(meter, (double)(end_ns - start_ns), value);
+    } else {
+        cb_meter_add_across(meter, start_ns, end_ns, value);
+    }
+}
+
+#endif
