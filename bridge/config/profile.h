@@ -30,14 +30,31 @@ typedef enum {
 /* As in the inventory's keys, without "has_": "gpu_renderstages". */
 const char *cb_signal_name(cb_signal signal);
 
+/* Perfetto's data sources. A GPU's may have a suffix, as in "gpu.counters.msm". */
+#define CB_SOURCE_COUNTERS "gpu.counters"
+#define CB_SOURCE_STAGES "gpu.renderstages"
+#define CB_SOURCE_FRAMES "android.surfaceflinger.frametimeline"
+#define CB_SOURCE_FTRACE "linux.ftrace"
+#define CB_SOURCE_POWER "android.power"
+#define CB_SOURCE_SYS_STATS "linux.sys_stats"
+#define CB_SOURCE_TRACK_EVENT "track_event"
+
+/* Whether `name` is `family`, with or without a suffix. */
+bool cb_source_in_family(const char *name, const char *family);
+
 /* Where the facts first came from. A saved profile keeps this. */
-typedef enum { CB_ORIGIN_DEVICE, CB_ORIGIN_QUERY, CB_ORIGIN_TRACE, CB_ORIGIN_BUILTIN } cb_origin;
+typedef enum {
+    CB_ORIGIN_DEVICE,
+    CB_ORIGIN_QUERY,
+    CB_ORIGIN_TRACE,
+    CB_ORIGIN_BUILTIN
+} cb_profile_origin;
 
 /* Texts are never NULL: an unknown one is "". They live in `arena` or in the catalog. */
 typedef struct {
     const char *name; /* for messages: the path as given, or the built-in profile's name */
     const char *path; /* the file that was read, which no output may replace; else NULL */
-    cb_origin origin;
+    cb_profile_origin origin;
     const char *model, *build;
     uint32_t android_sdk;  /* the API level; 0 when unknown */
     const char *gpu_model; /* as the device or the user spells it */
@@ -49,6 +66,8 @@ typedef struct {
     cb_strings atrace_categories; /* empty when unknown */
     const char *counter_source, *stage_source;
     cb_evidence has[CB_SIGNALS];
+    cb_strings selected; /* the ids or names that a trace's own config asked for */
+    bool selected_by_names;
 
     cb_descriptor descriptor; /* without specs when the input has none */
     bool partial;             /* the device has counters that the descriptor does not list */
@@ -69,8 +88,14 @@ bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, const cb_in
 /* The output of `perfetto --query-raw`. */
 bool cb_profile_from_query(cb_profile *profile, const cb_catalog *catalog, const char *name,
                            const void *bytes, size_t size, cb_diag *diag);
+/* A trace. */
+bool cb_profile_from_trace(cb_profile *profile, const cb_catalog *catalog, const cb_input *input,
+                           cb_diag *diag);
+/* What cb_profile_write wrote, in this or any earlier release. */
+bool cb_profile_from_json(cb_profile *profile, const cb_catalog *catalog, const char *name,
+                          const char *json_text, size_t size, cb_diag *diag);
 /* A profile that knows nothing. */
-void cb_profile_init(cb_profile *profile, const char *name, cb_origin origin);
+void cb_profile_init(cb_profile *profile, const char *name, cb_profile_origin origin);
 /* Safe on a zeroed profile. */
 void cb_profile_free(cb_profile *profile);
 
@@ -89,6 +114,13 @@ uint32_t cb_profile_perfetto(const cb_profile *profile);
 /* Whether the device has a data source of exactly this name. */
 cb_evidence cb_profile_has_source(const cb_profile *profile, const char *name);
 
+/* For people: "Adreno 660 (phone.json)". */
+const char *cb_profile_title(const cb_profile *profile, cb_arena *arena);
+/* Its Perfetto and how that is known, for messages: "Perfetto v45". */
+const char *cb_profile_perfetto_title(const cb_profile *profile, cb_arena *arena);
+
+/* As in a profile's "origin"; NULL past the last. */
+const char *cb_profile_origin_name(cb_profile_origin origin);
 /* Appends the profile as JSON. */
 bool cb_profile_write(const cb_profile *profile, const cb_catalog *catalog, cb_buf *out,
                       cb_diag *diag);
