@@ -2,6 +2,7 @@
 #ifndef CB_CATALOG_LOOKUP_H
 #define CB_CATALOG_LOOKUP_H
 
+#include "base/arena.h"
 #include "catalog/model.h"
 
 const cb_vendor_info *cb_find_vendor(const cb_catalog *catalog, const char *name_or_alias);
@@ -26,6 +27,8 @@ const cb_counter *cb_find_counter_by_key(const cb_catalog *catalog, const char *
                                          const char *key, const cb_gpu *gpu,
                                          const cb_producer *producer);
 
+/* Fills by_name and by_key. */
+bool cb_catalog_index(cb_catalog *catalog, cb_arena *arena, cb_diag *diag);
 /* The index entries whose text may equal `name`; the caller compares with cb_same_name. */
 cb_index cb_index_range(cb_index index, const char *name);
 /* The name or alias behind an entry of catalog->by_name. */
@@ -34,6 +37,11 @@ const char *cb_indexed_name(const cb_catalog *catalog, cb_index_entry entry);
 /* True when the list is empty, or names the GPU or one of its families, or `gpu` is NULL. */
 bool cb_applies_to_gpu(cb_strings gpus, const cb_gpu *gpu);
 bool cb_applies_to_producer(cb_strings producers, const cb_producer *producer);
+
+typedef CB_LIST(const cb_gpu *) cb_gpu_list;
+/* One GPU for each group of the vendor's that the catalog treats alike, or a single NULL for a
+ * vendor without GPUs. Empty without memory. */
+cb_gpu_list cb_distinct_gpus(const cb_catalog *catalog, const char *vendor, cb_arena *arena);
 
 /* A metric whose name is close to `name`, for "did you mean". */
 const cb_metric *cb_suggest_metric(const cb_catalog *catalog, const char *name);

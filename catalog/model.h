@@ -92,6 +92,7 @@ typedef struct {
     CB_LIST(cb_alias) aliases;
     const char *equation, *description, *caveat, *source;
     CB_LIST(cb_fact) facts;
+    CB_LIST(int64_t) mappings; /* indexes of those that use it, directly or through an equation */
 } cb_counter;
 
 typedef struct {
@@ -100,6 +101,7 @@ typedef struct {
     cb_fidelity fidelity;
     const char *caveat, *source;
     cb_verified verified;
+    int64_t layer; /* 0 when built in, and higher for each later overlay */
 } cb_mapping;
 
 typedef struct {

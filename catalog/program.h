@@ -39,5 +39,7 @@ typedef struct {
  * cumulative counter pass its increase. The result is in the metric's unit, or NaN for no value:
  * an input or the interval is NaN, a divisor is zero, or the result is not finite. */
 double cb_program_run(const cb_program *program, const double *values, double interval_s);
+/* One operator, by the same rules. */
+double cb_op_apply(cb_opcode code, double left, double right);
 
 #endif

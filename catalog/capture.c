@@ -1,0 +1,139 @@
+#include "catalog/capture.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Stages repeat a few names many times, so each text is kept once. NULL without memory. */
+static const char *keep(cb_capture *capture, const char *text) {
+    if (!cb_given(text)) {
+        return "";
+    }
+    size_t index = capture->kept_texts.count;
+    if (!cb_map_get(&capture->texts, text, strlen(text), &index) &&
+        (!CB_PUSH(capture->kept_texts, cb_arena_text(&capture->arena, text)) ||
+         !cb_map_put(&capture->texts, text, strlen(text), index) || capture->arena.failed)) {
+        return NULL;
+    }
+    return capture->kept_texts.items[index];
+}
+
+bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *instance,
+                       size_t *index, cb_diag *diag) {
+    cb_series series = {.spec = *spec, .instance = keep(capture, instance)};
+    series.spec.name = keep(capture, spec->name);
+    const int64_t key[] = {spec->id, (intptr_t)series.spec.name, (intptr_t)series.instance};
+    if (cb_map_get(&capture->series_index, key, sizeof key, index)) {
+        return true;
+    }
+    if (capture->series.count == CB_MAX_COUNTERS) {
+        return cb_fail(diag, "holds more than %d series, which is the limit", CB_MAX_COUNTERS);
+    }
+    series.spec.unit = keep(capture, spec->unit);
+    series.spec.description = keep(capture, spec->description);
+    *index = capture->series.count;
+    return (series.instance != NULL && series.spec.name != NULL && series.spec.unit != NULL &&
+            series.spec.description != NULL && CB_PUSH(capture->series, series) &&
+            cb_map_put(&capture->series_index, key, sizeof key, *index)) ||
+           cb_fail_memory(diag);
+}
+
+bool cb_capture_add(cb_capture *capture, size_t series, int64_t time_ns, double value,
+                    cb_diag *diag) {
+    return CB_PUSH(capture->series.items[series].samples, (cb_sample){time_ns, value}) ||
+           cb_fail_memory(diag);
+}
+
+bool cb_capture_add_stage(cb_capture *capture, cb_stage stage, cb_diag *diag) {
+    stage.queue = keep(capture, stage.queue);
+    stage.name = keep(capture, stage.name);
+    return (stage.queue != NULL && stage.name != NULL && CB_PUSH(capture->stages, stage)) ||
+           cb_fail_memory(diag);
+}
+
+void cb_capture_skip(cb_capture *capture, uint64_t line, const char *format, ...) {
+    if (capture->skipped_rows++ == 0) {
+        cb_buf why = {0};
+        va_list values;
+        va_start(values, format);
+        cb_buf_vprintf(&why, format, values);
+        va_end(values);
+        capture->first_skipped_line = line;
+        capture->first_skipped_why = cb_arena_text(&capture->arena, cb_buf_text(&why));
+        cb_buf_free(&why);
+    }
+}
+
+static int compare(int64_t a, int64_t b) { return (a > b) - (a < b); }
+
+static int by_time(const void *left, const void *right) {
+    return compare(((const cb_sample *)left)->time_ns, ((const cb_sample *)right)->time_ns);
+}
+
+/* An enclosing stage comes before those inside it, and row order decides nothing. */
+static int by_start(const void *left, const void *right) {
+    const cb_stage *a = left, *b = right;
+    int order = compare(a->start_ns, b->start_ns);
+    order = order != 0 ? order : compare(b->duration_ns, a->duration_ns);
+    order = order != 0 ? order : strcmp(a->queue, b->queue);
+    order = order != 0 ? order : strcmp(a->name, b->name);
+    return order != 0 ? order : compare(a->pid, b->pid);
+}
+
+static bool finish_series(cb_series *series, cb_diag *diag) {
+    cb_sample *samples = series->samples.items;
+    const size_t count = series->samples.count;
+    size_t kept = count > 0;
+    while (kept < count && samples[kept - 1].time_ns < samples[kept].time_ns) {
+        kept++;
+    }
+    if (kept == count) {
+        return true;
+    }
+    qsort(samples, count, sizeof *samples, by_time);
+    kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        cb_sample *last = &samples[kept - 1];
+        if (samples[i].time_ns != last->time_ns) {
+            samples[kept++] = samples[i];
+        } else if (isnan(last->value)) {
+            *last = samples[i];
+        } else if (!isnan(samples[i].value) && samples[i].value != last->value) {
+            return cb_fail(diag,
+                           "'%s' has two values at time %s (%g and %g), so it holds several "
+                           "series that cannot be told apart; export each processor, core or "
+                           "process on its own and label it with --instance, or name the column "
+                           "that tells them apart with --instance-column",
+                           series->spec.name, cb_format_duration(last->time_ns).text, last->value,
+                           samples[i].value);
+        }
+    }
+    series->samples.count = kept;
+    return true;
+}
+
+bool cb_capture_finish(cb_capture *capture, cb_diag *diag) {
+    for (size_t i = 0; i < capture->series.count; i++) {
+        if (!finish_series(&capture->series.items[i], diag)) {
+            return false;
+        }
+    }
+    if (capture->stages.count > 1) {
+        qsort(capture->stages.items, capture->stages.count, sizeof(cb_stage), by_start);
+    }
+    return !capture->arena.failed || cb_fail_memory(diag);
+}
+
+void cb_capture_free(cb_capture *capture) {
+    for (size_t i = 0; i < capture->series.count; i++) {
+        free(capture->series.items[i].samples.items);
+    }
+    free(capture->series.items);
+    free(capture->stages.items);
+    free(capture->kept_texts.items);
+    cb_map_free(&capture->series_index);
+    cb_map_free(&capture->texts);
+    cb_arena_free(&capture->arena);
+    *capture = (cb_capture){0};
+}

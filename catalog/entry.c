@@ -1,0 +1,176 @@
+#include "catalog/entry.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+/* Up to here a JSON number holds every integer. */
+static const double LARGEST_INTEGER = 9007199254740992.0;
+
+static bool read_value(const cb_field *field, const cJSON *json, void *entry, cb_arena *arena,
+                       cb_diag *diag);
+
+bool cb_entry_gives(const cJSON *json, const char *key) {
+    const cJSON *member = cJSON_GetObjectItemCaseSensitive(json, key);
+    return member != NULL && !cJSON_IsNull(member);
+}
+
+static bool read_choice(const cb_field *field, const cJSON *json, void *entry, cb_diag *diag) {
+    cb_buf choices = {0};
+    for (int i = 0; field->choices[i] != NULL; i++) {
+        if (cJSON_IsString(json) && cb_same_name(json->valuestring, field->choices[i])) {
+            cb_field_set(field, entry, &i);
+            cb_buf_free(&choices);
+            return true;
+        }
+        cb_buf_join(&choices, ", ", field->choices[i]);
+    }
+    cb_fail(diag, "must be one of %s", cb_buf_text(&choices));
+    cb_buf_free(&choices);
+    return false;
+}
+
+static bool read_integer(const cb_field *field, const cJSON *json, void *entry, cb_diag *diag) {
+    int64_t value = -1;
+    if (cJSON_IsNumber(json) && json->valuedouble >= 0 && json->valuedouble <= LARGEST_INTEGER &&
+        json->valuedouble == floor(json->valuedouble)) {
+        value = (int64_t)json->valuedouble;
+    } else if (cJSON_IsString(json) && !cb_parse_int(json->valuestring, &value)) {
+        value = -1;
+    }
+    cb_field_set(field, entry, &value);
+    return value >= 0 || cb_fail(diag, "must be a whole number, 0 or more");
+}
+
+static bool read_item(const cb_record *record, const cJSON *json, void *item, cb_arena *arena,
+                      cb_diag *diag) {
+    cb_record_clear(record, item);
+    if (cb_record_is_plain(record) || (record->from_text && cJSON_IsString(json))) {
+        return read_value(&record->fields[0], json, item, arena, diag);
+    }
+    return cb_entry_read(record, json, item, arena, diag) &&
+           cb_entry_complete(record, json, item, diag);
+}
+
+static bool read_list(const cb_field *field, const cJSON *json, void *entry, cb_arena *arena,
+                      cb_diag *diag) {
+    if (!cJSON_IsArray(json)) {
+        return cb_fail(diag, "must be a list, in [ ]");
+    }
+    const bool adds = (field->flags & CB_FIELD_ADDS) != 0;
+    const cb_any_list kept = adds ? cb_field_list(field, entry) : (cb_any_list){NULL, 0};
+    const size_t size = field->item->size, most = kept.count + (size_t)cJSON_GetArraySize(json);
+    if (adds && most > CB_MAX_ADDED_ITEMS) {
+        return cb_fail(diag, "has more than %d items", CB_MAX_ADDED_ITEMS);
+    }
+    char *items = cb_arena_alloc(arena, most, size);
+    if (items == NULL) {
+        return cb_fail_memory(diag);
+    }
+    if (kept.count > 0) {
+        memcpy(items, kept.items, kept.count * size);
+    }
+    size_t count = kept.count, position = 1;
+    for (const cJSON *item = json->child; item != NULL; item = item->next, position++) {
+        if (!read_item(field->item, item, items + count * size, arena, diag)) {
+            return cb_fail_in(diag, "item %zu", position);
+        }
+        bool known = false;
+        for (size_t i = 0; i < kept.count && !known; i++) {
+            known = cb_record_equal(field->item, items + i * size, items + count * size);
+        }
+        count += !known;
+    }
+    cb_field_set(field, entry, &(cb_any_list){items, count});
+    return true;
+}
+
+static bool read_value(const cb_field *field, const cJSON *json, void *entry, cb_arena *arena,
+                       cb_diag *diag) {
+    switch (field->type) {
+    case CB_FIELD_TEXT:
+        if (!cJSON_IsString(json)) {
+            return cb_fail(diag, "must be a text, in double quotes");
+        }
+        if ((field->flags & CB_FIELD_REQUIRED) != 0 && cb_same_name(json->valuestring, "")) {
+            return cb_fail(diag, "is empty");
+        }
+        cb_field_set(field, entry, &(const char *){cb_arena_text(arena, json->valuestring)});
+        return !arena->failed || cb_fail_memory(diag);
+    case CB_FIELD_BOOL:
+        cb_field_set(field, entry, &(bool){cJSON_IsTrue(json)});
+        return cJSON_IsBool(json) || cb_fail(diag, "must be true or false");
+    case CB_FIELD_INTEGER:
+        return read_integer(field, json, entry, diag);
+    case CB_FIELD_NUMBER:
+        cb_field_set(field, entry, &json->valuedouble);
+        return (cJSON_IsNumber(json) && isfinite(json->valuedouble)) ||
+               cb_fail(diag, "must be a number, without quotes");
+    case CB_FIELD_CHOICE:
+        return read_choice(field, json, entry, diag);
+    case CB_FIELD_LIST:
+        return read_list(field, json, entry, arena, diag);
+    }
+    return false;
+}
+
+static bool fail_unknown_key(const cb_record *record, cb_strings others, const char *key,
+                             cb_diag *diag) {
+    cb_buf keys = {0};
+    for (size_t i = 0; i < others.count; i++) {
+        cb_buf_join(&keys, ", ", others.items[i]);
+    }
+    for (const cb_field *field = record->fields; field->member != NULL; field++) {
+        if ((field->flags & CB_FIELD_COMPUTED) == 0) {
+            cb_buf_join(&keys, ", ", field->key);
+        }
+    }
+    cb_fail(diag, "unknown key \"%s\"; the keys are %s", key, cb_buf_text(&keys));
+    cb_buf_free(&keys);
+    return false;
+}
+
+bool cb_entry_check_keys(const cb_record *record, cb_strings others, const cJSON *json,
+                         cb_diag *diag) {
+    if (!cJSON_IsObject(json)) {
+        return cb_fail(diag, "must be an object, in { }");
+    }
+    for (const cJSON *member = json->child; member != NULL; member = member->next) {
+        const cb_field *field = cb_record_field(record, member->string);
+        if ((field == NULL || (field->flags & CB_FIELD_COMPUTED) != 0) &&
+            !cb_strings_contain(others, member->string)) {
+            return fail_unknown_key(record, others, member->string, diag);
+        }
+        if (cJSON_GetObjectItemCaseSensitive(json, member->string) != member) {
+            return cb_fail(diag, "has the key \"%s\" twice", member->string);
+        }
+    }
+    return true;
+}
+
+bool cb_entry_read(const cb_record *record, const cJSON *json, void *entry, cb_arena *arena,
+                   cb_diag *diag) {
+    if (!cb_entry_check_keys(record, (cb_strings){(const char *[]){"comment"}, 1}, json, diag)) {
+        return false;
+    }
+    for (const cJSON *member = json->child; member != NULL; member = member->next) {
+        const cb_field *field = cb_record_field(record, member->string);
+        if (field != NULL && !cJSON_IsNull(member) &&
+            !read_value(field, member, entry, arena, diag)) {
+            return cb_fail_in(diag, "\"%s\"", field->key);
+        }
+    }
+    return true;
+}
+
+bool cb_entry_complete(const cb_record *record, const cJSON *json, const void *entry,
+                       cb_diag *diag) {
+    for (const cb_field *field = record->fields; field->member != NULL; field++) {
+        const bool given = field->type == CB_FIELD_TEXT ? cb_given(cb_field_text(field, entry))
+                                                        : cb_entry_gives(json, field->key);
+        if ((field->flags & CB_FIELD_REQUIRED) != 0 && !given) {
+            return cb_fail(diag, "needs \"%s\"", field->key);
+        }
+    }
+    return true;
+}
