@@ -16,6 +16,7 @@ typedef struct {
     cb_map entry_index, text_index;
     CB_VEC(cb_interned_entry) entries;
     CB_VEC(const char *) texts;
+    size_t text_bytes;
     cb_arena arena;
 } cb_interned;
 

@@ -6,7 +6,7 @@
 #include "bridge/trace/clocks.h"
 #include "bridge/trace/fields.h"
 
-enum { CB_MAX_SEQUENCES = 1 << 18 };
+enum { CB_MAX_SEQUENCES = 1 << 18, CB_MAX_PACKET_BYTES = 64 << 20, CB_MAX_NESTING = 4 };
 
 /* Valid until the next packet is read. */
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
     int32_t trusted_pid; /* 0 when absent */
     bool timed;          /* it has a timestamp that converts to trace time */
     int64_t time_ns;
+    bool ends_window;        /* Perfetto releases sorted events here: see windows.h */
     const cb_clocks *clocks; /* the snapshots so far */
 } cb_packet;
 
@@ -38,6 +39,7 @@ typedef struct {
 typedef struct {
     cb_clocks clocks; /* the caller frees them */
     uint64_t packets;
+    bool early_times; /* some packet names a clock before any snapshot relates it */
     bool compressed;
     bool cut_off;       /* the file ends inside a packet, which was not delivered */
     uint64_t cut_bytes; /* of that packet */
