@@ -7,7 +7,7 @@
 
 typedef enum {
     CB_VENDOR_TRACKS_NONE,
-    CB_VENDOR_TRACKS_UNMAPPED, /* the trace's counters that feed no metric, and all merged ones */
+    CB_VENDOR_TRACKS_UNMAPPED, /* those that feed no metric */
     CB_VENDOR_TRACKS_ALL,
 } cb_vendor_tracks;
 

@@ -28,11 +28,11 @@ static bool next_reading(cb_wire *wire, reading *item) {
     for (cb_field field; cb_wire_next(wire, &field);) {
         if (field.number == CB_SNAPSHOT_CLOCK) {
             const uint64_t unit_ns = cb_wire_find(field.bytes, CB_READING_MULTIPLIER).value;
-            *item = (reading){
-                .clock = (uint32_t)cb_wire_find(field.bytes, CB_READING_CLOCK).value,
-                .time = cb_wire_find(field.bytes, CB_READING_TIME).value,
-                .unit_ns = unit_ns != 0 ? unit_ns : 1,
-                .incremental = cb_wire_find(field.bytes, CB_READING_INCREMENTAL).value != 0};
+            *item = (reading){.clock = (uint32_t)cb_wire_find(field.bytes, CB_READING_CLOCK).value,
+                              .time = cb_wire_find(field.bytes, CB_READING_TIME).value,
+                              .unit_ns = unit_ns != 0 ? unit_ns : 1,
+                              .incremental =
+                                  cb_wire_find(field.bytes, CB_READING_INCREMENTAL).value != 0};
             return true;
         }
     }

@@ -83,7 +83,8 @@ static bool add_interned_spec(cb_counter_table *table, cb_seen_descriptor *seen,
     name = cb_hash(name, spec->unit, strlen(spec->unit));
     size_t index;
     bool known = cb_map_get(&table->by_name, &name, sizeof name, &index);
-    if (known && table->counters.items[index].mark == table->mark) { /* this descriptor repeats it */
+    if (known &&
+        table->counters.items[index].mark == table->mark) { /* this descriptor repeats it */
         name = cb_hash(name, &key.id, sizeof key.id);
         known = cb_map_get(&table->by_name, &name, sizeof name, &index);
     }
@@ -223,7 +224,8 @@ static bool split_cohorts(cb_counter_table *table, const cb_shape *shape) {
     for (int moving = 0; moving <= 1; moving++) {
         for (size_t i = 0; i < shape->targets.count; i++) {
             cb_trace_counter *counter = &table->counters.items[shape->targets.items[i]];
-            cb_cohort *old = counter->cohort != CB_NO_INDEX ? &cohorts[counter->cohort] : &unsampled;
+            cb_cohort *old =
+                counter->cohort != CB_NO_INDEX ? &cohorts[counter->cohort] : &unsampled;
             if (!moving) {
                 old->present = old->mark == table->mark ? old->present + 1 : 1;
                 old->mark = table->mark;

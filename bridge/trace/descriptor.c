@@ -10,11 +10,12 @@ enum { MAX_UNIT_TERMS = 8 };
 /* Perfetto's MeasureUnit, by value. Fahrenheit and kelvin are spelled so that they match nothing,
  * as a scale alone cannot convert them. */
 static const char *const unit_names[] = {
-    "",       "bit",       "kbit", "Mbit", "Gbit", "Tbit", "Pbit", "B",    "kB",
-    "MB",     "GB",        "TB",   "PB",   "Hz",   "kHz",  "MHz",  "GHz",  "THz",
-    "PHz",    "ns",        "us",   "ms",   "s",    "min",  "h",    "vertices",
-    "pixels", "triangles", "mW",   "W",    "kW",   "J",    "V",    "A",    "Cel",
-    "degF",   "kelvin",    "%",    "primitives", "fragments", "instructions"};
+    "",     "bit",    "kbit", "Mbit",       "Gbit",      "Tbit",        "Pbit",
+    "B",    "kB",     "MB",   "GB",         "TB",        "PB",          "Hz",
+    "kHz",  "MHz",    "GHz",  "THz",        "PHz",       "ns",          "us",
+    "ms",   "s",      "min",  "h",          "vertices",  "pixels",      "triangles",
+    "mW",   "W",      "kW",   "J",          "V",         "A",           "Cel",
+    "degF", "kelvin", "%",    "primitives", "fragments", "instructions"};
 
 static void put_terms(cb_buf *text, const uint32_t *units, size_t count, const char *separator) {
     for (size_t i = 0; i < count && i <= MAX_UNIT_TERMS; i++) {
@@ -69,12 +70,13 @@ static bool convert(const Cb__GpuCounterDescriptor *message, cb_arena *arena,
     }
     for (size_t i = 0; i < message->n_blocks; i++) {
         const Cb__GpuCounterBlock *block = message->blocks[i];
-        blocks[i] = (cb_block){.id = block->block_id,
-                               .capacity = block->block_capacity,
-                               .name = keep(arena, block->name),
-                               .counter_ids = {cb_arena_copy(arena, block->counter_ids,
-                                                             block->n_counter_ids, sizeof(uint32_t)),
-                                               block->n_counter_ids}};
+        blocks[i] =
+            (cb_block){.id = block->block_id,
+                       .capacity = block->block_capacity,
+                       .name = keep(arena, block->name),
+                       .counter_ids = {cb_arena_copy(arena, block->counter_ids,
+                                                     block->n_counter_ids, sizeof(uint32_t)),
+                                       block->n_counter_ids}};
     }
     return !arena->failed;
 }

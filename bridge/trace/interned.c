@@ -10,7 +10,8 @@ typedef struct {
 } entry_key;
 
 static bool fail_too_many(cb_diag *diag) {
-    return cb_fail(diag, "the trace has more than the limit of %d distinct names, or %d MiB of them",
+    return cb_fail(diag,
+                   "the trace has more than the limit of %d distinct names, or %d MiB of them",
                    CB_MAX_INTERNED, MAX_TEXT_BYTES >> 20);
 }
 

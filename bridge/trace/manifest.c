@@ -82,11 +82,11 @@ static void parse_origin(parser *self, const cJSON *json, cb_origin *origin) {
                                         .offset_ns = get_time(alignment, "offset_ns", 0),
                                         .uncertainty_ns = get_time(alignment, "uncertainty_ns", -1),
                                         .detail = get_text(self, alignment, "detail")}};
-    cJSON_ArrayForEach(item, options) {
+    cJSON_ArrayForEach (item, options) {
         facts[origin->options.count++] =
             (cb_fact){get_text(self, item, "name"), get_text(self, item, "value")};
     }
-    cJSON_ArrayForEach(item, constants) {
+    cJSON_ArrayForEach (item, constants) {
         const double value = cJSON_GetNumberValue(member(item, "value"));
         self->damaged |= !isfinite(value);
         values[origin->hints.constants.count++] =
@@ -105,6 +105,7 @@ static cb_stored_track parse_track(parser *self, const cJSON *json) {
                   .vendor = get_text(self, json, "vendor"),
                   .unified = cJSON_IsTrue(member(json, "unified")),
                   .reading = (cb_reading)get_choice(json, "reading", readings, CB_READING_UNKNOWN),
+                  .mapped = cJSON_IsTrue(member(json, "mapped")),
                   .formula = get_text(self, json, "formula"),
                   .caveat = get_text(self, json, "caveat"),
                   .fidelity =
@@ -127,8 +128,10 @@ static void parse_source(parser *self, const cJSON *json, cb_stored_source *sour
         .recovered = {specs, 0},
         .stage_count = (uint64_t)get_integer(self, json, "stages", 0, MAX_EXACT_INTEGER)};
     parse_origin(self, json, &source->origin);
-    cJSON_ArrayForEach(item, tracks) { stored[source->tracks.count++] = parse_track(self, item); }
-    cJSON_ArrayForEach(item, recovered) {
+    cJSON_ArrayForEach (item, tracks) {
+        stored[source->tracks.count++] = parse_track(self, item);
+    }
+    cJSON_ArrayForEach (item, recovered) {
         specs[source->recovered.count++] =
             (cb_spec){.id = get_integer(self, item, "id", 0, UINT32_MAX),
                       .name = get_text(self, item, "name"),
@@ -165,7 +168,9 @@ bool cb_manifest_parse(cb_bytes text, uint32_t sequence, cb_arena *arena, cb_man
     self.damaged |= list == NULL;
     cb_stored_source *sources = room_for(&self, &list, sizeof *sources);
     size_t count = 0;
-    cJSON_ArrayForEach(item, list) { parse_source(&self, item, &sources[count++]); }
+    cJSON_ArrayForEach (item, list) {
+        parse_source(&self, item, &sources[count++]);
+    }
     cJSON_Delete(json);
     if (version > CB_MANIFEST_VERSION) {
         return cb_fail(diag,
@@ -237,6 +242,9 @@ static void add_track(cJSON *json, const cb_stored_track *stored) {
     add_text(json, "vendor", track->vendor);
     cJSON_AddBoolToObject(json, "unified", track->unified);
     add_text(json, "reading", track->unified ? NULL : readings[track->reading]);
+    if (track->mapped) {
+        cJSON_AddTrueToObject(json, "mapped");
+    }
     add_text(json, "formula", track->formula);
     add_text(json, "caveat", track->caveat);
     add_text(json, "fidelity", fidelities[track->fidelity]);

@@ -16,7 +16,8 @@ typedef struct {
     const char *detail;     /* such as the signal pair and the confidence */
 } cb_alignment_record;
 
-/* Where added packets came from. Texts given to the rewriter may be NULL; those read back are not. */
+/* Where added packets came from. Texts given to the rewriter may be NULL; those read back are not.
+ */
 typedef struct {
     const char *name;   /* the file's name, without its folder */
     const char *format; /* the reader's name */

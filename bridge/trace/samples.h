@@ -12,7 +12,7 @@ typedef CB_VEC(uint32_t) cb_numbers;
 /* Everything about an event but its values. */
 typedef struct {
     int32_t gpu_id;
-    bool interned;                 /* its ids are those of the interned descriptor `iid` */
+    bool interned; /* its ids are those of the interned descriptor `iid` */
     uint64_t iid;
     uint32_t sequence, generation; /* 0 unless interned */
     cb_numbers ids;

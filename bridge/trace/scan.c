@@ -79,7 +79,8 @@ static void note_config(cb_scan *scan, cb_bytes config) {
     if (scan->config.data != NULL) {
         return;
     }
-    scan->config = (cb_bytes){cb_arena_copy(&scan->arena, config.data, config.size, 1), config.size};
+    scan->config =
+        (cb_bytes){cb_arena_copy(&scan->arena, config.data, config.size, 1), config.size};
     cb_field field;
     for (cb_wire wire = cb_wire_of(config); cb_wire_next(&wire, &field);) {
         if (field.number != CONFIG_SOURCE) {
@@ -101,13 +102,15 @@ static void note_config(cb_scan *scan, cb_bytes config) {
 
 static bool note_manifest(cb_scan *scan, const cb_packet *packet, cb_bytes text, cb_diag *diag) {
     bool joined = scan->manifest.sequence != 0;
-    if (!joined && !cb_manifest_parse(text, packet->sequence, &scan->arena, &scan->manifest, diag)) {
+    if (!joined &&
+        !cb_manifest_parse(text, packet->sequence, &scan->arena, &scan->manifest, diag)) {
         return false;
     }
     const cb_map *own = &scan->details->sequences;
     joined |= cb_map_get(own, &packet->sequence, sizeof packet->sequence, NULL);
     for (size_t i = 0; i < scan->manifest.sources.count; i++) {
-        joined |= cb_map_get(own, &scan->manifest.sources.items[i].sequence, sizeof(uint32_t), NULL);
+        joined |=
+            cb_map_get(own, &scan->manifest.sources.items[i].sequence, sizeof(uint32_t), NULL);
     }
     return !joined || cb_fail(diag, "holds cbridge's output joined to another trace, so added "
                                     "packets cannot be told from recorded ones; give the traces "

@@ -12,8 +12,8 @@
 struct cb_scan_details {
     cb_counter_table counters;
     cb_windows windows;
-    cb_map sequences;    /* keys are uint32_t */
-    uint64_t next_uuid;  /* after any that could be taken for an added track's */
+    cb_map sequences;   /* keys are uint32_t */
+    uint64_t next_uuid; /* after any that could be taken for an added track's */
     uint64_t untimed_counter_packets;
 };
 

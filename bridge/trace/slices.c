@@ -143,10 +143,9 @@ static bool note_async_line(cb_slice_decoder *self, int64_t time_ns, uint8_t pha
                             cb_bytes line, cb_diag *diag) {
     const cb_bytes cookie = phase != 'N' ? take_last(&line) : (cb_bytes){0};
     const cb_bytes scope = phase == 'S' || phase == 'F' ? line : take_first(&line);
-    const track_key key = {
-        TRACK_ASYNC, (uint32_t)pid,
-        cb_hash(cb_hash(CB_HASH_START + scope.size, scope.data, scope.size), cookie.data,
-                cookie.size)};
+    const track_key key = {TRACK_ASYNC, (uint32_t)pid,
+                           cb_hash(cb_hash(CB_HASH_START + scope.size, scope.data, scope.size),
+                                   cookie.data, cookie.size)};
     uint32_t name = UNWANTED;
     if (phase != 'H' && !keep_name(self, line, &name, diag)) {
         return false;
@@ -332,7 +331,8 @@ bool cb_slices_feed(void *decoder, const cb_packet *packet, cb_diag *diag) {
         }
     }
     /* Waiting until the new edges are a fair share keeps the sorting from growing quadratic. */
-    return !packet->ends_window || self->edges.count - self->window_start <= self->window_start / 4 ||
+    return !packet->ends_window ||
+           self->edges.count - self->window_start <= self->window_start / 4 ||
            release(self, self->window_start, diag);
 }
 

@@ -135,9 +135,10 @@ static bool name_stage(cb_stage_decoder *self, const cb_packet *packet, const st
 static bool decode_stage(cb_stage_decoder *self, const cb_packet *packet, const stage_event *event,
                          cb_diag *diag) {
     const uint64_t duration = event->at[CB_RENDER_DURATION].value;
-    cb_trace_stage stage = {.stage = {.start_ns = packet->time_ns, .duration_ns = (int64_t)duration},
-                            .gpu_id = (int32_t)event->at[CB_RENDER_GPU].value,
-                            .sequence = packet->sequence};
+    cb_trace_stage stage = {
+        .stage = {.start_ns = packet->time_ns, .duration_ns = (int64_t)duration},
+        .gpu_id = (int32_t)event->at[CB_RENDER_GPU].value,
+        .sequence = packet->sequence};
     if (!name_queue(self, packet, event, &stage.stage.queue, diag)) {
         return false;
     }

@@ -48,7 +48,8 @@ bool cb_stream_open_bytes(cb_stream *stream, cb_bytes packed, cb_codec codec,
     return start_codec(stream, codec, totals, diag);
 }
 
-/* Stops at the size that the file had when it was opened, so that every pass sees the same bytes. */
+/* Stops at the size that the file had when it was opened, so that every pass sees the same bytes.
+ */
 static bool read_file(cb_stream *stream, uint8_t *to, size_t room, size_t *got, cb_diag *diag) {
     const uint64_t left = stream->file->size - stream->totals->read;
     const ssize_t size =

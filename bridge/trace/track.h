@@ -12,6 +12,7 @@ typedef struct {
     const char *unit, *description, *vendor;
     bool unified;       /* a metric, not a vendor's counter */
     cb_reading reading; /* of a vendor's counter; a cumulative one is given as a count */
+    bool mapped;        /* a vendor's counter that feeds a metric */
     /* Of a metric: */
     const char *formula, *caveat;
     cb_fidelity fidelity;
