@@ -55,7 +55,7 @@ typedef struct {
     bool fewest_passes;                /* false when the search for fewer hit its bound */
     CB_LIST(cb_wanted_signal) signals; /* the same in every pass */
 
-    struct cb_field *base; /* the fitted preset, without counters */
+    struct cb_node *base; /* the fitted preset, without counters */
     cb_arena arena;
 } cb_recipe;
 

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static bool read_fields(cb_scanner *scanner, cb_field *message, char closer, unsigned depth);
+static bool read_fields(cb_scanner *scanner, cb_node *message, char closer, unsigned depth);
 
 static bool all_of(const char *text, const char *characters) {
     return text[0] != '\0' && text[strspn(text, characters)] == '\0';
@@ -33,7 +33,7 @@ static bool parse_unsigned(cb_scanner *scanner, const char *word, uint64_t *valu
     return true;
 }
 
-static bool read_bool(cb_scanner *scanner, cb_field *field, const char *word) {
+static bool read_bool(cb_scanner *scanner, cb_node *field, const char *word) {
     static const char *const spellings[] = {"false", "true", "False", "True", "f", "t", "0", "1"};
     for (size_t i = 0; i < CB_COUNT_OF(spellings); i++) {
         if (cb_equal(word, spellings[i])) {
@@ -47,7 +47,7 @@ static bool read_bool(cb_scanner *scanner, cb_field *field, const char *word) {
     return cb_scan_fail(scanner, "%s takes true or false, not %s", field->name, word);
 }
 
-static bool read_enum(cb_scanner *scanner, cb_field *field, const char *word) {
+static bool read_enum(cb_scanner *scanner, cb_node *field, const char *word) {
     const cb_field_info *value = cb_member_named(field->info, word);
     if (value != NULL) {
         field->number = value->number;
@@ -59,7 +59,7 @@ static bool read_enum(cb_scanner *scanner, cb_field *field, const char *word) {
     return true;
 }
 
-static bool read_word_value(cb_scanner *scanner, cb_field *field, cb_field_type type) {
+static bool read_word_value(cb_scanner *scanner, cb_node *field, cb_field_type type) {
     const char *word = cb_scan_word(scanner);
     if (word[0] == '\0') {
         return cb_scan_expected(scanner, "a value");
@@ -91,7 +91,7 @@ static bool read_word_value(cb_scanner *scanner, cb_field *field, cb_field_type 
     return true;
 }
 
-static bool read_message(cb_scanner *scanner, cb_field *field, unsigned depth) {
+static bool read_message(cb_scanner *scanner, cb_node *field, unsigned depth) {
     char opener = *scanner->at++;
     if (opener == '<') {
         cb_scan_quirk(scanner, "a message in < >; use braces");
@@ -102,9 +102,9 @@ static bool read_message(cb_scanner *scanner, cb_field *field, unsigned depth) {
     return read_fields(scanner, field, opener == '<' ? '>' : '}', depth + 1);
 }
 
-static bool read_value(cb_scanner *scanner, cb_field *parent, const char *name, unsigned depth) {
+static bool read_value(cb_scanner *scanner, cb_node *parent, const char *name, unsigned depth) {
     char next = cb_scan_next(scanner);
-    cb_field *field = cb_field_add(&scanner->file->arena, parent, name);
+    cb_node *field = cb_node_add(&scanner->file->arena, parent, name);
     if (field == NULL) {
         return cb_fail_memory(scanner->diag);
     }
@@ -135,7 +135,7 @@ static bool read_value(cb_scanner *scanner, cb_field *parent, const char *name, 
     return read_word_value(scanner, field, type);
 }
 
-static bool read_list(cb_scanner *scanner, cb_field *parent, const char *name, unsigned depth) {
+static bool read_list(cb_scanner *scanner, cb_node *parent, const char *name, unsigned depth) {
     cb_scan_quirk(scanner, "a list in [ ]; repeat the field, once for each value");
     while (!cb_scan_take(scanner, ']')) {
         if (!read_value(scanner, parent, name, depth)) {
@@ -166,7 +166,7 @@ static bool read_name(cb_scanner *scanner, const char **name) {
 }
 
 /* `seen` has one bit for each of the message's members in the schema. */
-static void note_repeat(cb_scanner *scanner, const cb_field *message, const char *name,
+static void note_repeat(cb_scanner *scanner, const cb_node *message, const char *name,
                         uint64_t *seen) {
     const cb_field_info *info = cb_member_named(message->info, name);
     if (info != NULL && !info->repeated) {
@@ -178,7 +178,7 @@ static void note_repeat(cb_scanner *scanner, const cb_field *message, const char
     }
 }
 
-static bool read_fields(cb_scanner *scanner, cb_field *message, char closer, unsigned depth) {
+static bool read_fields(cb_scanner *scanner, cb_node *message, char closer, unsigned depth) {
     uint64_t seen = 0;
     while (cb_scan_next(scanner) != closer) {
         if (scanner->at == scanner->end) {

@@ -143,7 +143,7 @@ static bool read_literal(cb_scanner *scanner) {
     }
 }
 
-bool cb_scan_string(cb_scanner *scanner, cb_field *field) {
+bool cb_scan_string(cb_scanner *scanner, cb_node *field) {
     cb_buf_clear(&scanner->scratch);
     for (;;) {
         if (!read_literal(scanner)) {

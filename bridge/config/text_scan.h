@@ -9,7 +9,7 @@ typedef struct {
     uint32_t line;
     cb_config_file *file;
     cb_diag *diag;
-    cb_field *on_this_line; /* takes a comment that follows on the same line */
+    cb_node *on_this_line; /* takes a comment that follows on the same line */
     cb_buf comments;        /* whole lines that wait for the next field */
     bool gap;               /* an empty line came before them */
     cb_buf scratch;
@@ -31,7 +31,7 @@ const char *cb_scan_comments(cb_scanner *scanner);
 /* An identifier or a number; "" when there is none. */
 const char *cb_scan_word(cb_scanner *scanner);
 /* One or more adjacent string literals, as the field's value. */
-bool cb_scan_string(cb_scanner *scanner, cb_field *field);
+bool cb_scan_string(cb_scanner *scanner, cb_node *field);
 /* Fails, saying what should have come instead of the next character. */
 bool cb_scan_expected(cb_scanner *scanner, const char *wanted);
 

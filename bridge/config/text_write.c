@@ -14,7 +14,7 @@ static void write_comments(const char *lines, int indent, cb_buf *out) {
     }
 }
 
-static void write_string(const cb_field *field, cb_buf *out) {
+static void write_string(const cb_node *field, cb_buf *out) {
     cb_buf_putc(out, '"');
     for (size_t i = 0; i < field->size; i++) {
         unsigned char byte = (unsigned char)field->text[i];
@@ -29,7 +29,7 @@ static void write_string(const cb_field *field, cb_buf *out) {
     cb_buf_putc(out, '"');
 }
 
-static void write_scalar(const cb_field *field, cb_buf *out) {
+static void write_scalar(const cb_node *field, cb_buf *out) {
     const cb_field_info *value = cb_member_numbered(field->info, field->number);
     if (field->kind == CB_VALUE_STRING) {
         write_string(field, out);
@@ -44,8 +44,8 @@ static void write_scalar(const cb_field *field, cb_buf *out) {
     }
 }
 
-static void write_fields(const cb_field *message, int indent, cb_buf *out) {
-    for (const cb_field *field = message->first; field != NULL; field = field->next) {
+static void write_fields(const cb_node *message, int indent, cb_buf *out) {
+    for (const cb_node *field = message->first; field != NULL; field = field->next) {
         bool is_message = field->kind == CB_VALUE_MESSAGE;
         if (field->after_gap && field != message->first) {
             cb_buf_putc(out, '\n');
@@ -67,7 +67,7 @@ static void write_fields(const cb_field *message, int indent, cb_buf *out) {
     write_comments(message->closing, indent, out);
 }
 
-void cb_tree_write_text(const cb_field *root, cb_buf *out) {
+void cb_tree_write_text(const cb_node *root, cb_buf *out) {
     if (root->above != NULL) {
         write_comments(root->above, 0, out);
         cb_buf_putc(out, '\n');

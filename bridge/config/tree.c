@@ -4,46 +4,46 @@
 
 #include <stdlib.h>
 
-static cb_field *find_from(cb_field *field, const char *name) {
+static cb_node *find_from(cb_node *field, const char *name) {
     while (field != NULL && (field->info == NULL || !cb_equal(field->name, name))) {
         field = field->next;
     }
     return field;
 }
 
-cb_field *cb_field_first(const cb_field *parent, const char *name) {
+cb_node *cb_node_first(const cb_node *parent, const char *name) {
     return parent != NULL ? find_from(parent->first, name) : NULL;
 }
 
-cb_field *cb_field_next(const cb_field *field) { return find_from(field->next, field->name); }
+cb_node *cb_node_next(const cb_node *field) { return find_from(field->next, field->name); }
 
-size_t cb_field_count(const cb_field *parent, const char *name) {
+size_t cb_node_count(const cb_node *parent, const char *name) {
     size_t count = 0;
-    for (const cb_field *f = cb_field_first(parent, name); f != NULL; f = cb_field_next(f)) {
+    for (const cb_node *f = cb_node_first(parent, name); f != NULL; f = cb_node_next(f)) {
         count++;
     }
     return count;
 }
 
-static const cb_field *find_last(const cb_field *parent, const char *name) {
-    const cb_field *last = NULL;
-    for (const cb_field *f = cb_field_first(parent, name); f != NULL; f = cb_field_next(f)) {
+static const cb_node *find_last(const cb_node *parent, const char *name) {
+    const cb_node *last = NULL;
+    for (const cb_node *f = cb_node_first(parent, name); f != NULL; f = cb_node_next(f)) {
         last = f;
     }
     return last;
 }
 
-uint64_t cb_field_number(const cb_field *parent, const char *name) {
-    const cb_field *field = find_last(parent, name);
+uint64_t cb_node_number(const cb_node *parent, const char *name) {
+    const cb_node *field = find_last(parent, name);
     return field != NULL ? field->number : 0;
 }
 
-const char *cb_field_text(const cb_field *parent, const char *name) {
-    const cb_field *field = find_last(parent, name);
+const char *cb_node_text(const cb_node *parent, const char *name) {
+    const cb_node *field = find_last(parent, name);
     return field != NULL ? field->text : "";
 }
 
-uint32_t cb_field_since(const cb_field *field) {
+uint32_t cb_node_since(const cb_node *field) {
     if (field->info == NULL) {
         return 0;
     }
@@ -52,32 +52,32 @@ uint32_t cb_field_since(const cb_field *field) {
     return value != NULL && value->since > field->info->since ? value->since : field->info->since;
 }
 
-static cb_field *new_field(cb_arena *arena, const cb_field_info *info, const char *name) {
-    cb_field *field = cb_arena_alloc(arena, 1, sizeof *field);
+static cb_node *new_field(cb_arena *arena, const cb_field_info *info, const char *name) {
+    cb_node *field = cb_arena_alloc(arena, 1, sizeof *field);
     if (field != NULL) {
-        *field = (cb_field){.info = info, .name = name, .text = ""};
+        *field = (cb_node){.info = info, .name = name, .text = ""};
     }
     return field;
 }
 
 /* A NULL `earlier` puts the field first. */
-static void insert(cb_field *parent, cb_field *field, cb_field *earlier) {
+static void insert(cb_node *parent, cb_node *field, cb_node *earlier) {
     field->previous = earlier;
     field->next = earlier != NULL ? earlier->next : parent->first;
     *(earlier != NULL ? &earlier->next : &parent->first) = field;
     *(field->next != NULL ? &field->next->previous : &parent->last) = field;
 }
 
-cb_field *cb_tree_new(cb_arena *arena) { return new_field(arena, &cb_trace_config_info, ""); }
+cb_node *cb_tree_new(cb_arena *arena) { return new_field(arena, &cb_trace_config_info, ""); }
 
-cb_field *cb_tree_copy(cb_arena *arena, const cb_field *field) {
-    cb_field *copy = field != NULL ? cb_arena_copy(arena, field, 1, sizeof *field) : NULL;
+cb_node *cb_tree_copy(cb_arena *arena, const cb_node *field) {
+    cb_node *copy = field != NULL ? cb_arena_copy(arena, field, 1, sizeof *field) : NULL;
     if (copy == NULL) {
         return NULL;
     }
     copy->first = copy->last = copy->previous = copy->next = NULL;
-    for (const cb_field *child = field->first; child != NULL; child = child->next) {
-        cb_field *child_copy = cb_tree_copy(arena, child);
+    for (const cb_node *child = field->first; child != NULL; child = child->next) {
+        cb_node *child_copy = cb_tree_copy(arena, child);
         if (child_copy == NULL) {
             return NULL;
         }
@@ -86,8 +86,8 @@ cb_field *cb_tree_copy(cb_arena *arena, const cb_field *field) {
     return copy;
 }
 
-cb_field *cb_field_add(cb_arena *arena, cb_field *parent, const char *name) {
-    cb_field *field =
+cb_node *cb_node_add(cb_arena *arena, cb_node *parent, const char *name) {
+    cb_node *field =
         parent != NULL ? new_field(arena, cb_member_named(parent->info, name), name) : NULL;
     if (field != NULL) {
         insert(parent, field, parent->last);
@@ -95,7 +95,7 @@ cb_field *cb_field_add(cb_arena *arena, cb_field *parent, const char *name) {
     return field;
 }
 
-static cb_field *give_number(cb_field *field, uint64_t value) {
+static cb_node *give_number(cb_node *field, uint64_t value) {
     if (field != NULL) {
         field->kind = CB_VALUE_NUMBER;
         field->number = value;
@@ -103,7 +103,7 @@ static cb_field *give_number(cb_field *field, uint64_t value) {
     return field;
 }
 
-static cb_field *give_text(cb_field *field, const char *text) {
+static cb_node *give_text(cb_node *field, const char *text) {
     if (field != NULL) {
         field->kind = CB_VALUE_STRING;
         field->text = text;
@@ -112,49 +112,49 @@ static cb_field *give_text(cb_field *field, const char *text) {
     return field;
 }
 
-cb_field *cb_field_add_number(cb_arena *arena, cb_field *parent, const char *name, uint64_t value) {
-    return give_number(cb_field_add(arena, parent, name), value);
+cb_node *cb_node_add_number(cb_arena *arena, cb_node *parent, const char *name, uint64_t value) {
+    return give_number(cb_node_add(arena, parent, name), value);
 }
 
-cb_field *cb_field_add_text(cb_arena *arena, cb_field *parent, const char *name, const char *text) {
-    return give_text(cb_field_add(arena, parent, name), text);
+cb_node *cb_node_add_text(cb_arena *arena, cb_node *parent, const char *name, const char *text) {
+    return give_text(cb_node_add(arena, parent, name), text);
 }
 
-static cb_field *only_field(cb_arena *arena, cb_field *parent, const char *name) {
-    cb_field *field = cb_field_first(parent, name);
+static cb_node *only_field(cb_arena *arena, cb_node *parent, const char *name) {
+    cb_node *field = cb_node_first(parent, name);
     if (field == NULL) {
-        return cb_field_add(arena, parent, name);
+        return cb_node_add(arena, parent, name);
     }
-    for (cb_field *f = cb_field_next(field); f != NULL; f = cb_field_next(f)) {
-        cb_field_remove(parent, f);
+    for (cb_node *f = cb_node_next(field); f != NULL; f = cb_node_next(f)) {
+        cb_node_remove(parent, f);
     }
     return field;
 }
 
-void cb_field_set_number(cb_arena *arena, cb_field *parent, const char *name, uint64_t value) {
+void cb_node_set_number(cb_arena *arena, cb_node *parent, const char *name, uint64_t value) {
     give_number(only_field(arena, parent, name), value);
 }
 
-void cb_field_set_text(cb_arena *arena, cb_field *parent, const char *name, const char *text) {
+void cb_node_set_text(cb_arena *arena, cb_node *parent, const char *name, const char *text) {
     give_text(only_field(arena, parent, name), text);
 }
 
-void cb_field_remove(cb_field *parent, cb_field *field) {
+void cb_node_remove(cb_node *parent, cb_node *field) {
     if (parent != NULL && field != NULL) {
         *(field->previous != NULL ? &field->previous->next : &parent->first) = field->next;
         *(field->next != NULL ? &field->next->previous : &parent->last) = field->previous;
     }
 }
 
-void cb_field_remove_all(cb_field *parent, const char *name) {
-    for (cb_field *f = cb_field_first(parent, name); f != NULL; f = cb_field_next(f)) {
-        cb_field_remove(parent, f);
+void cb_node_remove_all(cb_node *parent, const char *name) {
+    for (cb_node *f = cb_node_first(parent, name); f != NULL; f = cb_node_next(f)) {
+        cb_node_remove(parent, f);
     }
 }
 
-void cb_field_move_after(cb_field *parent, cb_field *field, cb_field *earlier) {
+void cb_node_move_after(cb_node *parent, cb_node *field, cb_node *earlier) {
     if (parent != NULL && field != NULL && earlier != NULL && field != earlier) {
-        cb_field_remove(parent, field);
+        cb_node_remove(parent, field);
         insert(parent, field, earlier);
     }
 }

@@ -22,7 +22,7 @@ typedef enum {
 } cb_value_kind;
 
 /* Everything lives in the arena that the tree was made with. */
-typedef struct cb_field {
+typedef struct cb_node {
     const cb_field_info *info; /* NULL when the schema lacks it */
     const char *name;          /* "" for an unknown field of a binary config */
     cb_value_kind kind;
@@ -34,36 +34,36 @@ typedef struct cb_field {
      * the end of a message, each end in a newline. */
     const char *above, *beside, *closing;
     bool after_gap; /* an empty line comes before it */
-    struct cb_field *first, *last, *previous, *next;
-} cb_field;
+    struct cb_node *first, *last, *previous, *next;
+} cb_node;
 
 /* Reading. Each takes a NULL parent as an empty one, and sees only fields of the schema. */
-cb_field *cb_field_first(const cb_field *parent, const char *name);
+cb_node *cb_node_first(const cb_node *parent, const char *name);
 /* The next field of the same name. */
-cb_field *cb_field_next(const cb_field *field);
-size_t cb_field_count(const cb_field *parent, const char *name);
+cb_node *cb_node_next(const cb_node *field);
+size_t cb_node_count(const cb_node *parent, const char *name);
 /* The last value, as protobuf has it; 0 or "" when there is none. */
-uint64_t cb_field_number(const cb_field *parent, const char *name);
-const char *cb_field_text(const cb_field *parent, const char *name);
+uint64_t cb_node_number(const cb_node *parent, const char *name);
+const char *cb_node_text(const cb_node *parent, const char *name);
 /* The version that the field needs, its enum value included; 0 when unknown. */
-uint32_t cb_field_since(const cb_field *field);
+uint32_t cb_node_since(const cb_node *field);
 
 /* Building. Without memory these set arena->failed and give NULL, which they all accept. */
-cb_field *cb_tree_new(cb_arena *arena);
-cb_field *cb_tree_copy(cb_arena *arena, const cb_field *field);
+cb_node *cb_tree_new(cb_arena *arena);
+cb_node *cb_tree_copy(cb_arena *arena, const cb_node *field);
 /* Appends an empty message, which the caller may turn into another kind. */
-cb_field *cb_field_add(cb_arena *arena, cb_field *parent, const char *name);
-cb_field *cb_field_add_number(cb_arena *arena, cb_field *parent, const char *name, uint64_t value);
+cb_node *cb_node_add(cb_arena *arena, cb_node *parent, const char *name);
+cb_node *cb_node_add_number(cb_arena *arena, cb_node *parent, const char *name, uint64_t value);
 /* Borrows `text`. */
-cb_field *cb_field_add_text(cb_arena *arena, cb_field *parent, const char *name, const char *text);
+cb_node *cb_node_add_text(cb_arena *arena, cb_node *parent, const char *name, const char *text);
 /* These replace every value that the field has, or add one. */
-void cb_field_set_number(cb_arena *arena, cb_field *parent, const char *name, uint64_t value);
-void cb_field_set_text(cb_arena *arena, cb_field *parent, const char *name, const char *text);
+void cb_node_set_number(cb_arena *arena, cb_node *parent, const char *name, uint64_t value);
+void cb_node_set_text(cb_arena *arena, cb_node *parent, const char *name, const char *text);
 /* The field keeps its `next`, so a loop can go on. */
-void cb_field_remove(cb_field *parent, cb_field *field);
-void cb_field_remove_all(cb_field *parent, const char *name);
+void cb_node_remove(cb_node *parent, cb_node *field);
+void cb_node_remove_all(cb_node *parent, const char *name);
 /* Moves `field` to just after `earlier`, a field of the same parent. */
-void cb_field_move_after(cb_field *parent, cb_field *field, cb_field *earlier);
+void cb_node_move_after(cb_node *parent, cb_node *field, cb_node *earlier);
 
 /* Valid protobuf that the device's own parser refuses or misreads. */
 typedef struct {
@@ -73,7 +73,7 @@ typedef struct {
 } cb_quirk;
 
 typedef struct {
-    cb_field *root;
+    cb_node *root;
     bool is_text;
     CB_VEC(cb_quirk) quirks;
     cb_arena arena;
@@ -89,7 +89,7 @@ void cb_config_add_quirk(cb_config_file *file, const char *what, uint32_t line);
 bool cb_looks_like_text(const char *bytes, size_t size);
 
 /* A tree that was read with unknown fields can only be written in the form that it came in. */
-void cb_tree_write_text(const cb_field *root, cb_buf *out);
-void cb_tree_write_binary(const cb_field *root, cb_buf *out);
+void cb_tree_write_text(const cb_node *root, cb_buf *out);
+void cb_tree_write_binary(const cb_node *root, cb_buf *out);
 
 #endif
