@@ -82,6 +82,5 @@ const cb_block *cb_layout_exceeded(const cb_layout *layout, cb_indexes specs, ui
 }
 
 const char *cb_block_label(const cb_block *block, cb_arena *arena) {
-    return cb_given(block->name) ? block->name
-                                 : cb_arena_printf(arena, "#%u", (unsigned)block->id);
+    return cb_given(block->name) ? block->name : cb_arena_printf(arena, "#%u", (unsigned)block->id);
 }

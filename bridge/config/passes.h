@@ -34,8 +34,8 @@ const cb_block *cb_layout_exceeded(const cb_layout *layout, cb_indexes specs, ui
 const char *cb_block_label(const cb_block *block, cb_arena *arena);
 
 typedef struct {
-    size_t count; /* at least 1 */
-    bool fewest;  /* false when the search ran out of steps */
+    size_t count;    /* at least 1 */
+    bool fewest;     /* false when the search ran out of steps */
     size_t *pass_of; /* one per group, in the caller's arena */
 } cb_split_result;
 

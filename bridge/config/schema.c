@@ -4,13 +4,18 @@
 
 #include "base/text.h"
 
-#define ONE(name, number, since, type) {name, number, since, CB_TYPE_##type, false, NULL}
-#define MANY(name, number, since, type) {name, number, since, CB_TYPE_##type, true, NULL}
-#define ONE_OF(name, number, since, type, of) {name, number, since, CB_TYPE_##type, false, of}
-#define MANY_OF(name, number, since, type, of) {name, number, since, CB_TYPE_##type, true, of}
+#define ONE(name, number, since, type)                                                             \
+    { name, number, since, CB_TYPE_##type, false, NULL }
+#define MANY(name, number, since, type)                                                            \
+    { name, number, since, CB_TYPE_##type, true, NULL }
+#define ONE_OF(name, number, since, type, of)                                                      \
+    { name, number, since, CB_TYPE_##type, false, of }
+#define MANY_OF(name, number, since, type, of)                                                     \
+    { name, number, since, CB_TYPE_##type, true, of }
 #define VALUE(name, number, since) ONE(name, number, since, ENUM_VALUE)
 #define OTHER(name, number, since) MANY(name, number, since, OPAQUE)
-#define END {0}
+#define END                                                                                        \
+    { 0 }
 
 static const cb_field_info fill_policies[] = {
     VALUE("UNSPECIFIED", 0, 1),
@@ -20,12 +25,9 @@ static const cb_field_info fill_policies[] = {
 };
 
 static const cb_field_info buffer[] = {
-    ONE("size_kb", 1, 1, UINT32),
-    ONE_OF("fill_policy", 4, 1, ENUM, fill_policies),
-    OTHER("transfer_on_clone", 5, 38),
-    OTHER("clear_before_clone", 6, 38),
-    ONE("name", 7, 54, STRING),
-    END,
+    ONE("size_kb", 1, 1, UINT32),      ONE_OF("fill_policy", 4, 1, ENUM, fill_policies),
+    OTHER("transfer_on_clone", 5, 38), OTHER("clear_before_clone", 6, 38),
+    ONE("name", 7, 54, STRING),        END,
 };
 
 static const cb_field_info compact_sched[] = {ONE("enabled", 1, 3, BOOL), END};
@@ -46,18 +48,15 @@ static const cb_field_info ftrace[] = {
 };
 
 static const cb_field_info process_stats[] = {
-    ONE("scan_all_processes_on_start", 2, 2, BOOL),
-    ONE("record_thread_names", 3, 2, BOOL),
-    ONE("proc_stats_poll_ms", 4, 2, UINT32),
-    OTHER("record_process_age", 11, 43),
-    OTHER("record_process_runtime", 12, 43),
-    END,
+    ONE("scan_all_processes_on_start", 2, 2, BOOL), ONE("record_thread_names", 3, 2, BOOL),
+    ONE("proc_stats_poll_ms", 4, 2, UINT32),        OTHER("record_process_age", 11, 43),
+    OTHER("record_process_runtime", 12, 43),        END,
 };
 
 static const cb_field_info stat_counters[] = {
-    VALUE("STAT_UNSPECIFIED", 0, 2),    VALUE("STAT_CPU_TIMES", 1, 2),
-    VALUE("STAT_IRQ_COUNTS", 2, 2),     VALUE("STAT_SOFTIRQ_COUNTS", 3, 2),
-    VALUE("STAT_FORK_COUNT", 4, 2),     END,
+    VALUE("STAT_UNSPECIFIED", 0, 2), VALUE("STAT_CPU_TIMES", 1, 2),
+    VALUE("STAT_IRQ_COUNTS", 2, 2),  VALUE("STAT_SOFTIRQ_COUNTS", 3, 2),
+    VALUE("STAT_FORK_COUNT", 4, 2),  END,
 };
 
 static const cb_field_info sys_stats[] = {

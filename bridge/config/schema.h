@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Perfetto's releases are numbered from 3. These two stand for the builds before that. */
-enum { CB_PERFETTO_ANDROID_9 = 1, CB_PERFETTO_ANDROID_10 = 2 };
+/* Perfetto's releases are numbered from 3. The first two stand for the builds before that. */
+enum { CB_PERFETTO_ANDROID_9 = 1, CB_PERFETTO_ANDROID_10 = 2, CB_PERFETTO_ANDROID_11 = 4 };
 
 typedef enum {
     CB_TYPE_MESSAGE,

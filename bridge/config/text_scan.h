@@ -10,8 +10,8 @@ typedef struct {
     cb_config_file *file;
     cb_diag *diag;
     cb_node *on_this_line; /* takes a comment that follows on the same line */
-    cb_buf comments;        /* whole lines that wait for the next field */
-    bool gap;               /* an empty line came before them */
+    cb_buf comments;       /* whole lines that wait for the next field */
+    bool gap;              /* an empty line came before them */
     cb_buf scratch;
 } cb_scanner;
 

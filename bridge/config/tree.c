@@ -177,12 +177,11 @@ void cb_config_add_quirk(cb_config_file *file, const char *what, uint32_t line) 
     }
 }
 
-bool cb_looks_like_text(const char *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)bytes[i];
-        if (byte < '\t' || (byte > '\r' && byte < ' ')) {
-            return false;
-        }
-    }
-    return true;
+cb_node *cb_next_source(const cb_node *root, cb_node **source) {
+    cb_node *config = NULL;
+    do {
+        *source = *source == NULL ? cb_node_first(root, "data_sources") : cb_node_next(*source);
+        config = cb_node_first(*source, "config");
+    } while (*source != NULL && config == NULL);
+    return config;
 }

@@ -85,8 +85,8 @@ bool cb_config_parse_binary(cb_config_file *file, const void *bytes, size_t size
 void cb_config_file_free(cb_config_file *file);
 void cb_config_add_quirk(cb_config_file *file, const char *what, uint32_t line);
 
-/* True when no byte is a control character other than white space. */
-bool cb_looks_like_text(const char *bytes, size_t size);
+/* The `config` of each of the root's data sources, in turn. Start with a NULL `*source`. */
+cb_node *cb_next_source(const cb_node *root, cb_node **source);
 
 /* A tree that was read with unknown fields can only be written in the form that it came in. */
 void cb_tree_write_text(const cb_node *root, cb_buf *out);

@@ -1,0 +1,49 @@
+#include "base/text.h"
+#include "bridge/config/profile.h"
+#include "bridge/context.h"
+
+static void set_gpu(cb_profile *profile, const cb_catalog *catalog, const char *name,
+                    cb_diag *diag) {
+    profile->gpu = "";
+    if (!cb_profile_set_gpu(profile, catalog, name)) {
+        cb_warn(diag,
+                "the catalog has no GPU named %s, so the counters' names decide what is known",
+                name);
+    }
+}
+
+static void summarize(const cb_profile *profile, cb_diag *diag) {
+    const cb_descriptor *descriptor = &profile->descriptor;
+    if (descriptor->specs.count == 0) {
+        cb_warn(diag, "%s describes no GPU counters; `cbridge probe` reads them from the device",
+                profile->name);
+        return;
+    }
+    cb_inform(diag, "%s: %zu counters in %zu blocks, from %s", profile->name,
+              descriptor->specs.count, descriptor->blocks.count,
+              cb_given(profile->counter_source) ? profile->counter_source
+                                                : "a data source that it does not name");
+    if (!cb_given(profile->gpu_model)) {
+        cb_inform(diag, "It does not name the GPU; --gpu NAME adds that.");
+    }
+}
+
+cbridge_status cbridge_make_profile(cbridge *cb, const cbridge_profile_options *options) {
+    cb_diag *diag = cb_enter(cb);
+    cb_profile profile = {0};
+    cb_buf json = {0};
+    bool ok =
+        cb_profile_load(&profile, &cb->catalog, options->from, diag) &&
+        cb_profile_add_constants(&profile, &cb->catalog, cb_strings_of(options->constants), diag);
+    if (ok && cb_given(options->gpu)) {
+        set_gpu(&profile, &cb->catalog, options->gpu, diag);
+    }
+    ok = ok && cb_profile_write(&profile, &cb->catalog, &json, diag) &&
+         cb_write_file(options->output, (cb_strings){&profile.path, 1}, &json, diag);
+    if (ok) {
+        summarize(&profile, diag);
+    }
+    cb_buf_free(&json);
+    cb_profile_free(&profile);
+    return cb_leave(cb, ok);
+}
