@@ -1,0 +1,35 @@
+/* The parts behind cbridge_config. */
+#ifndef CB_BRIDGE_CONFIG_CONFIG_H
+#define CB_BRIDGE_CONFIG_CONFIG_H
+
+#include "bridge/config/recipe.h"
+
+typedef struct {
+    const char *name, *extension;
+    bool (*render)(cb_recipe *recipe, size_t pass, cb_buf *out, cb_diag *diag);
+    bool ids_only; /* every pass is a line of one output, and the preset does not matter */
+} cb_config_format;
+
+/* One device's config, from loading its profile to writing its files. */
+typedef struct {
+    const cb_catalog *catalog;
+    const cbridge_config_options *options;
+    const cb_config_format *format;
+    cb_profile profile;
+    cb_recipe recipe;
+} cb_config_job;
+
+/* The caller sets the first three fields, and frees the job either way. */
+bool cb_config_job_load(cb_config_job *job, const char *device, cb_diag *diag);
+/* A NULL `output` writes nothing. */
+bool cb_config_job_run(cb_config_job *job, const char *output, cb_strings inputs, cb_diag *diag);
+void cb_config_job_free(cb_config_job *job);
+
+/* One config for each device or profile of a folder, and a table of what each gives. */
+bool cb_config_fleet(const cb_config_job *pattern, cb_diag *diag);
+/* The command lines of a vendor's profiler. */
+bool cb_config_profiler(const cb_catalog *catalog, const cb_vendor *vendor,
+                        const cbridge_config_options *options, cb_diag *diag);
+bool cb_is_folder(const char *path);
+
+#endif

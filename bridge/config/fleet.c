@@ -1,0 +1,240 @@
+/* One request for many devices. A device that fails does not stop the others. */
+#include "base/grid.h"
+#include "base/text.h"
+#include "bridge/config/config.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+typedef struct {
+    const char *path;
+    bool optional; /* a file of a folder that need not be a profile */
+    const char *label;
+    const char *result;         /* NULL for a file that was skipped */
+    CB_VEC(const char *) cells; /* by row; NULL or beyond the end for "not available" */
+} member;
+
+typedef struct {
+    const cb_config_job *pattern;
+    CB_VEC(member) members;
+    CB_VEC(const char *) paths;
+    CB_VEC(const char *) rows;
+    cb_map row_of, labels;
+    size_t devices, failures;
+    const member *current;
+    cb_diag *diag;
+    cb_arena arena;
+} fleet;
+
+static void add_member(fleet *f, const char *path, bool optional) {
+    f->arena.failed |= !CB_PUSH(f->members, (member){.path = path, .optional = optional}) ||
+                       !CB_PUSH(f->paths, path);
+}
+
+static bool add_folder(fleet *f, const char *folder) {
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, NULL, alphasort);
+    if (count < 0) {
+        return cb_fail(f->diag, "%s: cannot read: %s", folder, strerror(errno));
+    }
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        const char *path = cb_arena_printf(&f->arena, "%s%s%s", folder,
+                                           cb_ends_with(folder, "/") ? "" : "/", name);
+        struct stat info;
+        if (name[0] != '.' && (stat(path, &info) != 0 || S_ISREG(info.st_mode))) {
+            add_member(f, path, !cb_ends_with(name, ".json") || strstr(name, ".config.") != NULL);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
+
+/* The file's name without its extension, and a number where that is taken. */
+static const char *make_label(fleet *f, const cb_profile *profile) {
+    const char *slash = strrchr(profile->name, '/');
+    const char *file = slash != NULL ? slash + 1 : profile->name;
+    const char *dot = profile->path != NULL ? strrchr(file, '.') : NULL;
+    const char *stem = cb_arena_span(
+        &f->arena, file, dot != NULL && dot != file ? (size_t)(dot - file) : strlen(file));
+    const char *label = stem;
+    for (size_t n = 2, unused; cb_map_get(&f->labels, label, strlen(label) + 1, &unused); n++) {
+        label = cb_arena_printf(&f->arena, "%s-%zu", stem, n);
+        if (f->arena.failed) {
+            break;
+        }
+    }
+    f->arena.failed |= !cb_map_put(&f->labels, label, strlen(label) + 1, 0);
+    return label;
+}
+
+static void set_cell(fleet *f, member *m, const char *name, const char *cell) {
+    size_t row = f->rows.count;
+    bool ok = cb_map_get(&f->row_of, name, strlen(name) + 1, &row) ||
+              (cb_map_put(&f->row_of, name, strlen(name) + 1, row) &&
+               CB_PUSH(f->rows, cb_arena_text(&f->arena, name)));
+    while (ok && m->cells.count <= row) {
+        ok = CB_PUSH(m->cells, NULL);
+    }
+    if (ok) {
+        m->cells.items[row] = cell;
+    }
+    f->arena.failed |= !ok;
+}
+
+static void note_abilities(fleet *f, member *m, const cb_recipe *recipe) {
+    for (size_t i = 0; i < recipe->choices.count; i++) {
+        const cb_binding *binding = recipe->choices.items[i].binding;
+        const char *cell = binding != NULL ? cb_fidelity_name(binding->mapping->fidelity) : "yes";
+        if (binding != NULL && binding->status == CB_BINDING_NEEDS_CONSTANT) {
+            cell = cb_arena_printf(&f->arena, "%s, with --const", cell);
+        }
+        set_cell(f, m, recipe->choices.items[i].name, cell);
+    }
+    for (size_t i = 0; i < recipe->omissions.count; i++) {
+        set_cell(f, m, recipe->omissions.items[i].name, NULL);
+    }
+    for (size_t i = 0; i < recipe->signals.count; i++) {
+        const cb_wanted_signal *signal = &recipe->signals.items[i];
+        const char *cell =
+            recipe->profile->has[signal->signal] == CB_EVIDENCE_YES ? "yes" : "unknown";
+        set_cell(f, m, cb_arena_printf(&f->arena, "has_%s", cb_signal_name(signal->signal)),
+                 signal->left_out == NULL ? cell : NULL);
+    }
+}
+
+static void relay_note(void *user, cb_note_level level, const char *text) {
+    const fleet *f = user;
+    const char *path = f->current->path;
+    const bool named = cb_starts_with(text, path);
+    (level == CB_NOTE_WARNING ? cb_warn : cb_inform)(f->diag, "%s%s%s", named ? "" : path,
+                                                     named ? "" : ": ", text);
+}
+
+static bool write_member(fleet *f, member *m, cb_config_job *job, cb_diag *diag) {
+    const char *folder = job->options->output;
+    const char *file = cb_arena_printf(&f->arena, "%s%s", m->label, job->format->extension);
+    const char *output = NULL;
+    if (folder != NULL) {
+        output = cb_arena_printf(&f->arena, "%s/%s", folder, file);
+    }
+    const bool ok =
+        cb_config_job_run(job, output, (cb_strings){f->paths.items, f->paths.count}, diag);
+    note_abilities(f, m, &job->recipe);
+    const size_t passes = job->recipe.passes.count;
+    m->result = cb_arena_printf(&f->arena, "%zu", passes);
+    return ok;
+}
+
+/* False only when no device could do better. */
+static bool run_member(fleet *f, member *m) {
+    cb_config_job job = *f->pattern;
+    cb_diag diag = {.on_note = relay_note, .user = f};
+    f->current = m;
+    const bool loaded = cb_config_job_load(&job, m->path, &diag);
+    m->label = loaded ? make_label(f, &job.profile) : m->path;
+    const bool ok = loaded && write_member(f, m, &job, &diag);
+    const bool request_is_sound = diag.fault != CB_FAULT_USAGE || job.recipe.passes.count > 0;
+    cb_config_job_free(&job);
+    if (!ok && (diag.fault == CB_FAULT_MEMORY || !request_is_sound)) {
+        cb_set_error(f->diag, diag.fault, "%s", diag.message);
+        return false;
+    }
+    if (!loaded && m->optional) {
+        cb_warn(f->diag, "skipped %s", diag.message);
+        return true;
+    }
+    f->devices++;
+    if (!ok) {
+        relay_note(f, CB_NOTE_WARNING, diag.message);
+        m->result = "no config";
+        f->failures++;
+    }
+    return true;
+}
+
+static bool write_table(const fleet *f) {
+    cb_grid grid = {.columns = f->devices + 1};
+    const size_t last = f->rows.count + 1;
+    for (size_t line = 0; line <= last; line++) {
+        cb_grid_add(&grid, line == 0      ? "DEVICE"
+                           : line == last ? "passes"
+                                          : f->rows.items[line - 1]);
+        for (size_t i = 0; i < f->members.count; i++) {
+            const member *m = &f->members.items[i];
+            const char *cell = line == 0 ? m->label : line == last ? m->result : NULL;
+            if (cell == NULL && line - 1 < m->cells.count) {
+                cell = m->cells.items[line - 1];
+            }
+            if (m->result != NULL) {
+                cb_grid_add(&grid, cell != NULL ? cell : "-");
+            }
+        }
+    }
+    cb_buf table = {0};
+    cb_grid_finish(&grid, false, &table);
+    const bool ok =
+        cb_write_file(NULL, (cb_strings){f->paths.items, f->paths.count}, &table, f->diag);
+    cb_buf_free(&table);
+    return ok;
+}
+
+static bool run_fleet(fleet *f) {
+    const cbridge_config_options *options = f->pattern->options;
+    const char *folder = options->output;
+    for (size_t i = 0; i < options->devices.count; i++) {
+        if (!cb_is_folder(options->devices.items[i])) {
+            add_member(f, options->devices.items[i], false);
+        } else if (!add_folder(f, options->devices.items[i])) {
+            return false;
+        }
+    }
+    if (folder != NULL && (!cb_given(folder) || cb_equal(folder, "-"))) {
+        return cb_fail_usage(f->diag, "for several devices, -o names a folder");
+    }
+    if (folder != NULL && !cb_is_folder(folder) && mkdir(folder, ACCESSPERMS) != 0) {
+        return cb_fail(f->diag, "%s: cannot make the folder for the configs: %s", folder,
+                       strerror(errno));
+    }
+    for (size_t i = 0; i < f->members.count && !f->arena.failed; i++) {
+        if (!run_member(f, &f->members.items[i])) {
+            return false;
+        }
+    }
+    if (f->arena.failed) {
+        return cb_fail_memory(f->diag);
+    }
+    if (f->devices == 0) {
+        return cb_fail(f->diag, "%s: holds no profile; make one with `cbridge probe -o FILE`",
+                       options->devices.items[0]);
+    }
+    if (f->diag->results != NULL && !write_table(f)) {
+        return false;
+    }
+    if (folder == NULL) {
+        cb_warn(f->diag, "no configs are written; give -o FOLDER for those");
+    } else {
+        cb_inform(f->diag, "wrote the configs of %zu devices to %s", f->devices - f->failures,
+                  folder);
+    }
+    return f->failures == 0 ||
+           cb_fail(f->diag, "%zu of %zu devices got no config", f->failures, f->devices);
+}
+
+bool cb_config_fleet(const cb_config_job *pattern, cb_diag *diag) {
+    fleet f = {.pattern = pattern, .diag = diag};
+    const bool ok = run_fleet(&f);
+    for (size_t i = 0; i < f.members.count; i++) {
+        free(f.members.items[i].cells.items);
+    }
+    free(f.members.items);
+    free(f.paths.items);
+    free(f.rows.items);
+    cb_map_free(&f.row_of);
+    cb_map_free(&f.labels);
+    cb_arena_free(&f.arena);
+    return ok;
+}

@@ -1,0 +1,246 @@
+#include "bridge/config/preset.h"
+
+#include "base/text.h"
+#include "bridge/asset.h"
+#include "bridge/config/counter_source.h"
+
+#define EXTENSION ".pbtxt"
+
+/* Where a config asks for each signal: in a source, or in one field or ftrace event of it. */
+static const struct {
+    cb_signal signal;
+    const char *source, *message, *field, *value;
+} ASKS[] = {
+    {CB_SIGNAL_GPU_STAGES, CB_SOURCE_STAGES, NULL, NULL, NULL},
+    {CB_SIGNAL_FRAMES, CB_SOURCE_FRAMES, NULL, NULL, NULL},
+    {CB_SIGNAL_GPU_FREQUENCY, CB_SOURCE_FTRACE, "ftrace_config", "ftrace_events",
+     "power/gpu_frequency"},
+    {CB_SIGNAL_GPU_MEMORY, CB_SOURCE_FTRACE, "ftrace_config", "ftrace_events",
+     "gpu_mem/gpu_mem_total"},
+    {CB_SIGNAL_THERMAL, CB_SOURCE_SYS_STATS, "sys_stats_config", "thermal_period_ms", NULL},
+    {CB_SIGNAL_THERMAL, CB_SOURCE_FTRACE, "ftrace_config", "ftrace_events",
+     "thermal/thermal_temperature"},
+    {CB_SIGNAL_POWER_RAILS, CB_SOURCE_POWER, "android_power_config", "collect_power_rails", NULL},
+    {CB_SIGNAL_BATTERY_CURRENT, CB_SOURCE_POWER, "android_power_config", "battery_counters",
+     "BATTERY_COUNTER_CURRENT"},
+};
+
+static bool no_such_preset(const char *name, cb_diag *diag) {
+    cb_buf names = {0};
+    for (const cb_asset_file *file = cb_assets; file->name != NULL; file++) {
+        if (cb_ends_with(file->name, EXTENSION)) {
+            cb_buf_printf(&names, "%s%.*s", names.size > 0 ? ", " : "",
+                          (int)(strlen(file->name) - strlen(EXTENSION)), file->name);
+        }
+    }
+    cb_fail_usage(diag, "there is no preset '%s'; use one of: %s", name, cb_buf_text(&names));
+    cb_buf_free(&names);
+    return false;
+}
+
+bool cb_preset_load(cb_recipe *recipe, bool *wants_counters, cb_diag *diag) {
+    const char *text = cb_asset(cb_arena_printf(&recipe->arena, "%s" EXTENSION, recipe->preset));
+    if (text == NULL) {
+        return no_such_preset(recipe->preset, diag);
+    }
+    cb_config_file file = {.arena = recipe->arena};
+    const bool ok = cb_config_parse_text(&file, text, strlen(text), diag);
+    recipe->base = file.root;
+    recipe->arena = file.arena;
+    file.arena = (cb_arena){0};
+    cb_config_file_free(&file);
+    if (!ok) {
+        return cb_fail_in(diag, "preset %s", recipe->preset);
+    }
+    recipe->duration_ns = (int64_t)cb_node_number(recipe->base, "duration_ms") * CB_NS_PER_MS;
+    cb_node *source = NULL;
+    for (cb_node *config; (config = cb_next_source(recipe->base, &source)) != NULL;) {
+        if (cb_equal(cb_node_text(config, "name"), CB_SOURCE_COUNTERS)) {
+            *wants_counters = true;
+            cb_node_remove(recipe->base, source);
+        }
+    }
+    return true;
+}
+
+/* The field or source that makes the ask; NULL when the config has none. */
+static cb_node *find_ask(const cb_node *root, size_t ask, cb_node **parent, const char **name) {
+    cb_node *source = NULL;
+    for (cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
+        if (!cb_source_in_family(cb_node_text(config, "name"), ASKS[ask].source)) {
+            continue;
+        }
+        *name = cb_node_text(config, "name");
+        if (ASKS[ask].message == NULL) {
+            return source;
+        }
+        *parent = cb_node_first(config, ASKS[ask].message);
+        for (cb_node *f = cb_node_first(*parent, ASKS[ask].field); f != NULL; f = cb_node_next(f)) {
+            if (ASKS[ask].value == NULL || cb_equal(f->text, ASKS[ask].value)) {
+                return f;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* The name of a source that asks for the signal, or NULL. */
+static const char *source_asking(const cb_node *root, cb_signal signal) {
+    for (size_t ask = 0; ask < CB_COUNT_OF(ASKS); ask++) {
+        cb_node *parent = NULL;
+        const char *name = NULL;
+        if (ASKS[ask].signal == signal && find_ask(root, ask, &parent, &name) != NULL) {
+            return name;
+        }
+    }
+    return NULL;
+}
+
+/* The app's main process and its others, such as "com.example:remote". */
+static const char *process_pattern(cb_arena *arena, const char *app) {
+    cb_buf pattern = {0};
+    for (const char *at = app; *at != '\0'; at++) {
+        cb_buf_puts(&pattern, strchr("\\^$.|?*+()[{", *at) != NULL ? "\\" : "");
+        cb_buf_putc(&pattern, *at);
+    }
+    const char *text = cb_arena_printf(arena, "%s(:.*)?", cb_buf_text(&pattern));
+    arena->failed |= pattern.failed;
+    cb_buf_free(&pattern);
+    return text;
+}
+
+static void fit_ftrace(cb_recipe *recipe, cb_node *ftrace, cb_buf *lacking) {
+    const cb_strings known = recipe->profile->atrace_categories;
+    for (cb_node *f = cb_node_first(ftrace, "atrace_categories"); f != NULL; f = cb_node_next(f)) {
+        if (known.count > 0 && !cb_strings_contain(known, f->text)) {
+            cb_buf_join(lacking, ", ", cb_arena_printf(&recipe->arena, "atrace %s", f->text));
+            cb_node_remove(ftrace, f);
+        }
+    }
+    if (cb_given(recipe->app)) {
+        cb_node_set_text(&recipe->arena, ftrace, "atrace_apps", recipe->app);
+    } else {
+        cb_node_remove_all(ftrace, "atrace_apps");
+    }
+}
+
+/* An app registers track_event only while it runs, so no profile can rule that source out. */
+static void fit_markers(cb_recipe *recipe, cb_node *source) {
+    if (cb_given(recipe->app)) {
+        cb_node_set_text(&recipe->arena, source, "producer_name_filter", recipe->app);
+        cb_node_set_text(&recipe->arena, source, "producer_name_regex_filter",
+                         process_pattern(&recipe->arena, recipe->app));
+    } else {
+        cb_node_remove(recipe->base, source);
+    }
+}
+
+static void fit_sources(cb_recipe *recipe, cb_buf *lacking, cb_diag *diag) {
+    const cb_profile *profile = recipe->profile;
+    cb_node *source = NULL;
+    for (cb_node *config; (config = cb_next_source(recipe->base, &source)) != NULL;) {
+        const char *name = cb_node_text(config, "name");
+        const bool stages = cb_equal(name, CB_SOURCE_STAGES);
+        const cb_evidence has = cb_profile_has_source(profile, name);
+        if (stages && cb_given(profile->stage_source)) {
+            cb_node_set_text(&recipe->arena, config, "name", profile->stage_source);
+        } else if (cb_equal(name, CB_SOURCE_TRACK_EVENT)) {
+            fit_markers(recipe, source);
+        } else if (has == CB_EVIDENCE_NO ||
+                   (stages && profile->has[CB_SIGNAL_GPU_STAGES] == CB_EVIDENCE_NO)) {
+            cb_buf_join(lacking, ", ", name);
+            cb_node_remove(recipe->base, source);
+        } else if (stages) {
+            cb_warn(diag, "the profile does not show the render stage source, so %s is a guess",
+                    name);
+        } else {
+            fit_ftrace(recipe, cb_node_first(config, "ftrace_config"), lacking);
+        }
+    }
+}
+
+/* Parts of a shared source that the inventory rules out. */
+static void fit_asks(cb_recipe *recipe, cb_buf *lacking) {
+    for (size_t ask = 0; ask < CB_COUNT_OF(ASKS); ask++) {
+        cb_node *parent = NULL;
+        const char *name = NULL;
+        cb_node *field = find_ask(recipe->base, ask, &parent, &name);
+        if (field != NULL && parent != NULL &&
+            recipe->profile->has[ASKS[ask].signal] == CB_EVIDENCE_NO) {
+            cb_buf_join(lacking, ", ", ASKS[ask].value != NULL ? ASKS[ask].value : field->name);
+            cb_node_remove(parent, field);
+        }
+    }
+}
+
+static void fit_fields(cb_node *message, uint32_t version, cb_buf *too_new) {
+    for (cb_node *field = message->first; field != NULL; field = field->next) {
+        if (cb_node_since(field) > version) {
+            cb_buf_join(too_new, ", ", field->info->since > version ? field->name : field->text);
+            cb_node_remove(message, field);
+        } else {
+            fit_fields(field, version, too_new);
+        }
+    }
+}
+
+/* A poller that is left with nothing to poll. */
+static void drop_idle_pollers(cb_node *root) {
+    cb_node *source = NULL;
+    for (cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
+        const cb_node *stats = cb_node_first(config, "sys_stats_config");
+        if (cb_equal(cb_node_text(config, "name"), CB_SOURCE_SYS_STATS) &&
+            (stats == NULL || stats->first == NULL)) {
+            cb_node_remove(root, source);
+        }
+    }
+}
+
+static void fit(cb_recipe *recipe, cb_diag *diag) {
+    const uint32_t version = cb_profile_perfetto(recipe->profile);
+    cb_buf lacking = {0};
+    cb_buf too_new = {0};
+    fit_sources(recipe, &lacking, diag);
+    fit_asks(recipe, &lacking);
+    fit_fields(recipe->base, version != 0 ? version : CB_PERFETTO_ANDROID_11, &too_new);
+    drop_idle_pollers(recipe->base);
+    if (lacking.size > 0) {
+        cb_warn(diag, "left out, as the device lacks them: %s", cb_buf_text(&lacking));
+    }
+    if (too_new.size > 0) {
+        cb_warn(diag, "left out, as %s %s not know them: %s",
+                cb_profile_perfetto_title(recipe->profile, &recipe->arena),
+                version != 0 ? "does" : "may", cb_buf_text(&too_new));
+    }
+    cb_buf_free(&lacking);
+    cb_buf_free(&too_new);
+}
+
+bool cb_preset_fit(cb_recipe *recipe, const cb_wanted_signal *counters, cb_diag *diag) {
+    const cb_node *asked = cb_tree_copy(&recipe->arena, recipe->base);
+    cb_wanted_signal *signals = cb_arena_alloc(&recipe->arena, CB_SIGNALS, sizeof *signals);
+    if (asked == NULL || signals == NULL) {
+        return cb_fail_memory(diag);
+    }
+    fit(recipe, diag);
+    size_t count = 0;
+    if (counters != NULL) {
+        signals[count++] = *counters;
+    }
+    for (cb_signal signal = 0; signal < CB_SIGNALS; signal++) {
+        const char *before = source_asking(asked, signal);
+        const char *after = source_asking(recipe->base, signal);
+        if (after != NULL) {
+            signals[count++] = (cb_wanted_signal){signal, after, NULL};
+        } else if (before != NULL) {
+            const bool lacks = recipe->profile->has[signal] == CB_EVIDENCE_NO ||
+                               cb_profile_has_source(recipe->profile, before) == CB_EVIDENCE_NO;
+            signals[count++] = (cb_wanted_signal){signal, before,
+                                                  lacks ? "the device does not offer it"
+                                                        : "it needs a newer Perfetto"};
+        }
+    }
+    recipe->signals.items = signals;
+    recipe->signals.count = count;
+    return !recipe->arena.failed || cb_fail_memory(diag);
+}

@@ -1,0 +1,319 @@
+#include "bridge/config/recipe.h"
+
+#include "base/text.h"
+#include "bridge/config/counter_source.h"
+#include "bridge/config/preset.h"
+
+#include <math.h>
+
+enum {
+    USUAL_PERIOD_NS = CB_NS_PER_MS,
+    /* A preset's own buffer is meant for no longer than this, so longer captures go to the file. */
+    LONGEST_IN_MEMORY_MS = 30000,
+    WRITE_PERIOD_MS = 2500,
+    FLUSH_PERIOD_MS = 10000,
+    LARGEST_BUFFER_MIB = 256,
+    /* For a producer that records every counter and lists none beforehand. */
+    UNLISTED_COUNTERS = 256,
+};
+
+/* Room for wider ids, half-filled chunks and a producer that samples early. */
+static const double BUFFER_MARGIN = 2;
+
+static bool read_span(const char *flag, const char *text, int64_t least_ns, int64_t *ns,
+                      cb_diag *diag) {
+    const int64_t most_ns = (int64_t)UINT32_MAX * CB_NS_PER_MS;
+    if (text == NULL || (cb_parse_duration(text, ns) && *ns >= least_ns && *ns <= most_ns)) {
+        return true;
+    }
+    return cb_fail_usage(diag,
+                         "%s takes a time from %s to 49 days with its unit (ns, us, ms, s or min), "
+                         "such as 10ms, not '%s'",
+                         flag, cb_format_duration(least_ns).text, text);
+}
+
+bool cb_read_timing(const cbridge_capture_options *options, int64_t *period_ns,
+                    int64_t *duration_ns, cb_diag *diag) {
+    *period_ns = 0;
+    return read_span("--period", options->period, 1, period_ns, diag) &&
+           read_span("--duration", options->duration, CB_NS_PER_MS, duration_ns, diag) &&
+           (*period_ns <= *duration_ns ||
+            cb_fail_usage(diag, "--period %s is longer than the capture's %s; raise --duration",
+                          options->period, cb_format_duration(*duration_ns).text));
+}
+
+/* The overview where the catalog knows the GPU, else the descriptor's own choice. */
+static bool select_unasked(cb_selection *selection, cb_diag *diag) {
+    static const char *const FALLBACKS[] = {"overview", "default"};
+    for (size_t i = 0; i < CB_COUNT_OF(FALLBACKS) && selection->choices.count == 0; i++) {
+        selection->omissions.count = 0;
+        if (!cb_select_terms(selection, (cb_strings){&FALLBACKS[i], 1}, diag)) {
+            return false;
+        }
+        if (selection->choices.count > 0) {
+            selection->omissions.count = 0;
+            cb_inform(diag, "selected `%s`; --metrics selects others", FALLBACKS[i]);
+        }
+    }
+    return true;
+}
+
+static void warn_of_constants(const cb_selection *selection, cb_diag *diag) {
+    const cb_choice *choices = selection->choices.items;
+    for (size_t i = 0; i < selection->choices.count; i++) {
+        const cb_binding *binding = choices[i].binding;
+        bool first = binding != NULL && binding->status == CB_BINDING_NEEDS_CONSTANT;
+        for (size_t j = 0; first && j < i; j++) {
+            first = choices[j].binding == NULL || choices[j].binding->status != binding->status ||
+                    !cb_equal(choices[j].binding->missing, binding->missing);
+        }
+        if (first) {
+            cb_warn(diag, "the inputs of %s are recorded, but computing it %s", choices[i].name,
+                    binding->missing);
+        }
+    }
+}
+
+/* Sets `*records` when the config is to have a counter source. */
+static bool select_counters(cb_recipe *recipe, cb_strings metrics, bool unasked, bool *records,
+                            cb_diag *diag) {
+    cb_selection *selection = &recipe->selection;
+    const bool listed = recipe->profile->descriptor.specs.count > 0;
+    if (metrics.count == 0 && !unasked) {
+        return true;
+    }
+    if (!(metrics.count > 0 ? cb_select_terms(selection, metrics, diag)
+                            : select_unasked(selection, diag))) {
+        return false;
+    }
+    if (!listed && (selection->omit_ids || metrics.count == 0)) {
+        *records = selection->omit_ids;
+        if (!selection->omit_ids) {
+            cb_warn(diag, "GPU counters are left out%s", cb_selection_shortfall(selection));
+        } else if (metrics.count > 0) {
+            cb_warn(diag, "%s lists its counters only in a trace, so --metrics is not checked",
+                    recipe->plan.producer->title);
+        }
+        selection->omissions.count = 0;
+        return true;
+    }
+    if (!cb_selection_check(selection, diag)) {
+        return cb_fail_in(diag, "%s", recipe->profile->name);
+    }
+    warn_of_constants(selection, diag);
+    *records = selection->choices.count > 0;
+    return true;
+}
+
+static bool name_source(cb_recipe *recipe, const char *given, cb_diag *diag) {
+    const cb_profile *profile = recipe->profile;
+    const char *known = profile->counter_source;
+    if (cb_given(given) && cb_given(known) && !cb_equal(given, known) &&
+        profile->origin != CB_ORIGIN_BUILTIN) {
+        return cb_fail(diag, "%s: these counters belong to %s, not to %s; drop --source-name",
+                       profile->name, known, given);
+    }
+    recipe->counter_source = cb_given(given) ? given : cb_given(known) ? known : CB_SOURCE_COUNTERS;
+    if (!cb_given(given) && !cb_given(known)) {
+        cb_warn(diag, "the profile does not show the counter source, so " CB_SOURCE_COUNTERS
+                      " is a guess; --source-name sets it");
+    }
+    return true;
+}
+
+static bool fit_period(cb_recipe *recipe, cb_diag *diag) {
+    const cb_descriptor *descriptor = &recipe->profile->descriptor;
+    const int64_t nearest = cb_nearest_period(descriptor, recipe->period_ns);
+    if (nearest != recipe->period_ns && recipe->period_given) {
+        return cb_fail(diag, "%s: --period %s is out of range: the device's period is %s",
+                       recipe->profile->name, cb_format_duration(recipe->period_ns).text,
+                       cb_period_limits(descriptor, &recipe->arena));
+    }
+    if (nearest != recipe->period_ns) {
+        cb_inform(diag, "the period is %s, the nearest to 1ms that the device allows",
+                  cb_format_duration(nearest).text);
+    }
+    recipe->period_ns = nearest;
+    return true;
+}
+
+static bool check_names(cb_recipe *recipe, cb_diag *diag) {
+    const char *why = cb_why_no_names(recipe->profile, &recipe->arena);
+    const cb_spec *unsafe = why == NULL ? cb_unsafe_name(&recipe->selection) : NULL;
+    if (unsafe != NULL) {
+        why = cb_arena_printf(&recipe->arena, "\"%s\" may select other counters too", unsafe->name);
+    }
+    return why == NULL || cb_fail(diag, "%s: counter names will not work, as %s; drop --select",
+                                  recipe->profile->name, why);
+}
+
+/* Whole MiB for a span of a pass, and one more for the descriptor. */
+static double buffer_mib(const cb_recipe *recipe, size_t pass, int64_t span_ns) {
+    const size_t listed = recipe->profile->descriptor.specs.count;
+    const size_t all = listed > 0 ? listed : UNLISTED_COUNTERS;
+    const size_t count = recipe->omit_ids ? all : recipe->passes.items[pass].specs.count;
+    const double bytes = BUFFER_MARGIN * cb_counter_bytes(count, recipe->period_ns, span_ns);
+    return ceil(bytes / CB_KIB / CB_KIB) + 1;
+}
+
+static bool check_rate(const cb_recipe *recipe, cb_diag *diag) {
+    const int64_t write_ns = (int64_t)WRITE_PERIOD_MS * CB_NS_PER_MS;
+    const int64_t span_ns = recipe->duration_ns < write_ns ? recipe->duration_ns : write_ns;
+    for (size_t pass = 0; pass < recipe->passes.count; pass++) {
+        if (buffer_mib(recipe, pass, span_ns) > LARGEST_BUFFER_MIB) {
+            return cb_fail(diag,
+                           "at a period of %s the counters would fill %d MiB within %s; raise "
+                           "--period or select fewer",
+                           cb_format_duration(recipe->period_ns).text, LARGEST_BUFFER_MIB,
+                           cb_format_duration(span_ns).text);
+        }
+    }
+    return true;
+}
+
+static bool fit_counters(cb_recipe *recipe, const cbridge_capture_options *options, cb_diag *diag) {
+    if (!name_source(recipe, options->source_name, diag) || !fit_period(recipe, diag) ||
+        !check_rate(recipe, diag) || (recipe->by_names && !check_names(recipe, diag))) {
+        return false;
+    }
+    if (recipe->omit_ids) {
+        cb_warn(diag, "counter_ids is left out for %s. %s", recipe->plan.producer->title,
+                recipe->plan.producer->caveat);
+    }
+    if (recipe->passes.count > 1) {
+        cb_inform(diag, "the counters exceed the device's blocks, so they take %zu passes%s",
+                  recipe->passes.count, recipe->fewest_passes ? "" : " (fewer may be possible)");
+    }
+    return true;
+}
+
+static void publish(cb_recipe *recipe) {
+    const cb_selection *selection = &recipe->selection;
+    recipe->choices.items = selection->choices.items;
+    recipe->choices.count = selection->choices.count;
+    recipe->omissions.items = selection->omissions.items;
+    recipe->omissions.count = selection->omissions.count;
+    recipe->profiler_counters.items = selection->profiler_counters.items;
+    recipe->profiler_counters.count = selection->profiler_counters.count;
+    recipe->passes.items = selection->passes.items;
+    recipe->passes.count = selection->passes.count;
+    recipe->fewest_passes = selection->fewest_passes;
+    recipe->omit_ids = selection->omit_ids;
+}
+
+bool cb_recipe_select(cb_recipe *recipe, const cb_catalog *catalog, const cb_profile *profile,
+                      const cbridge_capture_options *options, cb_diag *diag) {
+    *recipe = (cb_recipe){
+        .catalog = catalog,
+        .profile = profile,
+        .preset = options->preset != NULL ? options->preset : CB_DEFAULT_PRESET,
+        .app = options->app != NULL ? options->app : "",
+        .counter_source = "",
+        .period_given = options->period != NULL,
+        .by_names = options->select == CBRIDGE_SELECT_NAMES,
+    };
+    cb_hints hints = cb_profile_hints(profile);
+    hints.source_name = cb_given(options->source_name) ? options->source_name : hints.source_name;
+    const cb_strings metrics = {options->metrics.items, options->metrics.count};
+    bool records = false;
+    bool ok = cb_preset_load(recipe, &recipe->preset_has_counters, diag) &&
+              cb_read_timing(options, &recipe->period_ns, &recipe->duration_ns, diag) &&
+              cb_plan_build(&recipe->plan, catalog, &profile->descriptor, &hints, diag) &&
+              cb_selection_start(&recipe->selection, catalog, profile, &recipe->plan, diag);
+    recipe->period_ns = recipe->period_given ? recipe->period_ns : USUAL_PERIOD_NS;
+    recipe->selection.options = options;
+    ok = ok && select_counters(recipe, metrics, recipe->preset_has_counters, &records, diag) &&
+         cb_selection_split(&recipe->selection, diag);
+    publish(recipe);
+    return ok && (!records || fit_counters(recipe, options, diag));
+}
+
+bool cb_recipe_build(cb_recipe *recipe, const cb_catalog *catalog, const cb_profile *profile,
+                     const cbridge_capture_options *options, cb_diag *diag) {
+    if (!cb_recipe_select(recipe, catalog, profile, options, diag)) {
+        return false;
+    }
+    const bool records = cb_given(recipe->counter_source);
+    const cb_wanted_signal counters = {CB_SIGNAL_GPU_COUNTERS,
+                                       records ? recipe->counter_source : CB_SOURCE_COUNTERS,
+                                       records ? NULL : "the device describes no GPU counters"};
+    const bool wanted = records || (recipe->preset_has_counters && options->metrics.count == 0);
+    if (!cb_preset_fit(recipe, wanted ? &counters : NULL, diag)) {
+        return false;
+    }
+    return records || cb_node_first(recipe->base, "data_sources") != NULL ||
+           cb_fail(diag, "%s: has none of the data sources of the preset %s", profile->name,
+                   recipe->preset);
+}
+
+void cb_recipe_free(cb_recipe *recipe) {
+    cb_selection_free(&recipe->selection);
+    cb_plan_free(&recipe->plan);
+    cb_arena_free(&recipe->arena);
+    *recipe = (cb_recipe){0};
+}
+
+static cb_node *add_section(cb_arena *arena, cb_node *root, const char *name) {
+    cb_node *section = cb_node_add(arena, root, name);
+    if (section != NULL) {
+        section->after_gap = true;
+    }
+    return section;
+}
+
+/* The buffer discards, as a ring would overwrite the descriptor first. */
+static void add_counters(cb_recipe *recipe, cb_node *root, size_t pass, double mib) {
+    cb_arena *arena = &recipe->arena;
+    cb_node *earlier = cb_node_first(root, "buffers");
+    const size_t index = cb_node_count(root, "buffers");
+    while (earlier != NULL && cb_node_next(earlier) != NULL) {
+        earlier = cb_node_next(earlier);
+    }
+    cb_node *buffer = add_section(arena, root, "buffers");
+    cb_node_move_after(root, buffer, earlier);
+    cb_node_add_number(arena, buffer, "size_kb", (uint64_t)fmin(mib, LARGEST_BUFFER_MIB) * CB_KIB);
+    cb_node_add_number(arena, buffer, "fill_policy", CB_FILL_DISCARD);
+
+    cb_node *config = cb_node_add(arena, add_section(arena, root, "data_sources"), "config");
+    cb_node_add_text(arena, config, "name", recipe->counter_source);
+    cb_node_add_number(arena, config, "target_buffer", index);
+    cb_node *counters = cb_node_add(arena, config, "gpu_counter_config");
+    cb_node_add_number(arena, counters, "counter_period_ns", (uint64_t)recipe->period_ns);
+    cb_put_counters(counters, &recipe->selection, pass, recipe->by_names, arena);
+}
+
+static void write_while_recording(cb_recipe *recipe, cb_node *root) {
+    cb_arena *arena = &recipe->arena;
+    cb_node *at = cb_node_first(root, "duration_ms");
+    const uint32_t version = cb_profile_perfetto(recipe->profile);
+    cb_node *fields[] = {cb_node_add_number(arena, root, "write_into_file", 1),
+                         cb_node_add_number(arena, root, "file_write_period_ms", WRITE_PERIOD_MS),
+                         cb_node_add_number(arena, root, "flush_period_ms", FLUSH_PERIOD_MS)};
+    for (size_t i = 0; i < CB_COUNT_OF(fields) && fields[i] != NULL; at = fields[i++]) {
+        cb_node_move_after(root, fields[i], at);
+        if (version != 0 && cb_node_since(fields[i]) > version) {
+            cb_node_remove(root, fields[i]);
+        }
+    }
+}
+
+cb_node *cb_recipe_tree(cb_recipe *recipe, size_t pass) {
+    cb_arena *arena = &recipe->arena;
+    cb_node *root = cb_tree_copy(arena, recipe->base);
+    if (root == NULL) {
+        return NULL;
+    }
+    const int64_t duration_ms = (recipe->duration_ns + CB_NS_PER_MS - 1) / CB_NS_PER_MS;
+    const bool records = cb_given(recipe->counter_source);
+    const double mib = records ? buffer_mib(recipe, pass, recipe->duration_ns) : 0;
+    cb_node_set_number(arena, root, "duration_ms", (uint64_t)duration_ms);
+    if (records) {
+        add_counters(recipe, root, pass, mib);
+    }
+    if (duration_ms > LONGEST_IN_MEMORY_MS || mib > LARGEST_BUFFER_MIB) {
+        write_while_recording(recipe, root);
+    }
+    root->above = cb_config_heading(recipe->profile, recipe->preset, pass, recipe->passes.count,
+                                    records && !recipe->omit_ids && !recipe->by_names, arena);
+    return arena->failed ? NULL : root;
+}

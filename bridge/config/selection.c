@@ -1,0 +1,338 @@
+#include "bridge/config/selection.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+enum { NAMES_IN_A_WARNING = 8 };
+
+bool cb_binding_recordable(const cb_binding *binding) {
+    return binding->status == CB_BINDING_READY || binding->status == CB_BINDING_NEEDS_CONSTANT;
+}
+
+const char *cb_binding_name(const cb_binding *binding, cb_arena *arena) {
+    return cb_given(binding->mapping->instance)
+               ? cb_arena_printf(arena, "%s [%s]", binding->metric->name,
+                                 binding->mapping->instance)
+               : binding->metric->name;
+}
+
+bool cb_binding_uses(const cb_binding *binding, size_t spec) {
+    for (size_t i = 0; i < binding->inputs.count; i++) {
+        if (binding->inputs.items[i] == spec) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cb_selection_start(cb_selection *selection, const cb_catalog *catalog,
+                        const cb_profile *profile, const cb_plan *plan, cb_diag *diag) {
+    *selection = (cb_selection){.catalog = catalog, .profile = profile, .plan = plan};
+    selection->omit_ids = plan->producer != NULL && plan->producer->omit_ids;
+    selection->has_binding = cb_arena_alloc(&selection->arena, plan->bindings.count, sizeof(bool));
+    selection->has_spec =
+        cb_arena_alloc(&selection->arena, profile->descriptor.specs.count, sizeof(bool));
+    return (!selection->arena.failed || cb_fail_memory(diag)) &&
+           cb_layout_build(&selection->layout, &profile->descriptor, diag);
+}
+
+void cb_selection_free(cb_selection *selection) {
+    free(selection->choices.items);
+    free(selection->omissions.items);
+    free(selection->profiler_counters.items);
+    cb_offer_free(&selection->offer);
+    cb_layout_free(&selection->layout);
+    cb_arena_free(&selection->arena);
+    *selection = (cb_selection){0};
+}
+
+bool cb_selection_offer(cb_selection *selection, const cb_offer **offer, cb_diag *diag) {
+    const cb_vendor *vendor =
+        selection->only_profiler != NULL ? selection->only_profiler : cb_profiler_vendor(NULL);
+    const cbridge_capture_options *options = selection->options;
+    const bool narrowed =
+        options != NULL && (selection->only_profiler != NULL || options->capabilities.count > 0 ||
+                            cb_given(options->system));
+    *offer = vendor != NULL ? &selection->offer : NULL;
+    return selection->offer.vendor == vendor ||
+           cb_offer_build(&selection->offer, selection->catalog, vendor, narrowed ? options : NULL,
+                          diag);
+}
+
+void cb_select_nothing(cb_selection *selection, const char *name, const char *why,
+                       const char *through) {
+    for (size_t i = 0; i < selection->omissions.count; i++) {
+        cb_omission *earlier = &selection->omissions.items[i];
+        if (cb_equal(earlier->name, name)) {
+            earlier->through = through != NULL ? earlier->through : NULL;
+            return;
+        }
+    }
+    selection->arena.failed |= !CB_PUSH(selection->omissions, (cb_omission){name, why, through});
+}
+
+void cb_select_spec(cb_selection *selection, size_t spec) {
+    if (selection->has_spec[spec]) {
+        return;
+    }
+    selection->has_spec[spec] = true;
+    const uint32_t index = (uint32_t)spec;
+    const cb_choice choice = {
+        .name = selection->profile->descriptor.specs.items[spec].name,
+        .inputs = {cb_arena_copy(&selection->arena, &index, 1, sizeof index), 1}};
+    selection->arena.failed |= choice.inputs.items == NULL || !CB_PUSH(selection->choices, choice);
+}
+
+static void want_offered(cb_selection *selection, size_t spec, const char *name, bool outright) {
+    const cb_profiler_counter wanted = {selection->offer.counters.items[spec], name, outright};
+    for (size_t i = 0; i < selection->profiler_counters.count; i++) {
+        cb_profiler_counter *earlier = &selection->profiler_counters.items[i];
+        if (earlier->counter == wanted.counter) {
+            *earlier = outright && !earlier->outright ? wanted : *earlier;
+            return;
+        }
+    }
+    selection->arena.failed |= !CB_PUSH(selection->profiler_counters, wanted);
+}
+
+static const char NOT_OFFERED[] =
+    "is in none of the profiler's capabilities; check --os, and give the device's own list with "
+    "--capabilities";
+
+void cb_select_offered(cb_selection *selection, size_t spec, const char *through) {
+    const cb_spec *offered = &selection->offer.descriptor.specs.items[spec];
+    if (offered->unsampled) {
+        cb_select_nothing(selection, offered->name, NOT_OFFERED, through);
+    } else {
+        want_offered(selection, spec, offered->name, through == NULL);
+    }
+}
+
+const char *cb_selection_shortfall(cb_selection *selection) {
+    const cb_profile *profile = selection->profile;
+    if (profile->descriptor.specs.count > 0) {
+        return profile->partial ? "; the profile lists only some of the device's counters, and "
+                                  "`cbridge probe` reads them all"
+                                : "";
+    }
+    if (profile->origin == CB_ORIGIN_BUILTIN) {
+        return "; no counter ids are known for this GPU, and `cbridge probe` reads the device's";
+    }
+    return profile->has[CB_SIGNAL_GPU_COUNTERS] == CB_EVIDENCE_NO
+               ? "; the device had no gpu.counters data source, and `cbridge doctor` says why"
+               : "; the profile lists no GPU counters, and `cbridge probe` reads the device's";
+}
+
+/* NULL once the binding is chosen, else why it cannot be. */
+static const char *choose(cb_selection *selection, const cb_binding *binding) {
+    cb_arena *arena = &selection->arena;
+    if (!cb_binding_recordable(binding)) {
+        return cb_arena_printf(arena, "%s%s", binding->missing, cb_selection_shortfall(selection));
+    }
+    uint32_t needed = 0;
+    const cb_indexes inputs = {binding->inputs.items, binding->inputs.count};
+    const cb_block *block = cb_layout_exceeded(&selection->layout, inputs, &needed);
+    if (block != NULL && !selection->omit_ids) {
+        return cb_arena_printf(arena, "needs %u counters of block %s at once, and that holds %u",
+                               (unsigned)needed, cb_block_label(block, arena),
+                               (unsigned)block->capacity);
+    }
+    bool *chosen = &selection->has_binding[binding - selection->plan->bindings.items];
+    const cb_choice choice = {.name = cb_binding_name(binding, arena),
+                              .binding = binding,
+                              .inputs = {inputs.items, inputs.count}};
+    arena->failed |= !*chosen && !CB_PUSH(selection->choices, choice);
+    *chosen = true;
+    return NULL;
+}
+
+static const char *why_unmapped(cb_selection *selection) {
+    const cb_vendor_info *vendor = selection->plan->vendor;
+    if (selection->profile->descriptor.specs.count == 0) {
+        return cb_arena_printf(&selection->arena, "needs GPU counters%s",
+                               cb_selection_shortfall(selection));
+    }
+    if (vendor == NULL) {
+        return "needs counters that the catalog knows, and this GPU has none; select them by "
+               "name, by glob or with `default`, or map them in a --catalog file";
+    }
+    return cb_arena_printf(&selection->arena, "has no mapping for this %s GPU", vendor->title);
+}
+
+/* A metric with instances is there when any of them is. */
+static void select_from_gpu(cb_selection *selection, const cb_metric *metric, const char *through) {
+    const char *why = NULL;
+    bool found = false;
+    for (size_t i = 0; i < selection->plan->bindings.count; i++) {
+        const cb_binding *binding = &selection->plan->bindings.items[i];
+        if (binding->metric == metric && selection->profile->descriptor.specs.count > 0) {
+            why = choose(selection, binding);
+            found |= why == NULL;
+        }
+    }
+    if (!found) {
+        cb_select_nothing(selection, metric->name, why != NULL ? why : why_unmapped(selection),
+                          through);
+    }
+}
+
+/* False when the profiler's vendor has no mapping for the metric. */
+static bool select_from_profiler(cb_selection *selection, const cb_metric *metric,
+                                 const char *through) {
+    const cb_plan *plan = &selection->offer.plan;
+    bool mapped = false;
+    bool found = false;
+    for (size_t i = 0; i < plan->bindings.count; i++) {
+        const cb_binding *binding = &plan->bindings.items[i];
+        mapped |= binding->metric == metric;
+        if (binding->metric != metric || !cb_binding_recordable(binding)) {
+            continue;
+        }
+        found = true;
+        for (size_t j = 0; j < binding->inputs.count; j++) {
+            want_offered(selection, binding->inputs.items[j],
+                         cb_binding_name(binding, &selection->arena),
+                         through == NULL && !cb_given(binding->mapping->instance));
+        }
+    }
+    if (mapped && !found) {
+        cb_select_nothing(selection, metric->name, NOT_OFFERED, through);
+    }
+    return mapped;
+}
+
+static bool gpu_maps(const cb_selection *selection, const cb_metric *metric) {
+    for (size_t i = 0; i < selection->plan->bindings.count; i++) {
+        const cb_binding *binding = &selection->plan->bindings.items[i];
+        if (binding->metric == metric && cb_binding_recordable(binding)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cb_select_metric(cb_selection *selection, const cb_metric *metric, const char *through,
+                      cb_diag *diag) {
+    const cb_vendor *only = selection->only_profiler;
+    const cb_offer *offer = NULL;
+    if ((only != NULL || !(cb_starts_with(metric->name, "gpu.") || gpu_maps(selection, metric))) &&
+        !cb_selection_offer(selection, &offer, diag)) {
+        return false;
+    }
+    if (offer != NULL && select_from_profiler(selection, metric, through)) {
+        return true;
+    }
+    if (only != NULL) {
+        cb_select_nothing(selection, metric->name,
+                          cb_arena_printf(&selection->arena, "is not a metric that %s gives",
+                                          only->profiler->format),
+                          through);
+    } else {
+        select_from_gpu(selection, metric, through);
+    }
+    return true;
+}
+
+/* One line for each set or glob, as a set holds other vendors' metrics by design. */
+static void warn_of_group(const cb_selection *selection, size_t first, cb_diag *diag) {
+    const cb_omission *omissions = selection->omissions.items;
+    cb_buf names = {0};
+    size_t count = 0;
+    for (size_t i = first; i < selection->omissions.count; i++) {
+        if (omissions[i].through == omissions[first].through && count++ < NAMES_IN_A_WARNING) {
+            cb_buf_join(&names, ", ", omissions[i].name);
+        }
+    }
+    if (count > NAMES_IN_A_WARNING) {
+        cb_buf_printf(&names, " and %zu more", count - NAMES_IN_A_WARNING);
+    }
+    if (count == 1) {
+        cb_warn(diag, "left out: %s %s", omissions[first].name, omissions[first].why);
+    } else {
+        cb_warn(diag, "left out of %s, as not available here: %s", omissions[first].through,
+                cb_buf_text(&names));
+    }
+    cb_buf_free(&names);
+}
+
+bool cb_selection_check(cb_selection *selection, cb_diag *diag) {
+    const cb_omission *omissions = selection->omissions.items;
+    const bool empty = selection->choices.count == 0 && selection->profiler_counters.count == 0;
+    cb_buf missing = {0};
+    for (size_t i = 0; i < selection->omissions.count; i++) {
+        if (omissions[i].through == NULL) {
+            cb_buf_join(&missing, "\n", omissions[i].name);
+            cb_buf_printf(&missing, " %s", omissions[i].why);
+        }
+    }
+    bool ok = missing.size == 0 || cb_fail(diag, "%s", cb_buf_text(&missing));
+    cb_buf_free(&missing);
+    if (ok && empty && selection->omissions.count > 0) {
+        ok = cb_fail(diag, "nothing is selected: %s %s", omissions[0].name, omissions[0].why);
+    } else if (ok && empty) {
+        ok = cb_fail(diag, "nothing is selected; give --metrics a metric, a set or a counter");
+    }
+    for (size_t i = 0; ok && i < selection->omissions.count; i++) {
+        if (i == 0 || omissions[i].through != omissions[i - 1].through) {
+            warn_of_group(selection, i, diag);
+        }
+    }
+    return selection->arena.failed ? cb_fail_memory(diag) : ok;
+}
+
+static int compare_ids(const void *left, const void *right, void *specs) {
+    const int64_t a = ((const cb_spec *)specs)[*(const uint32_t *)left].id;
+    const int64_t b = ((const cb_spec *)specs)[*(const uint32_t *)right].id;
+    return (a > b) - (a < b);
+}
+
+/* `marks` and `found` have room for every spec, and no mark is above `pass` yet. */
+static cb_pass gather(cb_selection *selection, size_t pass, size_t *marks, uint32_t *found) {
+    size_t count = 0;
+    for (size_t i = 0; i < selection->choices.count; i++) {
+        const cb_choice *choice = &selection->choices.items[i];
+        for (size_t j = 0; choice->pass == pass && j < choice->inputs.count; j++) {
+            const uint32_t spec = choice->inputs.items[j];
+            if (marks[spec] != pass + 1) {
+                marks[spec] = pass + 1;
+                found[count++] = spec;
+            }
+        }
+    }
+    qsort_r(found, count, sizeof *found, compare_ids,
+            (void *)selection->profile->descriptor.specs.items);
+    return (cb_pass){{cb_arena_copy(&selection->arena, found, count, sizeof *found), count}};
+}
+
+bool cb_selection_split(cb_selection *selection, cb_diag *diag) {
+    cb_arena *arena = &selection->arena;
+    const size_t count = selection->omit_ids ? 0 : selection->choices.count;
+    const size_t specs = selection->profile->descriptor.specs.count;
+    cb_indexes *groups = cb_arena_alloc(arena, count, sizeof *groups);
+    size_t *marks = cb_arena_alloc(arena, specs, sizeof *marks);
+    uint32_t *found = cb_arena_alloc(arena, specs, sizeof *found);
+    if (arena->failed || groups == NULL || marks == NULL || found == NULL) {
+        return cb_fail_memory(diag);
+    }
+    cb_choice *choices = selection->choices.items;
+    for (size_t i = 0; i < count; i++) {
+        groups[i] = (cb_indexes){choices[i].inputs.items, choices[i].inputs.count};
+    }
+    cb_split_result split;
+    if (!cb_split_passes(&selection->layout, groups, count, CB_PASS_SEARCH_STEPS, arena, &split,
+                         diag)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        choices[i].pass = split.pass_of[i];
+    }
+    cb_pass *passes = cb_arena_alloc(arena, split.count, sizeof *passes);
+    for (size_t pass = 0; passes != NULL && pass < split.count; pass++) {
+        passes[pass] = gather(selection, pass, marks, found);
+    }
+    selection->passes.items = passes;
+    selection->passes.count = split.count;
+    selection->fewest_passes = split.fewest;
+    return !arena->failed || cb_fail_memory(diag);
+}

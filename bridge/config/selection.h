@@ -1,0 +1,90 @@
+/* The counters that a request needs from one device, and the passes that they fit in. */
+#ifndef CB_BRIDGE_CONFIG_SELECTION_H
+#define CB_BRIDGE_CONFIG_SELECTION_H
+
+#include "bridge/config/offer.h"
+#include "bridge/config/passes.h"
+#include "bridge/config/profile.h"
+
+/* A metric, or a counter that was asked for under its own name. Its inputs share a pass. */
+typedef struct {
+    const char *name;
+    const cb_binding *binding; /* NULL for a counter */
+    CB_LIST(uint32_t) inputs;  /* indexes of the descriptor's specs, ascending */
+    size_t pass;               /* from 0 */
+} cb_choice;
+
+/* What was asked for and cannot be had. */
+typedef struct {
+    const char *name, *why;
+    const char *through; /* the set or glob that asked for it; NULL when named outright */
+} cb_omission;
+
+/* A counter that only its vendor's profiler records. */
+typedef struct {
+    const cb_counter *counter;
+    const char *wanted_for; /* the first metric that needs it, or its own name */
+    bool outright;          /* named by the user, so going without it is an error */
+} cb_profiler_counter;
+
+typedef struct {
+    CB_LIST(uint32_t) specs; /* indexes of the descriptor's specs, by ascending id */
+} cb_pass;
+
+typedef struct {
+    const cb_catalog *catalog;
+    const cb_profile *profile;
+    const cb_plan *plan; /* of the profile's descriptor */
+    cb_layout layout;
+    bool omit_ids; /* the producer records every counter, so no block limits it */
+
+    /* The caller may set these two before adding anything. */
+    const cb_vendor *only_profiler;         /* take everything from this vendor's profiler */
+    const cbridge_capture_options *options; /* the profiler's system and capabilities */
+    cb_offer offer;                         /* made when first needed */
+
+    CB_VEC(cb_choice) choices;
+    CB_VEC(cb_omission) omissions;
+    CB_VEC(cb_profiler_counter) profiler_counters;
+    CB_LIST(cb_pass) passes; /* after cb_selection_split: at least one */
+    bool fewest_passes;
+    bool *has_binding, *has_spec; /* what `choices` holds already */
+    cb_arena arena;               /* any failure to add shows here */
+} cb_selection;
+
+/* Borrows its arguments. Free it either way. */
+bool cb_selection_start(cb_selection *selection, const cb_catalog *catalog,
+                        const cb_profile *profile, const cb_plan *plan, cb_diag *diag);
+void cb_selection_free(cb_selection *selection);
+
+/* Each adds a choice or an omission. `through` is as in cb_omission. */
+bool cb_select_metric(cb_selection *selection, const cb_metric *metric, const char *through,
+                      cb_diag *diag);
+void cb_select_spec(cb_selection *selection, size_t spec);
+void cb_select_offered(cb_selection *selection, size_t spec, const char *through);
+void cb_select_nothing(cb_selection *selection, const char *name, const char *why,
+                       const char *through);
+/* Everything that --metrics takes. Fails only where the request cannot be read. */
+bool cb_select_terms(cb_selection *selection, cb_strings lists, cb_diag *diag);
+
+/* Sets `*offer` to what the vendor's profiler gives, or to NULL without one. */
+bool cb_selection_offer(cb_selection *selection, const cb_offer **offer, cb_diag *diag);
+/* Why the device gives no GPU counter at all, or no other than those listed; else "". */
+const char *cb_selection_shortfall(cb_selection *selection);
+/* Fails when something named outright is missing or nothing is selected, and warns of the rest. */
+bool cb_selection_check(cb_selection *selection, cb_diag *diag);
+bool cb_selection_split(cb_selection *selection, cb_diag *diag);
+
+/* Every counter is there, though a constant may not be. */
+bool cb_binding_recordable(const cb_binding *binding);
+/* The track's name: "metric", or "metric [instance]". */
+const char *cb_binding_name(const cb_binding *binding, cb_arena *arena);
+bool cb_binding_uses(const cb_binding *binding, size_t spec);
+/* Whether `name` is the spec's, or another spelling of the catalog's counter that it matched. */
+bool cb_spec_answers_to(const cb_descriptor *descriptor, const cb_plan *plan, size_t spec,
+                        const char *name);
+/* "; did you mean ...?" with a metric, a set or one of the descriptor's counters; else "". */
+const char *cb_suggest_term(const cb_catalog *catalog, const cb_descriptor *descriptor,
+                            const char *term, cb_arena *arena);
+
+#endif
