@@ -261,7 +261,7 @@ static cb_node *add_section(cb_arena *arena, cb_node *root, const char *name) {
     return section;
 }
 
-/* The buffer discards, as a ring would overwrite the descriptor first. */
+/* A ring would overwrite the descriptor first, so only a buffer that must be reused is one. */
 static void add_counters(cb_recipe *recipe, cb_node *root, size_t pass, double mib) {
     cb_arena *arena = &recipe->arena;
     cb_node *earlier = cb_node_first(root, "buffers");
@@ -272,7 +272,8 @@ static void add_counters(cb_recipe *recipe, cb_node *root, size_t pass, double m
     cb_node *buffer = add_section(arena, root, "buffers");
     cb_node_move_after(root, buffer, earlier);
     cb_node_add_number(arena, buffer, "size_kb", (uint64_t)fmin(mib, LARGEST_BUFFER_MIB) * CB_KIB);
-    cb_node_add_number(arena, buffer, "fill_policy", CB_FILL_DISCARD);
+    cb_node_add_number(arena, buffer, "fill_policy",
+                       mib > LARGEST_BUFFER_MIB ? CB_FILL_RING : CB_FILL_DISCARD);
 
     cb_node *config = cb_node_add(arena, add_section(arena, root, "data_sources"), "config");
     cb_node_add_text(arena, config, "name", recipe->counter_source);

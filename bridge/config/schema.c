@@ -19,7 +19,7 @@
 
 static const cb_field_info fill_policies[] = {
     VALUE("UNSPECIFIED", 0, 1),
-    VALUE("RING_BUFFER", 1, 1),
+    VALUE("RING_BUFFER", CB_FILL_RING, 1),
     VALUE("DISCARD", CB_FILL_DISCARD, 2),
     END,
 };

@@ -8,7 +8,7 @@
 /* Perfetto's releases are numbered from 3. The first two stand for the builds before that. */
 enum { CB_PERFETTO_ANDROID_9 = 1, CB_PERFETTO_ANDROID_10 = 2, CB_PERFETTO_ANDROID_11 = 4 };
 
-enum { CB_FILL_DISCARD = 2 }; /* a buffer's fill_policy */
+enum { CB_FILL_RING = 1, CB_FILL_DISCARD = 2 }; /* a buffer's fill_policy */
 
 typedef enum {
     CB_TYPE_MESSAGE,

@@ -1,0 +1,294 @@
+/* The counters that a config selects on a device. */
+#include "bridge/config/review.h"
+
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Far above the one or two of a real config; it bounds the work of a review. */
+enum { MAX_COUNTER_SOURCES = 64 };
+
+/* The specs that one data source selects. */
+typedef struct {
+    cb_review *review;
+    cb_spec *specs; /* of review->selected */
+    bool *here;
+    uint32_t *indexes;
+    size_t count, unlisted;
+    cb_map missing_ids;
+} picking;
+
+CB_PRINTF(3, 0)
+static const char *remark(cb_review *review, const cb_node *at, const char *format,
+                          va_list values) {
+    cb_buf text = {0};
+    if (at != NULL && at->line != 0) {
+        cb_buf_printf(&text, "line %u: ", (unsigned)at->line);
+    }
+    cb_buf_vprintf(&text, format, values);
+    const char *copy = cb_arena_text(&review->arena, cb_buf_text(&text));
+    review->arena.failed |= text.failed;
+    cb_buf_free(&text);
+    return copy;
+}
+
+void cb_review_problem(cb_review *review, const cb_node *at, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const char *text = remark(review, at, format, values);
+    va_end(values);
+    review->arena.failed |= !CB_PUSH(review->problems, text);
+}
+
+void cb_review_note(cb_review *review, const cb_node *at, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const char *text = remark(review, at, format, values);
+    va_end(values);
+    review->arena.failed |= !CB_PUSH(review->notes, text);
+}
+
+bool cb_is_counter_source(const cb_node *config) {
+    return cb_node_first(config, "gpu_counter_config") != NULL ||
+           strcasestr(cb_node_text(config, "name"), "gpu.counter") != NULL;
+}
+
+bool cb_is_stage_source(const cb_node *config) {
+    return !cb_is_counter_source(config) &&
+           strcasestr(cb_node_text(config, "name"), "gpu.renderstage") != NULL;
+}
+
+static void list(cb_review *review, cb_reviewed counter) {
+    review->arena.failed |= !CB_PUSH(review->counters, counter);
+}
+
+static void pick(picking *p, size_t spec, const char *asked) {
+    if (!p->here[spec]) {
+        p->here[spec] = true;
+        p->indexes[p->count++] = (uint32_t)spec;
+    }
+    if (p->specs[spec].unsampled) {
+        p->specs[spec].unsampled = false;
+        list(p->review, (cb_reviewed){spec, p->specs[spec].id, asked});
+    }
+}
+
+static void pick_id(picking *p, const cb_node *field) {
+    cb_review *review = p->review;
+    const int64_t id = (int64_t)field->number;
+    size_t spec = 0;
+    if (cb_layout_find(&review->layout, id, &spec)) {
+        if (p->here[spec]) {
+            cb_review_note(review, field, "id %" PRId64 " is selected twice", id);
+        }
+        pick(p, spec, NULL);
+        return;
+    }
+    p->unlisted++;
+    if (cb_map_get(&p->missing_ids, &id, sizeof id, &spec)) {
+        return;
+    }
+    review->arena.failed |= !cb_map_put(&p->missing_ids, &id, sizeof id, 0);
+    list(review, (cb_reviewed){CB_NO_SPEC, id, NULL});
+    if (review->may_have_more) {
+        cb_review_note(review, field,
+                       "id %" PRId64 " is unverified: the profile does not list every counter", id);
+    } else {
+        cb_review_problem(review, field,
+                          "id %" PRId64 " is unknown: the device has no such counter", id);
+    }
+}
+
+/* Producers compare names exactly, so a near miss is only a suggestion. */
+static const char *suggest_name(cb_review *review, const char *name) {
+    const cb_descriptor *descriptor = &review->profile->descriptor;
+    for (size_t i = 0; i < descriptor->specs.count; i++) {
+        if (cb_spec_answers_to(descriptor, &review->plan, i, name)) {
+            return cb_arena_printf(&review->arena, "; the device spells it \"%s\"",
+                                   descriptor->specs.items[i].name);
+        }
+    }
+    const cb_catalog no_metrics = {0};
+    return cb_suggest_term(&no_metrics, descriptor, name, &review->arena);
+}
+
+static void pick_name(picking *p, const cb_node *field) {
+    cb_review *review = p->review;
+    const cb_descriptor *descriptor = &review->profile->descriptor;
+    const char *name = field->text;
+    bool exact = false;
+    bool found = false;
+    for (size_t i = 0; i < descriptor->specs.count; i++) {
+        const char *own = descriptor->specs.items[i].name;
+        exact |= cb_equal(name, own);
+        if (cb_equal(name, own) || fnmatch(name, own, 0) == 0) {
+            pick(p, i, name);
+            found = true;
+        }
+    }
+    if (!exact && strpbrk(name, "*?[") != NULL && descriptor->supports_names &&
+        !descriptor->supports_globs) {
+        cb_review_problem(review, field,
+                          "\"%s\" is a glob, but the device's descriptor does not set "
+                          "supports_counter_name_globs",
+                          name);
+    }
+    if (found) {
+        return;
+    }
+    p->unlisted++;
+    list(review, (cb_reviewed){CB_NO_SPEC, -1, name});
+    if (review->may_have_more) {
+        cb_review_note(review, field,
+                       "\"%s\" is unverified: the profile does not list every counter", name);
+    } else {
+        cb_review_problem(review, field, "\"%s\" matches no counter of the device%s", name,
+                          suggest_name(review, name));
+    }
+}
+
+static void check_mode(cb_review *review, const cb_node *config, const cb_node *ids,
+                       const cb_node *names) {
+    const cb_producer *producer = review->plan.producer;
+    const bool omit_ids = producer != NULL && producer->omit_ids;
+    const char *why = names != NULL ? cb_why_no_names(review->profile, &review->arena) : NULL;
+    if (ids != NULL && names != NULL) {
+        cb_review_problem(review, names, "counter_ids and counter_names are mixed; use only one");
+    }
+    if (why != NULL && (review->profile->origin == CB_ORIGIN_BUILTIN ||
+                        review->profile->descriptor.specs.count == 0)) {
+        cb_review_note(review, names,
+                       "the profile does not show whether counter_names works; "
+                       "most Android drivers take only ids");
+    } else if (why != NULL) {
+        cb_review_problem(review, names, "counter_names will not work, as %s; use counter_ids",
+                          why);
+    }
+    if (ids != NULL && omit_ids) {
+        cb_review_problem(review, ids, "leave counter_ids out for %s. %s", producer->title,
+                          producer->caveat);
+    } else if (ids == NULL && names == NULL && !omit_ids) {
+        cb_review_note(review, config,
+                       "no counters are selected, so what is recorded is up to the driver");
+    }
+}
+
+/* Every exceeded block, where cb_layout_exceeded stops at the first. */
+static void check_blocks(const picking *p, const cb_node *counters) {
+    cb_review *review = p->review;
+    const cb_descriptor *descriptor = &review->profile->descriptor;
+    uint32_t *used = cb_arena_alloc(&review->arena, descriptor->blocks.count, sizeof *used);
+    for (size_t i = 0; used != NULL && i < p->count; i++) {
+        const cb_indexes blocks = review->layout.blocks_of[p->indexes[i]];
+        for (size_t b = 0; b < blocks.count; b++) {
+            used[blocks.items[b]]++;
+        }
+    }
+    for (size_t b = 0; used != NULL && b < descriptor->blocks.count; b++) {
+        const cb_block *block = &descriptor->blocks.items[b];
+        if (used[b] > block->capacity) {
+            cb_review_problem(review, counters,
+                              "block %s is exceeded: %u of its counters are selected, and its "
+                              "capacity is %u; `cbridge config` splits them into passes",
+                              cb_block_label(block, &review->arena), (unsigned)used[b],
+                              (unsigned)block->capacity);
+        }
+    }
+}
+
+static void review_source(picking *p, const cb_node *config) {
+    cb_review *review = p->review;
+    const cb_node *counters = cb_node_first(config, "gpu_counter_config");
+    const cb_node *ids = cb_node_first(counters, "counter_ids");
+    const cb_node *names = cb_node_first(counters, "counter_names");
+    const size_t specs = review->profile->descriptor.specs.count;
+    const bool takes_all = review->plan.producer != NULL && review->plan.producer->omit_ids;
+    memset(p->here, 0, specs * sizeof *p->here);
+    p->count = p->unlisted = 0;
+    check_mode(review, config, ids, names);
+    for (const cb_node *field = ids; field != NULL; field = cb_node_next(field)) {
+        pick_id(p, field);
+    }
+    for (const cb_node *field = names; field != NULL; field = cb_node_next(field)) {
+        pick_name(p, field);
+    }
+    for (size_t i = 0; takes_all && ids == NULL && names == NULL && i < specs; i++) {
+        pick(p, i, NULL);
+    }
+    if (!takes_all) {
+        check_blocks(p, counters);
+    }
+    cb_review_comments(review, counters);
+    cb_review_load(review, config, p->count + (review->may_have_more ? p->unlisted : 0));
+}
+
+static bool check_size(const cb_node *root, cb_diag *diag) {
+    size_t sources = 0;
+    size_t entries = 0;
+    cb_node *source = NULL;
+    for (const cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
+        const cb_node *counters = cb_node_first(config, "gpu_counter_config");
+        sources += cb_is_counter_source(config) ? 1 : 0;
+        entries +=
+            cb_node_count(counters, "counter_ids") + cb_node_count(counters, "counter_names");
+    }
+    return (sources <= MAX_COUNTER_SOURCES && entries <= CB_MAX_COUNTERS) ||
+           cb_fail(diag, "the config has more than %d counter sources or %d ids and names",
+                   MAX_COUNTER_SOURCES, CB_MAX_COUNTERS);
+}
+
+static bool review_sources(cb_review *review, cb_diag *diag) {
+    const cb_descriptor *descriptor = &review->profile->descriptor;
+    const size_t count = descriptor->specs.count;
+    picking p = {
+        .review = review,
+        .specs = cb_arena_copy(&review->arena, descriptor->specs.items, count, sizeof *p.specs),
+        .here = cb_arena_alloc(&review->arena, count, sizeof *p.here),
+        .indexes = cb_arena_alloc(&review->arena, count, sizeof *p.indexes),
+    };
+    if (p.specs == NULL || p.here == NULL || p.indexes == NULL) {
+        return cb_fail_memory(diag);
+    }
+    for (size_t i = 0; i < count; i++) {
+        p.specs[i].unsampled = true;
+    }
+    review->selected = *descriptor;
+    review->selected.specs.items = p.specs;
+    cb_node *source = NULL;
+    for (const cb_node *config; (config = cb_next_source(review->file->root, &source)) != NULL;) {
+        if (cb_is_counter_source(config)) {
+            review_source(&p, config);
+        }
+    }
+    cb_map_free(&p.missing_ids);
+    return true;
+}
+
+bool cb_review_config(cb_review *review, const cb_catalog *catalog, const cb_profile *profile,
+                      const cb_config_file *file, cb_diag *diag) {
+    *review = (cb_review){.catalog = catalog, .profile = profile, .file = file};
+    review->may_have_more = profile->partial || profile->descriptor.specs.count == 0;
+    const cb_hints hints = cb_profile_hints(profile);
+    if (!check_size(file->root, diag) ||
+        !cb_plan_build(&review->plan, catalog, &profile->descriptor, &hints, diag) ||
+        !cb_layout_build(&review->layout, &profile->descriptor, diag)) {
+        return false;
+    }
+    cb_review_outline(review);
+    return review_sources(review, diag) &&
+           cb_plan_build(&review->given, catalog, &review->selected, &hints, diag) &&
+           (!review->arena.failed || cb_fail_memory(diag));
+}
+
+void cb_review_free(cb_review *review) {
+    free(review->counters.items);
+    free(review->problems.items);
+    free(review->notes.items);
+    cb_layout_free(&review->layout);
+    cb_plan_free(&review->given);
+    cb_plan_free(&review->plan);
+    cb_arena_free(&review->arena);
+    *review = (cb_review){0};
+}
