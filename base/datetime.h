@@ -1,4 +1,5 @@
-/* Times as calendars and clocks write them: "2025-03-01T12:00:00.25Z", "01.03.2025 12:00", "0:01:02". */
+/* Times as calendars and clocks write them: "2025-03-01T12:00:00.25Z", "01.03.2025 12:00",
+ * "0:01:02". */
 #ifndef CB_BASE_DATETIME_H
 #define CB_BASE_DATETIME_H
 

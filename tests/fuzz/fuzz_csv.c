@@ -1,0 +1,7 @@
+#include "tests/support/fuzz_export.h"
+#include "vendors/generic_csv.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_export(&cb_generic_csv_reader, data, size);
+    return 0;
+}

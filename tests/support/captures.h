@@ -1,0 +1,59 @@
+/* Runs an export reader on a text, and gives what it read as one line. */
+#ifndef CB_TESTS_CAPTURES_H
+#define CB_TESTS_CAPTURES_H
+
+#include "base/text.h"
+#include "bridge/context.h"
+#include "tests/support/testing.h"
+#include "vendors/vendor.h"
+
+static cb_buf capture_text, capture_notes;
+
+static inline void keep_note(void *user, cb_note_level level, const char *text) {
+    (void)user;
+    (void)level;
+    cb_buf_join(&capture_notes, "\n", text);
+}
+
+static inline void print_series(const cb_series *series) {
+    cb_buf_join(&capture_text, "; ", series->spec.name);
+    cb_buf_printf(&capture_text, series->spec.id >= 0 ? " #%d" : "", (int)series->spec.id);
+    cb_buf_printf(&capture_text, cb_given(series->instance) ? " [%s]" : "", series->instance);
+    cb_buf_printf(&capture_text, cb_given(series->spec.unit) ? " <%s>" : "", series->spec.unit);
+    for (size_t i = 0; i < series->samples.count; i++) {
+        cb_sample sample = series->samples.items[i];
+        cb_buf_printf(&capture_text, " %s=%s", cb_format_duration(sample.time_ns).text,
+                      isnan(sample.value) ? "gap" : cb_format_double(sample.value).text);
+    }
+}
+
+/* "name #id [instance] <unit> time=value ...; ...", or else the error. */
+static inline const char *read_export(const cb_export_reader *reader, const char *text,
+                                      cb_read_options options) {
+    cb_diag diag = {.on_note = keep_note};
+    cb_input input;
+    cb_capture capture = {0};
+    cb_buf_clear(&capture_text);
+    cb_buf_clear(&capture_notes);
+    options.catalog = &cb_builtin_catalog;
+    assert_true(cb_input_from_bytes(&input, "in", text, strlen(text), &diag));
+    if (reader->read(&input, &options, &capture, &diag) && cb_capture_finish(&capture, &diag)) {
+        for (size_t i = 0; i < capture.series.count; i++) {
+            print_series(&capture.series.items[i]);
+        }
+        cb_buf_puts(&capture_text, capture.clock == CB_CLOCK_REALTIME ? "; wall clock" : "");
+        cb_buf_printf(&capture_text, capture.skipped_rows > 0 ? "; skipped %d from line %d" : "",
+                      (int)capture.skipped_rows, (int)capture.first_skipped_line);
+    } else {
+        cb_buf_printf(&capture_text, "error: %s", diag.message);
+    }
+    cb_capture_free(&capture);
+    cb_input_close(&input);
+    return cb_buf_text(&capture_text);
+}
+
+static inline cb_sniff sniff_export(const cb_export_reader *reader, const char *text) {
+    return reader->sniff(text, strlen(text), &cb_builtin_catalog);
+}
+
+#endif
