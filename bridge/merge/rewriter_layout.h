@@ -1,0 +1,35 @@
+/* What a rewrite will hold: which sources stay, and the names, ids and sequences of new ones. */
+#ifndef CB_BRIDGE_MERGE_REWRITER_LAYOUT_H
+#define CB_BRIDGE_MERGE_REWRITER_LAYOUT_H
+
+#include "bridge/merge/normalizer_parts.h"
+#include "bridge/merge/rewriter.h"
+
+/* A track's points from its first value to the end of its last. */
+typedef struct {
+    const cb_sample *first, *last;
+} cb_point_span;
+
+typedef struct {
+    const cb_added_source *added;
+    const cb_stored_source *stored;
+    cb_point_span *spans; /* by stored track */
+    size_t renamed;
+    const char *first_renamed;
+} cb_new_source;
+
+typedef struct {
+    cb_manifest manifest; /* without sources when the output needs none */
+    bool *kept;           /* by source of the input's manifest */
+    cb_normalizer *normalizer;
+    const cb_stored_source *normalized; /* NULL unless it is written anew */
+    CB_LIST(cb_new_source) sources;
+    size_t replaced;
+    cb_arena arena;
+} cb_layout;
+
+/* Free the layout either way. */
+bool cb_layout_build(cb_layout *layout, const cb_rewrite_request *request, cb_diag *diag);
+void cb_layout_free(cb_layout *layout);
+
+#endif

@@ -1,0 +1,187 @@
+#include "bridge/merge/rewriter_source.h"
+
+#include "catalog/lookup.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+bool cb_source_writer_open(cb_source_writer *writer, const cb_new_source *source,
+                           const cb_catalog *catalog) {
+    const size_t count = source->stored->tracks.count;
+    *writer = (cb_source_writer){.source = source,
+                                 .catalog = catalog,
+                                 .cursors = calloc(count + 1, sizeof(cb_track_cursor))};
+    bool ok = writer->cursors != NULL;
+    for (size_t i = 0; ok && i < count; i++) {
+        const cb_stored_track *stored = &source->stored->tracks.items[i];
+        cb_track_cursor *cursor = &writer->cursors[i];
+        *cursor =
+            (cb_track_cursor){source->spans[i].first, source->spans[i], cb_sample_code_of(stored),
+                              stored->track.on_gpu, stored->track.gpu_id};
+        /* At equal times the GPU's tracks come together, so that they can share a packet. */
+        ok = cb_heap_push(&writer->due, (cb_heap_entry){cursor->next->time_ns,
+                                                        cursor->on_gpu ? i : count + i, cursor});
+    }
+    return ok &&
+           (source->added->stages.count == 0 ||
+            cb_heap_push(&writer->due, (cb_heap_entry){source->added->stages.items[0].start_ns,
+                                                       2 * count, NULL}));
+}
+
+static void reschedule(cb_source_writer *writer, int64_t time_ns) {
+    cb_heap_entry entry = writer->due.items[0];
+    entry.time_ns = time_ns;
+    cb_heap_replace_earliest(&writer->due, entry);
+}
+
+/* A GPU sample describes the time before it, and a track event the time after. */
+static uint8_t *store_next_point(cb_source_writer *writer, uint8_t *at) {
+    cb_track_cursor *cursor = writer->due.items[0].item;
+    const cb_sample *point = cursor->next;
+    const double value = cursor->on_gpu ? (point > cursor->span.first ? point[-1].value : NAN)
+                                        : (point < cursor->span.last ? point->value : NAN);
+    if (point == cursor->span.last) {
+        cb_heap_pop(&writer->due);
+    } else {
+        /* The span ends in a value, so this stops. A gap needs no points inside it. */
+        do {
+            cursor->next++;
+        } while (!isfinite(cursor->next[-1].value) && !isfinite(cursor->next->value));
+        reschedule(writer, cursor->next->time_ns);
+    }
+    return isfinite(value) ? cb_store_value(at, &cursor->code, value)
+                           : cb_store_filler(at, &cursor->code);
+}
+
+static void write_track_event(cb_source_writer *writer, int64_t time_ns, cb_buf *out) {
+    if (cb_buf_reserve(out, CB_PACKET_ROOM + CB_SAMPLE_ROOM)) {
+        uint8_t *start = (uint8_t *)out->data + out->size;
+        uint8_t *end = store_next_point(
+            writer, cb_store_packet_head(start, 1, time_ns, writer->source->stored->sequence));
+        start[1] = (uint8_t)(end - start - 2);
+        out->size += (size_t)(end - start);
+        *end = '\0';
+    }
+}
+
+static bool joins_packet(const cb_source_writer *writer, int64_t time_ns, int32_t gpu_id) {
+    const cb_track_cursor *cursor =
+        cb_source_is_due(writer, time_ns) ? writer->due.items[0].item : NULL;
+    return cursor != NULL && cursor->on_gpu && cursor->gpu_id == gpu_id;
+}
+
+static void write_gpu_samples(cb_source_writer *writer, int64_t time_ns, int32_t gpu_id,
+                              cb_buf *out) {
+    cb_gpu_packet packet;
+    if (cb_gpu_packet_begin(&packet, out, writer->due.count, time_ns,
+                            writer->source->stored->sequence, gpu_id)) {
+        while (joins_packet(writer, time_ns, gpu_id)) {
+            packet.end = store_next_point(writer, packet.end);
+        }
+        cb_gpu_packet_end(&packet, out);
+    }
+}
+
+/* Appends an InternedData entry for a name that is new. */
+static size_t intern_name(cb_source_writer *writer, const char *name, cb_buf *out) {
+    size_t iid = writer->classes.count + 1;
+    name = name != NULL ? name : "";
+    if (cb_map_get(&writer->iids, name, strlen(name), &iid)) {
+        return iid;
+    }
+    const char *vendor = writer->source->added->origin.hints.vendor;
+    if (!CB_PUSH(writer->classes, cb_find_stage(writer->catalog, vendor, name)) ||
+        !cb_map_put(&writer->iids, name, strlen(name), iid)) {
+        out->failed = true;
+    }
+    const size_t entry = cb_begin_message(out, CB_INTERNED_STAGE_NAMES);
+    cb_put_uint(out, CB_ENTRY_IID, iid);
+    cb_put_text(out, CB_ENTRY_VALUE, name);
+    cb_end_message(out, entry);
+    return iid;
+}
+
+/* A context stands for a process, and has its pid as its iid. */
+static void intern_context(cb_source_writer *writer, int32_t pid, cb_buf *out) {
+    if (pid > 0 && !cb_map_get(&writer->contexts, &pid, sizeof pid, NULL)) {
+        out->failed |= !cb_map_put(&writer->contexts, &pid, sizeof pid, 0);
+        const size_t entry = cb_begin_message(out, CB_INTERNED_CONTEXTS);
+        cb_put_uint(out, CB_ENTRY_IID, (uint64_t)pid);
+        cb_put_uint(out, CB_ENTRY_VALUE, (uint64_t)pid);
+        cb_end_message(out, entry);
+    }
+}
+
+static void put_class(const cb_source_writer *writer, size_t name, size_t queue, cb_buf *out) {
+    if (out->failed) {
+        return;
+    }
+    const cb_stage_name *known = writer->classes.items[name - 1];
+    known = known != NULL ? known : writer->classes.items[queue - 1];
+    const size_t extra = cb_begin_message(out, CB_RENDER_EXTRA);
+    cb_put_text(out, CB_EXTRA_NAME, "class");
+    cb_put_text(out, CB_EXTRA_VALUE,
+                cb_stage_class_name(known != NULL ? known->stage_class : CB_STAGE_OTHER));
+    cb_end_message(out, extra);
+}
+
+static void write_stage(cb_source_writer *writer, cb_buf *out) {
+    const cb_added_source *added = writer->source->added;
+    const cb_stage *stage = &added->stages.items[writer->next_stage++];
+    const size_t packet = cb_begin_message(out, CB_TRACE_PACKET);
+    cb_put_uint(out, CB_PACKET_TIMESTAMP, (uint64_t)stage->start_ns);
+    cb_put_uint(out, CB_PACKET_SEQUENCE, writer->source->stored->sequence);
+    cb_put_uint(out, CB_PACKET_FLAGS, CB_SEQUENCE_NEEDS_STATE);
+
+    const size_t before = out->size, interned = cb_begin_message(out, CB_PACKET_INTERNED);
+    const size_t queue = intern_name(writer, stage->queue, out);
+    const size_t name = intern_name(writer, stage->name, out);
+    intern_context(writer, stage->pid, out);
+    if (out->size > interned) {
+        cb_end_message(out, interned);
+    } else {
+        out->size = before;
+    }
+
+    const size_t event = cb_begin_message(out, CB_PACKET_GPU_STAGE);
+    cb_put_uint(out, CB_RENDER_EVENT_ID, writer->next_stage);
+    cb_put_uint(out, CB_RENDER_DURATION, (uint64_t)stage->duration_ns);
+    cb_put_uint(out, CB_RENDER_QUEUE_IID, queue);
+    cb_put_uint(out, CB_RENDER_STAGE_IID, name);
+    cb_put_uint(out, CB_RENDER_GPU, (uint64_t)(int64_t)added->stage_gpu_id);
+    if (stage->pid > 0) {
+        cb_put_uint(out, CB_RENDER_CONTEXT, (uint64_t)stage->pid);
+    }
+    put_class(writer, name, queue, out);
+    cb_end_message(out, event);
+    cb_end_message(out, packet);
+
+    if (writer->next_stage < added->stages.count) {
+        reschedule(writer, stage[1].start_ns);
+    } else {
+        cb_heap_pop(&writer->due);
+    }
+}
+
+void cb_source_write(cb_source_writer *writer, int64_t until_ns, size_t enough, cb_buf *out) {
+    while (cb_source_is_due(writer, until_ns) && out->size < enough && !out->failed) {
+        const int64_t time_ns = writer->due.items[0].time_ns;
+        const cb_track_cursor *cursor = writer->due.items[0].item;
+        if (cursor == NULL) {
+            write_stage(writer, out);
+        } else if (cursor->on_gpu) {
+            write_gpu_samples(writer, time_ns, cursor->gpu_id, out);
+        } else {
+            write_track_event(writer, time_ns, out);
+        }
+    }
+}
+
+void cb_source_writer_free(cb_source_writer *writer) {
+    free(writer->cursors);
+    free(writer->due.items);
+    free(writer->classes.items);
+    cb_map_free(&writer->iids);
+    cb_map_free(&writer->contexts);
+    *writer = (cb_source_writer){0};
+}
