@@ -10,7 +10,7 @@ enum { FLUSH_BYTES = 256 << 10 };
 
 typedef struct {
     const cb_rewrite_request *request;
-    cb_layout layout;
+    cb_rewrite_layout layout;
     cb_output *output;
     cb_buf out;
     bool has_header;
@@ -161,7 +161,7 @@ static bool copy_packet(void *user, const cb_packet *packet, cb_diag *diag) {
 }
 
 static bool prepare(rewriter *self) {
-    cb_layout *layout = &self->layout;
+    cb_rewrite_layout *layout = &self->layout;
     const size_t tracks = layout->normalized != NULL ? layout->normalized->tracks.count : 0;
     self->codes = cb_arena_alloc(&layout->arena, tracks, sizeof *self->codes);
     self->written_ns = cb_arena_alloc(&layout->arena, tracks, sizeof *self->written_ns);
@@ -208,7 +208,7 @@ static bool write_base(rewriter *self, cb_diag *diag) {
 }
 
 static cb_rewrite_result summarize(const rewriter *self, cb_diag *diag) {
-    const cb_layout *layout = &self->layout;
+    const cb_rewrite_layout *layout = &self->layout;
     const cb_scan *scan = self->request->scan;
     cb_rewrite_result result = {
         .normalized_tracks = layout->normalized != NULL ? layout->normalized->tracks.count : 0,
@@ -239,7 +239,7 @@ static cb_rewrite_result summarize(const rewriter *self, cb_diag *diag) {
 bool cb_rewrite(const cb_rewrite_request *request, cb_output *output, cb_rewrite_result *result,
                 cb_diag *diag) {
     rewriter self = {.request = request, .output = output};
-    const bool ok = cb_layout_build(&self.layout, request, diag) &&
+    const bool ok = cb_rewrite_layout_build(&self.layout, request, diag) &&
                     (prepare(&self) || cb_fail_memory(diag)) && write_base(&self, diag) &&
                     write_sources(&self, INT64_MAX, diag) && flush(&self, diag);
     const cb_rewrite_result summary = ok ? summarize(&self, diag) : (cb_rewrite_result){0};
@@ -250,6 +250,6 @@ bool cb_rewrite(const cb_rewrite_request *request, cb_output *output, cb_rewrite
         cb_source_writer_free(&self.sources[i]);
     }
     cb_buf_free(&self.out);
-    cb_layout_free(&self.layout);
+    cb_rewrite_layout_free(&self.layout);
     return ok;
 }

@@ -143,7 +143,7 @@ static void put_source(cb_buf *out, const cb_stored_source *source) {
     cb_buf_free(&text);
 }
 
-bool cb_put_header(cb_buf *out, const cb_layout *layout, cb_diag *diag) {
+bool cb_put_header(cb_buf *out, const cb_rewrite_layout *layout, cb_diag *diag) {
     if (layout->manifest.sources.count == 0) {
         return true;
     }

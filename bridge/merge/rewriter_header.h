@@ -5,7 +5,7 @@
 #include "bridge/merge/rewriter_layout.h"
 
 /* Appends nothing when the layout has no sources. */
-bool cb_put_header(cb_buf *out, const cb_layout *layout, cb_diag *diag);
+bool cb_put_header(cb_buf *out, const cb_rewrite_layout *layout, cb_diag *diag);
 /* The snapshot that makes `clock` a new trace's own. */
 void cb_put_first_snapshot(cb_buf *out, cb_clock clock, int64_t time_ns);
 

@@ -8,7 +8,7 @@
 enum { FIRST_SEQUENCE = 0xcb1d0, FIRST_COUNTER_ID = 10000 };
 
 typedef struct {
-    cb_layout *layout;
+    cb_rewrite_layout *layout;
     const cb_rewrite_request *request;
     const cb_manifest *old;
     cb_stored_source *sources;
@@ -103,7 +103,7 @@ static void reserve_recovered(planner *self, const cb_stored_source *source) {
 }
 
 static bool add_normalized(planner *self, cb_diag *diag) {
-    cb_layout *layout = self->layout;
+    cb_rewrite_layout *layout = self->layout;
     cb_normalize_options options = *self->request->normalize;
     options.catalog = self->request->catalog;
     const cb_normalizer *normalizer = layout->normalizer =
@@ -214,7 +214,7 @@ static bool add_source(planner *self, cb_new_source *source, cb_diag *diag) {
 static bool plan(planner *self, cb_diag *diag) {
     const cb_rewrite_request *request = self->request;
     const cb_manifest *old = self->old;
-    cb_layout *layout = self->layout;
+    cb_rewrite_layout *layout = self->layout;
     self->sources = cb_arena_alloc(&layout->arena, old->sources.count + request->sources.count + 1,
                                    sizeof *self->sources);
     layout->kept = cb_arena_alloc(&layout->arena, old->sources.count, sizeof *layout->kept);
@@ -259,10 +259,11 @@ static bool plan(planner *self, cb_diag *diag) {
     return !layout->arena.failed || cb_fail_memory(diag);
 }
 
-bool cb_layout_build(cb_layout *layout, const cb_rewrite_request *request, cb_diag *diag) {
+bool cb_rewrite_layout_build(cb_rewrite_layout *layout, const cb_rewrite_request *request,
+                             cb_diag *diag) {
     static const cb_manifest no_manifest = {0};
     const cb_scan *scan = request->scan;
-    *layout = (cb_layout){0};
+    *layout = (cb_rewrite_layout){0};
     planner self = {.layout = layout,
                     .request = request,
                     .old = scan != NULL ? &scan->manifest : &no_manifest,
@@ -278,8 +279,8 @@ bool cb_layout_build(cb_layout *layout, const cb_rewrite_request *request, cb_di
     return ok;
 }
 
-void cb_layout_free(cb_layout *layout) {
+void cb_rewrite_layout_free(cb_rewrite_layout *layout) {
     cb_normalizer_free(layout->normalizer);
     cb_arena_free(&layout->arena);
-    *layout = (cb_layout){0};
+    *layout = (cb_rewrite_layout){0};
 }

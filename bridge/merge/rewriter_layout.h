@@ -26,10 +26,11 @@ typedef struct {
     CB_LIST(cb_new_source) sources;
     size_t replaced;
     cb_arena arena;
-} cb_layout;
+} cb_rewrite_layout;
 
 /* Free the layout either way. */
-bool cb_layout_build(cb_layout *layout, const cb_rewrite_request *request, cb_diag *diag);
-void cb_layout_free(cb_layout *layout);
+bool cb_rewrite_layout_build(cb_rewrite_layout *layout, const cb_rewrite_request *request,
+                             cb_diag *diag);
+void cb_rewrite_layout_free(cb_rewrite_layout *layout);
 
 #endif
