@@ -309,11 +309,20 @@ static void bind_all(binder *b) {
     }
 }
 
+static const cb_hints NO_HINTS = {0};
+
+bool cb_plan_match(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
+                   const cb_hints *hints, cb_diag *diag) {
+    *plan = (cb_plan){0};
+    cb_matching unused;
+    return cb_match_descriptor(plan, catalog, descriptor, hints != NULL ? hints : &NO_HINTS,
+                               &unused, diag);
+}
+
 bool cb_plan_build(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
                    const cb_hints *hints, cb_diag *diag) {
-    static const cb_hints no_hints = {0};
     *plan = (cb_plan){0};
-    binder b = {plan, catalog, descriptor, .hints = hints != NULL ? hints : &no_hints};
+    binder b = {plan, catalog, descriptor, .hints = hints != NULL ? hints : &NO_HINTS};
     if (!cb_match_descriptor(plan, catalog, descriptor, b.hints, &b.matching, diag)) {
         return false;
     }

@@ -55,6 +55,9 @@ typedef struct {
  * `hints` may be NULL. The plan borrows from `catalog` and `descriptor`. Free it either way. */
 bool cb_plan_build(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
                    const cb_hints *hints, cb_diag *diag);
+/* The same, without any binding. */
+bool cb_plan_match(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
+                   const cb_hints *hints, cb_diag *diag);
 void cb_plan_free(cb_plan *plan);
 
 /* Reads NAME=VALUE texts, as --const gives them, and appends them to hints->constants. */

@@ -1,0 +1,122 @@
+/* The public list, search, show and check. */
+#include "base/text.h"
+#include "bridge/context.h"
+#include "bridge/lookup/lookup.h"
+#include "bridge/lookup/render.h"
+#include "catalog/check.h"
+#include "catalog/schema.h"
+
+enum { USUAL_SEARCH_LIMIT = 15 };
+
+typedef enum { LIST, SEARCH, SHOW } lookup_kind;
+
+static bool find(cb_lookup *lookup, lookup_kind kind, const char *text,
+                 const cbridge_lookup_options *options) {
+    if (kind == SHOW) {
+        return cb_lookup_resolve(lookup, text);
+    }
+    if (kind == LIST) {
+        cb_lookup_all(lookup);
+    } else {
+        const size_t usual = options->format == CBRIDGE_FORMAT_JSON ? SIZE_MAX : USUAL_SEARCH_LIMIT;
+        cb_lookup_search(lookup, text, options->limit > 0 ? options->limit : usual);
+    }
+    if (lookup->metrics.count + lookup->counters.count > 0) {
+        return true;
+    }
+    return kind == LIST ? cb_fail(lookup->diag, "that device has no counters of that vendor")
+                        : cb_fail(lookup->diag, "nothing matches '%s'; try fewer words", text);
+}
+
+static bool write_answer(const cbridge *cb, cb_lookup *lookup, lookup_kind kind,
+                         const cbridge_lookup_options *options) {
+    cJSON *answer = cb_lookup_json(lookup, kind == SHOW);
+    cb_buf out = {0};
+    const bool markdown = options->format == CBRIDGE_FORMAT_MARKDOWN;
+    const cb_lookup_style style = {markdown, cb->colour && !markdown && options->output == NULL,
+                                   &out};
+    const bool narrowed = kind == SEARCH || lookup->vendor != NULL || lookup->device != NULL;
+    if (options->format == CBRIDGE_FORMAT_JSON) {
+        cb_json_print(answer, true, &out);
+    } else if (kind == SHOW) {
+        cb_render_cards(answer, style);
+    } else {
+        cb_render_tables(answer, narrowed, style);
+    }
+    cJSON_Delete(answer);
+    out.failed |= lookup->arena.failed;
+    const bool ok =
+        cb_write_file(options->output, (cb_strings){&lookup->device, 1}, &out, lookup->diag);
+    if (ok && kind == LIST && !narrowed && options->format != CBRIDGE_FORMAT_JSON) {
+        cb_inform(lookup->diag, "%zu metrics. --vendor or --device lists their %zu counters too.",
+                  lookup->metrics.count, lookup->counters.count);
+    }
+    cb_buf_free(&out);
+    return ok;
+}
+
+static cbridge_status look_up(cbridge *cb, lookup_kind kind, const char *text,
+                              const cbridge_lookup_options *options) {
+    static const cbridge_lookup_options defaults = {0};
+    options = options != NULL ? options : &defaults;
+    cb_diag *diag = cb_enter(cb);
+    const cbridge_format format = options->format;
+    if (format > CBRIDGE_FORMAT_JSON && format != CBRIDGE_FORMAT_MARKDOWN) {
+        return cb_leave(cb, cb_fail_usage(diag, "a lookup is text, JSON or Markdown"));
+    }
+    if (kind != LIST && (text == NULL || cb_same_name(text, ""))) {
+        return cb_leave(cb, cb_fail_usage(diag, "say what to look up"));
+    }
+    cb_lookup lookup;
+    bool ok = cb_lookup_open(&lookup, &cb->catalog, options->vendor, &options->device, diag);
+    if (ok) {
+        ok = find(&lookup, kind, text, options);
+        /* A script that reads JSON gets its empty lists, beside the failure. */
+        if (ok || (format == CBRIDGE_FORMAT_JSON && options->output == NULL)) {
+            ok &= write_answer(cb, &lookup, kind, options);
+        }
+    }
+    cb_lookup_close(&lookup);
+    return cb_leave(cb, ok);
+}
+
+cbridge_status cbridge_catalog_list(cbridge *cb, const cbridge_lookup_options *options) {
+    return look_up(cb, LIST, NULL, options);
+}
+
+cbridge_status cbridge_catalog_search(cbridge *cb, const char *words,
+                                      const cbridge_lookup_options *options) {
+    return look_up(cb, SEARCH, words, options);
+}
+
+cbridge_status cbridge_catalog_show(cbridge *cb, const char *what,
+                                    const cbridge_lookup_options *options) {
+    return look_up(cb, SHOW, what, options);
+}
+
+cbridge_status cbridge_catalog_check(cbridge *cb, cbridge_format format) {
+    cb_diag *diag = cb_enter(cb);
+    if (format > CBRIDGE_FORMAT_JSON) {
+        return cb_leave(cb, cb_fail_usage(diag, "a check's result is text or JSON"));
+    }
+    cb_catalog catalog = cb->catalog;
+    cb_arena arena = {0};
+    bool ok = cb_catalog_check(&catalog, &arena, diag);
+    cJSON *counts = cJSON_CreateObject();
+    cb_buf out = {0};
+    for (const cb_field *section = cb_catalog_record.fields; section->member != NULL; section++) {
+        const size_t count = cb_field_list(section, &catalog).count;
+        cb_json_add_int(counts, section->key, (int64_t)count);
+        cb_buf_printf(&out, "%s%zu %s", out.size > 0 ? ", " : "ok: ", count, section->key);
+    }
+    cb_buf_putc(&out, '\n');
+    if (format == CBRIDGE_FORMAT_JSON) {
+        cb_buf_clear(&out);
+        cb_json_print(counts, true, &out);
+    }
+    ok = ok && cb_write_file(NULL, (cb_strings){0}, &out, diag);
+    cJSON_Delete(counts);
+    cb_buf_free(&out);
+    cb_arena_free(&arena);
+    return cb_leave(cb, ok);
+}
