@@ -1,5 +1,5 @@
 # `make lint FILES='base/text.c tests/run'` checks only those.
-FILES ?= $(call find,base catalog vendors bridge tools tests scripts .ci $(wildcard examples bench packaging))
+FILES ?= $(call find,base catalog vendors bridge tools tests scripts .ci examples bench packaging)
 C_FILES = $(filter %.c %.h,$(FILES))
 SHELL_FILES = $(filter %.bats %.bash %.sh,$(FILES)) \
 	$(shell awk 'FNR == 1 && /^.!.*[\/ ](ba)?sh$$/ { print FILENAME } { nextfile }' /dev/null $(FILES))

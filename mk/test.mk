@@ -6,9 +6,9 @@ TEST_WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initiali
 	$(if $(WERROR),-Werror)
 FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
 
-.PHONY: test test-programs sanitized fuzzers
+.PHONY: test test-programs sanitized fuzzers fuzz
 
-test: test-programs sanitized
+test: all test-programs sanitized
 	tests/run $(BUILD) $(BUILD)/sanitize
 
 test-programs: $(BUILD)/cbridge $(UNIT_TESTS)
@@ -29,6 +29,9 @@ $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/libcbridge-internal.a
 
 fuzzers: | $(BUILD)/inputs
 	$(FUZZ_MAKE) $(FUZZERS:%=$(BUILD)/fuzz/fuzz_%)
+
+fuzz: fuzzers
+	tests/fuzz/run $(BUILD)/fuzz
 
 # Runs one fuzzer. Its corpus and any finding stay in the build folder.
 fuzz-%: | $(BUILD)/inputs

@@ -1,4 +1,4 @@
-/* cbridge catalog list, search, show, matrix, check and import. */
+/* cbridge catalog list, search, show, matrix, names, check and import. */
 #include "tools/cli.h"
 
 #include <stdlib.h>
@@ -99,6 +99,10 @@ static cli_exit run_matrix(const cli_args *args) {
                : CLI_USAGE;
 }
 
+static cli_exit run_names(const cli_args *args) {
+    return cli_finish(args, cbridge_catalog_names(args->cb, args->operands.items[0]));
+}
+
 static cli_exit run_check(const cli_args *args) {
     cbridge_status status = CBRIDGE_OK;
     for (size_t i = 0; status == CBRIDGE_OK && i < args->operands.count; i++) {
@@ -165,6 +169,16 @@ const cli_command cli_catalog_matrix = {
                 "cbridge catalog matrix --format html -o catalog.html",
     .options = {MATRIX_OPTIONS},
     .run = run_matrix,
+};
+
+const cli_command cli_catalog_names = {
+    .name = "catalog names",
+    .operands = "metrics|sets|devices|vendors|constants",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Print the names that options take, one a line",
+    .examples = "cbridge catalog names devices",
+    .run = run_names,
 };
 
 const cli_command cli_catalog_check = {

@@ -17,6 +17,14 @@ cli_exit cli_run(const cli_command *command, int argc, char *const *argv);
 void cli_print_overview(FILE *out, const char *prefix);
 void cli_print_help(const cli_command *command);
 
+/* How many of the words spell the command's name: 0, 1 or 2. */
+int cli_words_of(const cli_command *command, int argc, char *const *argv);
+
+/* The manual page, in roff. */
+void cli_print_manual(void);
+/* What may stand for the last of the words, one a line. An empty line adds file names. */
+void cli_print_completions(int argc, char *const *argv);
+
 /* Sends the handle's results to standard output, and its notes and progress to standard error. */
 void cli_attach_terminal(cbridge *cb, bool quiet);
 void cli_print_error(const char *text);

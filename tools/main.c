@@ -3,18 +3,6 @@
 #include <signal.h>
 #include <string.h>
 
-/* How many of the words spell the command's name: 0, 1 or 2. */
-static int words_of(const cli_command *command, int argc, char *const *argv) {
-    const size_t first = strcspn(command->name, " ");
-    if (strlen(argv[0]) != first || strncmp(argv[0], command->name, first) != 0) {
-        return 0;
-    }
-    if (command->name[first] == '\0') {
-        return 1;
-    }
-    return argc > 1 && strcmp(argv[1], command->name + first + 1) == 0 ? 2 : 0;
-}
-
 static bool asks_for_help(const char *word) {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
 }
@@ -31,8 +19,17 @@ static cli_exit dispatch(int argc, char **argv) {
         printf("cbridge %s\n", cbridge_version());
         return CLI_OK;
     }
+    /* For the build and the shells, so no help lists them. */
+    if (strcmp(argv[0], "--manual") == 0) {
+        cli_print_manual();
+        return CLI_OK;
+    }
+    if (strcmp(argv[0], "--complete") == 0 && argc > 1) {
+        cli_print_completions(argc - 1, argv + 1);
+        return CLI_OK;
+    }
     for (size_t i = 0; i < cli_command_count; i++) {
-        const int words = cli_commands[i] != NULL ? words_of(cli_commands[i], argc, argv) : 0;
+        const int words = cli_commands[i] != NULL ? cli_words_of(cli_commands[i], argc, argv) : 0;
         if (words > 0 && help) {
             cli_print_help(cli_commands[i]);
             return CLI_OK;

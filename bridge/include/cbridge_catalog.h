@@ -28,6 +28,9 @@ typedef struct {
 CBRIDGE_API cbridge_status cbridge_catalog_matrix(cbridge *cb,
                                                   const cbridge_matrix_options *options);
 
+/* Writes one name a line. `kind` is metrics, sets, devices, vendors or constants. */
+CBRIDGE_API cbridge_status cbridge_catalog_names(cbridge *cb, const char *kind);
+
 /* Proves the handle's catalog, overlays included, and writes what it holds as TEXT or JSON. */
 CBRIDGE_API cbridge_status cbridge_catalog_check(cbridge *cb, cbridge_format format);
 

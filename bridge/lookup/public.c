@@ -1,9 +1,11 @@
-/* The public list, search, show and check. */
+/* The public list, search, show, names and check. */
+#include "base/escape.h"
 #include "base/text.h"
 #include "bridge/context.h"
 #include "bridge/lookup/lookup.h"
 #include "bridge/lookup/render.h"
 #include "catalog/check.h"
+#include "catalog/lookup.h"
 #include "catalog/schema.h"
 
 enum { USUAL_SEARCH_LIMIT = 15 };
@@ -92,6 +94,41 @@ cbridge_status cbridge_catalog_search(cbridge *cb, const char *words,
 cbridge_status cbridge_catalog_show(cbridge *cb, const char *what,
                                     const cbridge_lookup_options *options) {
     return look_up(cb, SHOW, what, options);
+}
+
+static void write_names(const cb_catalog *catalog, const char *key, cb_buf *out) {
+    const cb_field *section = cb_record_field(&cb_catalog_record, key);
+    const cb_any_list entries = cb_field_list(section, catalog);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *name = cb_field_text(cb_record_field(section->item, "name"),
+                                         cb_list_item(section, entries, i));
+        if (!cb_equal(key, "id_tables") || cb_find_gpu(catalog, name) == NULL) {
+            cb_escape_line(out, name);
+            cb_buf_putc(out, '\n');
+        }
+    }
+}
+
+cbridge_status cbridge_catalog_names(cbridge *cb, const char *kind) {
+    static const char *const sections[] = {"metrics", "sets", "vendors", "constants"};
+    cb_diag *diag = cb_enter(cb);
+    cb_buf out = {0};
+    bool ok = true;
+    kind = kind != NULL ? kind : "";
+    if (cb_equal(kind, "devices")) {
+        write_names(&cb->catalog, "gpus", &out);
+        write_names(&cb->catalog, "id_tables", &out);
+    } else if (cb_strings_contain((cb_strings){sections, CB_COUNT_OF(sections)}, kind)) {
+        write_names(&cb->catalog, kind, &out);
+    } else {
+        ok = cb_fail_usage(diag,
+                           "there are names of metrics, sets, devices, vendors and constants, "
+                           "but not of '%s'",
+                           kind);
+    }
+    ok = ok && cb_write_file(NULL, (cb_strings){0}, &out, diag);
+    cb_buf_free(&out);
+    return cb_leave(cb, ok);
 }
 
 cbridge_status cbridge_catalog_check(cbridge *cb, cbridge_format format) {

@@ -22,6 +22,19 @@ need_shared() {
     [ -d "$SHARED/data" ] || skip "no reference material beside the checkout"
 }
 
+need() {
+    hash "$@" 2>/dev/null || skip "needs $*"
+}
+
+# page_dom FILE[#ANCHOR]: the page's DOM in Chromium, after its scripts have run.
+page_dom() {
+    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+        --disable-background-networking --disable-component-update)
+    [ "$(id -u)" != 0 ] || flags+=(--no-sandbox)
+    chromium "${flags[@]}" --user-data-dir="$(mktemp -d -p "$BATS_TEST_TMPDIR")" \
+        --dump-dom "file://$PWD/$1" 2>/dev/null
+}
+
 # What Perfetto would show, as JSON. Fails when the trace has problems.
 traceview() {
     python3 "$SHARED/tools/traceview.py" "$1"
