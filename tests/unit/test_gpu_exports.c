@@ -159,13 +159,12 @@ static void units_in_cells_are_converted_or_refused(void **state) {
     EXPECT(PVRTUNE, "Tiler active <%> 1s=5 2s=6; GPU clock speed <MHz> 1s=800 2s=1200",
            "Time (s),Tiler active,GPU clock speed\n1,5 %,800 MHz\n2,6,1.2GHz\n",
            "time_ms,Tiler active [%],GPU clock speed (MHz)\n1000,5,800\n2000,6%,1.2 GHz\n");
-    assert_contains(read_text(PVRTUNE, "Time (s),GPU clock speed\n1,600\n2,1.2 GHz\n"),
-                    "in GHz on line 3 but has no unit on line 2");
-    assert_string_equal(read_text(PVRTUNE, "Time (s),Clock (MHz)\n1,3 MB\n"),
-                        "Clock (MHz) <MHz> 1s=gap");
+    assert_contains(read_text(PVRTUNE, "Time (s),GPU clock speed\n1,600\n2,1.2 GHz\n3,5 MHz\n"),
+                    "line 2: this value of \"GPU clock speed\" has no unit");
+    assert_contains(read_text(PVRTUNE, "Time (s),Clock (MHz)\n1,3 MB\n"), "is in MB here");
     assert_contains(
         read_text(PVRTUNE, "Time (s),GPU clock speed (MHz),GPU clock speed (Hz)\n1,1,1\n"),
-        "column 3 holds 'GPU clock speed' again");
+        "is there twice");
 }
 
 static void snapdragon_keeps_processes_apart(void **state) {
