@@ -8,14 +8,18 @@
 
 enum { CHUNK_BYTES = 64 * 1024, PROGRESS_BYTES = 64 * CHUNK_BYTES, ESCAPE = 0x1b };
 
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf", NO_BREAK_SPACE[] = "\xc2\xa0";
+
+static bool is_decorated(const char *bytes, size_t size) {
+    return memchr(bytes, ESCAPE, size) != NULL || memchr(bytes, NO_BREAK_SPACE[0], size) != NULL;
+}
 
 void cb_lines_open(cb_lines *lines, const cb_input *input, cb_diag *diag) {
     *lines = (cb_lines){.input = input, .diag = diag};
 }
 
 void cb_lines_open_text(cb_lines *lines, const char *text, size_t size, cb_diag *diag) {
-    *lines = (cb_lines){.diag = diag};
+    *lines = (cb_lines){.diag = diag, .decorated = size > 0 && is_decorated(text, size)};
     cb_buf_append(&lines->window, text, size);
     if (lines->window.failed) {
         lines->failed = !cb_fail_memory(diag);
@@ -45,6 +49,7 @@ static bool refill(cb_lines *lines) {
         return cb_fail(lines->diag, "cannot read line %" PRIu64 ": %s", lines->number + 1,
                        got < 0 ? strerror(errno) : "the file became shorter");
     }
+    lines->decorated = lines->decorated || is_decorated(window->data + window->size, (size_t)got);
     window->size += (size_t)got;
     window->data[window->size] = '\0';
     lines->offset += (uint64_t)got;
@@ -116,11 +121,16 @@ bool cb_lines_next(cb_lines *lines) {
 }
 
 void cb_lines_strip_colours(cb_lines *lines) {
-    char *to = memchr(lines->text, ESCAPE, lines->size);
-    if (to == NULL) {
+    if (!lines->decorated) {
         return;
     }
+    char *to = lines->text;
     for (const char *from = to; *from != '\0';) {
+        if (from[0] == NO_BREAK_SPACE[0] && from[1] == NO_BREAK_SPACE[1]) {
+            *to++ = ' ';
+            from += strlen(NO_BREAK_SPACE);
+            continue;
+        }
         if (*from != ESCAPE) {
             *to++ = *from++;
             continue;

@@ -20,6 +20,7 @@ typedef struct {
     cb_buf window;
     size_t at;
     uint64_t offset;
+    bool decorated; /* some byte so far may start a colour code or a no-break space */
 } cb_lines;
 
 /* Any number of readers can share an input. */
@@ -30,7 +31,7 @@ void cb_lines_open_text(cb_lines *lines, const char *text, size_t size, cb_diag 
 bool cb_lines_next(cb_lines *lines);
 void cb_lines_close(cb_lines *lines);
 
-/* Removes terminal colour codes from the current line. */
+/* Removes terminal colour codes from the current line, and makes no-break spaces plain. */
 void cb_lines_strip_colours(cb_lines *lines);
 
 #endif

@@ -137,7 +137,7 @@ static bool is_unit(const char *text) {
     return starts_well;
 }
 
-cb_number_status cb_number_read(const char *text, char mark, cb_number *number) {
+static cb_number_status read_any(const char *text, char mark, cb_number *number) {
     *number = (cb_number){.unit = ""};
     const char *at = text;
     if (!is_digit(*at)) {
@@ -170,6 +170,30 @@ cb_number_status cb_number_read(const char *text, char mark, cb_number *number) 
     }
     number->unit = skip_spaces(take_exponent(at, number));
     return *number->unit == '\0' || is_unit(number->unit) ? CB_NUMBER_FOUND : CB_NUMBER_TEXT;
+}
+
+static inline const char *take_plain_digits(const char *at, uint64_t *digits) {
+    for (unsigned digit; (digit = (unsigned)(*at - '0')) < 10; at++) {
+        *digits = *digits * 10 + digit;
+    }
+    return at;
+}
+
+/* Nearly every number in an export is "123" or "123.45", which takes a short way. */
+cb_number_status cb_number_read(const char *text, char mark, cb_number *number) {
+    uint64_t digits = 0;
+    const char *point = take_plain_digits(text, &digits);
+    bool has_point = *point == '.' && mark != ',';
+    const char *end = has_point ? take_plain_digits(point + 1, &digits) : point;
+    if (*end != '\0' || point == text || end - text >= MAX_POWER ||
+        (mark == 0 && end - point == 1 + GROUP_DIGITS && point - text <= GROUP_DIGITS)) {
+        return read_any(text, mark, number);
+    }
+    *number = (cb_number){.digits = digits,
+                          .exponent = has_point ? (int32_t)(point + 1 - end) : 0,
+                          .mark = has_point ? '.' : '\0',
+                          .unit = end};
+    return CB_NUMBER_FOUND;
 }
 
 static double magnitude(uint64_t digits, int32_t exponent) {

@@ -6,12 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FIRST_ROOM = CB_MAX_COLUMNS / 1024 }; /* doubles up to the limit */
+
 static bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 
-static bool add_cell(cb_rows *rows, const char *start, char *end) {
-    if (rows->starts.count == CB_MAX_COLUMNS) {
+static bool make_room(cb_rows *rows) {
+    if (rows->room == CB_MAX_COLUMNS) {
         return cb_fail(rows->lines.diag, "line %" PRIu64 " has more than the limit of %d columns",
                        rows->line, CB_MAX_COLUMNS);
+    }
+    size_t room = rows->room > 0 ? 2 * rows->room : FIRST_ROOM;
+    if (!CB_RESERVE(rows->starts, room) || !CB_RESERVE(rows->ends, room)) {
+        return cb_fail_memory(rows->lines.diag);
+    }
+    rows->room = room;
+    return true;
+}
+
+static inline bool add_cell(cb_rows *rows, const char *start, char *end) {
+    size_t count = rows->starts.count;
+    if (count == rows->room && !make_room(rows)) {
+        return false;
     }
     while (start < end && is_blank(*start)) {
         start++;
@@ -19,13 +34,16 @@ static bool add_cell(cb_rows *rows, const char *start, char *end) {
     while (end > start && is_blank(end[-1])) {
         end--;
     }
-    return (CB_PUSH(rows->starts, start) && CB_PUSH(rows->ends, end)) ||
-           cb_fail_memory(rows->lines.diag);
+    rows->starts.items[count] = start;
+    rows->ends.items[count] = end;
+    rows->starts.count = count + 1;
+    return true;
 }
 
 /* Leaves the line unchanged. Sets `plain` unless the line needs libcsv. */
 static bool split_plain(cb_rows *rows, bool *plain) {
     const char separator = rows->separator;
+    const char *quote = memchr(rows->lines.text, '"', rows->lines.size);
     *plain = false;
     for (char *at = rows->lines.text;; at++) {
         char *start = at, *end = NULL;
@@ -36,10 +54,10 @@ static bool split_plain(cb_rows *rows, bool *plain) {
             }
             at = end + 1;
         } else {
-            while (*at != separator && *at != '\0' && *at != '"') {
-                at++;
+            end = at = strchrnul(at, separator);
+            if (quote != NULL && memchr(start, '"', (size_t)(end - start)) != NULL) {
+                return true;
             }
-            end = at;
         }
         if (*at != separator && *at != '\0') {
             return true;
@@ -81,7 +99,7 @@ static bool split_with_libcsv(cb_rows *rows) {
         csv_set_blk_size(&rows->parser, CB_MAX_LINE_BYTES / 16);
     }
     cb_buf_clear(&rows->unquoted);
-    rows->starts.count = rows->ends.count = rows->unquoted_cells = 0;
+    rows->starts.count = rows->unquoted_cells = 0;
     rows->row_ended = false;
     for (size_t size = 0; !rows->row_ended;) {
         size += rows->lines.size + 1;
@@ -107,8 +125,9 @@ static bool split_with_libcsv(cb_rows *rows) {
 
 bool cb_rows_next(cb_rows *rows) {
     while (!rows->failed && cb_lines_next(&rows->lines)) {
+        cb_lines_strip_colours(&rows->lines);
         rows->line = rows->lines.number;
-        rows->starts.count = rows->ends.count = 0;
+        rows->starts.count = 0;
         bool plain = false;
         if (!split_plain(rows, &plain) || (!plain && !split_with_libcsv(rows))) {
             rows->failed = true;

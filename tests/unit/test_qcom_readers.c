@@ -14,6 +14,7 @@ static void text_fields_may_be_separated_in_any_way(void **state) {
         "Timestamp:1316796899638501 Metric ID:4097 QDSP6 Load:1.250 MCPS",
         "Timestamp: 1316796899638501,Metric ID: 4097, QDSP6 Load: 1.250 MCPS,\r\n",
         "TIMESTAMP:1316796899638501\tMETRIC ID:4097\tANOTHER NAME:1,25 mcps\n",
+        "Timestamp:1316796899638501\u00a0 Metric\u00a0ID:4097  Load:1.25\u00a0MCPS\n",
         "Metric ID:0x1001 | QDSP6 Load:1.25MCPS | Timestamp:1316796899638501\n",
         "Started: ok\n\n\033[32mTimestamp:\033[0m1316796899638501  Metric ID:4097  Load:1.25 "
         "MCPS\r\n",
@@ -106,7 +107,9 @@ static void csv_times_that_do_not_look_like_nanoseconds_name_the_flag(void **sta
     assert_contains(CSV("Timestamp,Metric ID,Value\n0.05,4097,1\n"), "--time-unit");
     assert_contains(CSV("Timestamp;Metric ID;Value\n0,05;4097;1\n"), "--time-unit");
     assert_contains(CSV("Timestamp,Metric ID,Value\n50,4097,1\n100,4097,1\n"), "--time-unit");
-    CSV("Timestamp,Metric ID,Value\n81234500000,4097,1\n81234550000,4097,1\n");
+    assert_contains(CSV("Timestamp,Metric ID,Value\n81234500000,4097,1\n81234550000,4097,1\n"),
+                    "too close together to be nanoseconds; give --time-unit");
+    TEXT(LOAD(81234500000, "1") LOAD(81234550000, "1"));
     assert_contains(cb_buf_text(&capture_notes), "closer together than the 1 ms");
 }
 
