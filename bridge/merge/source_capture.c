@@ -1,0 +1,343 @@
+/* Turns an export's series into vendor tracks and metric tracks, one instance at a time. */
+#include "bridge/merge/source.h"
+
+#include "base/text.h"
+#include "bridge/merge/intervals.h"
+#include "catalog/plan.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    cb_series *series;
+    cb_intervals intervals; /* the source's set owns the points */
+    size_t line, cursor;
+    bool amounts;
+} member;
+
+/* The series of one instance, and what the catalog makes of them. */
+typedef struct {
+    cb_source *source;
+    const cb_hints *device;
+    int64_t lone_ns;
+    cb_map warned;
+    cb_diag *diag;
+
+    const char *instance;
+    member *members;
+    cb_spec *specs;
+    double *values;
+    cb_descriptor descriptor;
+    cb_plan plan;
+} mapper;
+
+static int by_instance(const void *a, const void *b) {
+    const cb_series *left = ((const member *)a)->series, *right = ((const member *)b)->series;
+    const int order = strverscmp(left->instance, right->instance);
+    return order != 0 ? order : (left > right) - (left < right);
+}
+
+static bool first_time(mapper *m, const char *text) {
+    size_t unused = 0;
+    return !cb_map_get(&m->warned, text, strlen(text), &unused) &&
+           cb_map_put(&m->warned, text, strlen(text), 0);
+}
+
+/* --device names the GPU only for an export of that GPU's vendor. */
+static bool build_plan(mapper *m) {
+    const cb_catalog *catalog = m->source->options.read.catalog;
+    cb_hints hints = m->source->origin.hints;
+    if (!cb_plan_build(&m->plan, catalog, &m->descriptor, &hints, m->diag)) {
+        return false;
+    }
+    if (m->plan.vendor != NULL && !cb_given(hints.gpu) && cb_given(m->device->gpu) &&
+        cb_given(m->device->vendor) && cb_equal(m->device->vendor, m->plan.vendor->name)) {
+        hints.vendor = m->device->vendor;
+        hints.gpu = m->device->gpu;
+        cb_plan_free(&m->plan);
+        return cb_plan_build(&m->plan, catalog, &m->descriptor, &hints, m->diag);
+    }
+    return true;
+}
+
+static bool take_samples(mapper *m, size_t index) {
+    member *one = &m->members[index];
+    const cb_match *match = &m->plan.matches.items[index];
+    const cb_interval_rule rule = {match->stamp, match->reading == CB_READING_CUMULATIVE,
+                                   m->source->capture.period_ns, m->lone_ns};
+    const bool ok = cb_intervals_take(&one->intervals, one->series, rule);
+    one->amounts = rule.cumulative || match->reading == CB_READING_COUNT;
+    one->line = m->source->set.lines.count;
+    m->source->gaps += one->intervals.gaps;
+    return cb_track_set_add_line(&m->source->set, one->intervals.points, m->diag) &&
+           (ok || cb_fail_memory(m->diag));
+}
+
+/* Computes over the intervals of the coarsest input, to which the others are averaged. */
+static bool compute(mapper *m, const cb_program *program, const uint32_t *inputs, size_t count) {
+    const cb_intervals *pace = &m->members[inputs[0]].intervals;
+    for (size_t i = 0; i < count; i++) {
+        member *input = &m->members[inputs[i]];
+        input->cursor = 0;
+        pace = input->intervals.points.count < pace->points.count ? &input->intervals : pace;
+    }
+    const size_t room = pace->points.count + 1;
+    cb_points out = {.items = reallocarray(NULL, room, sizeof *out.items), .capacity = room};
+    if (out.items == NULL) {
+        return cb_fail_memory(m->diag);
+    }
+    const cb_sample *at = pace->points.items;
+    for (size_t estimate = 0; out.count < pace->points.count; out.count++, at++) {
+        double value = NAN;
+        if (program->direct) {
+            value = at->value * program->factor;
+        } else if (out.count + 1 < pace->points.count) {
+            const bool estimated =
+                estimate < pace->estimated.count && pace->estimated.items[estimate] == out.count;
+            estimate += estimated;
+            for (size_t i = 0; i < count; i++) {
+                member *input = &m->members[inputs[i]];
+                m->values[inputs[i]] = cb_points_over(input->intervals.points, input->amounts,
+                                                      &input->cursor, at->time_ns, at[1].time_ns);
+            }
+            value = cb_program_run(program, m->values,
+                                   estimated ? NAN : (double)(at[1].time_ns - at->time_ns) / 1e9);
+        }
+        out.items[out.count] = (cb_sample){at->time_ns, isfinite(value) ? value : NAN};
+    }
+    return cb_track_set_add_line(&m->source->set, out, m->diag);
+}
+
+static void warn_of_implausible(const mapper *m, const cb_metric *metric, cb_points line) {
+    size_t count = 0;
+    double first = 0;
+    for (size_t i = 0; i < line.count; i++) {
+        const double value = line.items[i].value;
+        if ((value < metric->min || value > metric->max) && count++ == 0) {
+            first = value;
+        }
+    }
+    if (count > 0) {
+        const cb_track_set *set = &m->source->set;
+        cb_warn(m->diag,
+                "%s: %s is outside its plausible range of %g to %g %s in %zu of %zu samples, "
+                "such as %g; check the counter's unit, which --unit sets",
+                m->source->input.name, set->tracks.items[set->tracks.count - 1].track.name,
+                metric->min, metric->max, metric->unit, count, line.count - 1, first);
+    }
+}
+
+static bool add_metric(mapper *m, const cb_binding *binding) {
+    cb_track_set *set = &m->source->set;
+    const cb_program *program = &binding->program;
+    const bool unchanged = program->direct && program->factor == 1;
+    const size_t line = unchanged ? m->members[program->input].line : set->lines.count;
+    if (!unchanged &&
+        !compute(m, program, program->direct ? &program->input : binding->inputs.items,
+                 program->direct ? 1 : binding->inputs.count)) {
+        return false;
+    }
+    if (!cb_points_have_value(set->lines.items[line])) {
+        if (first_time(m, binding->metric->name)) {
+            cb_inform(m->diag,
+                      "%s: %s has no value, as an input, a divisor or the sample's length "
+                      "is missing in every sample",
+                      m->source->input.name, binding->metric->name);
+        }
+        return true;
+    }
+    cb_track track = cb_metric_track(binding->metric);
+    track.instance = cb_join_instances(&set->arena, m->instance, binding->mapping->instance);
+    track.vendor = binding->mapping->vendor;
+    track.formula = binding->mapping->formula;
+    track.fidelity = binding->mapping->fidelity;
+    track.caveat = binding->mapping->caveat;
+    if (!cb_track_set_add(set, &track, line, m->diag)) {
+        return false;
+    }
+    warn_of_implausible(m, binding->metric, set->lines.items[line]);
+    return true;
+}
+
+static bool vendor_makes_gpus(const cb_catalog *catalog, const char *vendor) {
+    for (size_t i = 0; i < catalog->gpus.count; i++) {
+        if (cb_equal(catalog->gpus.items[i].vendor, vendor)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *counter_name(mapper *m, size_t index) {
+    const cb_spec *spec = &m->specs[index];
+    const cb_counter *counter = m->plan.matches.items[index].counter;
+    const char *name = cb_given(spec->name) || counter == NULL ? spec->name : counter->name;
+    if (spec->id < 0) {
+        return name;
+    }
+    bool needs_id = !cb_given(name);
+    for (size_t i = 0; !needs_id && i < m->descriptor.specs.count; i++) {
+        needs_id = i != index && cb_equal(m->specs[i].name, name);
+    }
+    return !needs_id ? name
+                     : cb_arena_printf(&m->source->arena, "%s%sid %" PRId64, name,
+                                       cb_given(name) ? ", " : "", spec->id);
+}
+
+/* An amount per sample depends on the sample's length, so it is given per second as well. */
+static bool add_rate(mapper *m, uint32_t index, cb_track track) {
+    const cb_op ops[] = {
+        {.code = CB_OP_INPUT, .input = index}, {.code = CB_OP_INTERVAL}, {.code = CB_OP_DIVIDE}};
+    const cb_program program = {.ops = {ops, CB_COUNT_OF(ops)}, .uses_interval = true};
+    cb_track_set *set = &m->source->set;
+    track.base = cb_arena_printf(&m->source->arena, "%s per second", track.base);
+    track.unit =
+        cb_arena_printf(&m->source->arena, "%s/s", cb_given(track.unit) ? track.unit : "1");
+    track.reading = CB_READING_RATE;
+    return compute(m, &program, &index, 1) &&
+           (!cb_points_have_value(set->lines.items[set->lines.count - 1]) ||
+            cb_track_set_add(set, &track, set->lines.count - 1, m->diag));
+}
+
+static bool add_counter(mapper *m, size_t index) {
+    const cb_match *match = &m->plan.matches.items[index];
+    const member *one = &m->members[index];
+    const cb_source *source = m->source;
+    const char *name = counter_name(m, index);
+    if (!cb_points_have_value(one->intervals.points)) {
+        if (first_time(m, name)) {
+            cb_inform(m->diag, "%s: '%s' is listed but has no value", source->input.name, name);
+        }
+        return true;
+    }
+    if (match->status != CB_MATCH_UNKNOWN && cb_given(match->note) && first_time(m, name)) {
+        cb_warn(m->diag, "%s: '%s': %s", source->input.name, name, match->note);
+    }
+    const cb_counter *counter = match->counter;
+    const cb_track track = {
+        .base = name,
+        .instance = m->instance,
+        .unit = match->unit,
+        .description = counter != NULL ? counter->description : m->specs[index].description,
+        .vendor = m->plan.vendor != NULL ? m->plan.vendor->name : NULL,
+        .mapped = match->mapped,
+        .reading = one->amounts ? CB_READING_COUNT : match->reading,
+        .on_gpu =
+            counter != NULL && vendor_makes_gpus(source->options.read.catalog, counter->vendor),
+        .group = source->origin.name,
+    };
+    return cb_track_set_add(&m->source->set, &track, one->line, m->diag) &&
+           (!one->amounts || match->mapped || add_rate(m, (uint32_t)index, track));
+}
+
+static bool lacks_a_flag(const cb_binding *binding) {
+    return binding->status == CB_BINDING_NEEDS_CONSTANT || binding->status == CB_BINDING_NEEDS_GPU;
+}
+
+static void warn_of_missing_flags(mapper *m) {
+    const cb_binding *bindings = m->plan.bindings.items;
+    for (size_t i = 0; i < m->plan.bindings.count; i++) {
+        if (!lacks_a_flag(&bindings[i]) || !first_time(m, bindings[i].missing)) {
+            continue;
+        }
+        cb_buf names = {0};
+        for (size_t j = i; j < m->plan.bindings.count; j++) {
+            if (lacks_a_flag(&bindings[j]) && cb_equal(bindings[j].missing, bindings[i].missing)) {
+                cb_buf_join(&names, ", ", bindings[j].metric->name);
+            }
+        }
+        cb_warn(m->diag, "%s: not mapped: %s: %s", m->source->input.name, cb_buf_text(&names),
+                bindings[i].missing);
+        cb_buf_free(&names);
+    }
+}
+
+static bool map_instance(mapper *m, size_t count, cb_hints *learned) {
+    for (size_t i = 0; i < count; i++) {
+        const cb_series *series = m->members[i].series;
+        m->specs[i] = series->spec;
+        m->specs[i].unsampled = true;
+        for (size_t at = 0; m->specs[i].unsampled && at < series->samples.count; at++) {
+            m->specs[i].unsampled = isnan(series->samples.items[at].value);
+        }
+    }
+    m->descriptor = (cb_descriptor){.specs = {m->specs, count}};
+    m->instance = cb_join_instances(&m->source->arena, m->source->options.read.instance,
+                                    m->members[0].series->instance);
+    bool ok = build_plan(m);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = take_samples(m, i);
+    }
+    for (size_t i = 0; ok && i < m->plan.bindings.count; i++) {
+        const cb_binding *binding = &m->plan.bindings.items[i];
+        ok = binding->status != CB_BINDING_READY || binding->inputs.count == 0 ||
+             add_metric(m, binding);
+    }
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = add_counter(m, i);
+    }
+    if (ok && m->plan.vendor != NULL) {
+        warn_of_missing_flags(m);
+        learned->vendor = m->plan.vendor->name;
+        learned->gpu = m->plan.gpu != NULL ? m->plan.gpu->name : learned->gpu;
+    }
+    for (size_t i = 0; i < count; i++) {
+        free(m->members[i].intervals.estimated.items);
+    }
+    cb_plan_free(&m->plan);
+    return ok;
+}
+
+/* The user's constants come last, and so outrank those that the export states. */
+static bool merge_constants(cb_source *source, const cb_hints *device) {
+    cb_hints *hints = &source->origin.hints;
+    *hints = source->capture.hints;
+    const size_t own = hints->constants.count, count = own + device->constants.count;
+    cb_constant_value *all = cb_arena_alloc(&source->arena, count, sizeof *all);
+    for (size_t i = 0; all != NULL && i < count; i++) {
+        all[i] = i < own ? hints->constants.items[i] : device->constants.items[i - own];
+    }
+    hints->constants.items = all;
+    hints->constants.count = all != NULL ? count : 0;
+    return all != NULL;
+}
+
+bool cb_source_map_capture(cb_source *source, const cb_hints *device, cb_diag *diag) {
+    const size_t count = source->capture.series.count;
+    member *members = cb_arena_alloc(&source->arena, count, sizeof *members);
+    mapper m = {.source = source,
+                .device = device,
+                .diag = diag,
+                .specs = cb_arena_alloc(&source->arena, count, sizeof *m.specs),
+                .values = cb_arena_alloc(&source->arena, count, sizeof *m.values)};
+    if (members == NULL || m.specs == NULL || m.values == NULL ||
+        !merge_constants(source, device)) {
+        return cb_fail_memory(diag);
+    }
+    for (size_t i = 0; i < count; i++) {
+        members[i].series = &source->capture.series.items[i];
+        m.lone_ns = m.lone_ns > 0 ? m.lone_ns : cb_usual_spacing(members[i].series);
+    }
+    if (m.lone_ns == 0 && source->samples > 0 && source->capture.period_ns == 0) {
+        m.lone_ns = CB_LONE_SAMPLE_NS;
+        cb_warn(diag,
+                "%s: no counter has a second sample to show how long one lasts, so each is "
+                "drawn for %s",
+                source->input.name, cb_format_duration(m.lone_ns).text);
+    }
+    qsort(members, count, sizeof *members, by_instance);
+    cb_hints learned = source->origin.hints;
+    bool ok = true;
+    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+        while (end < count &&
+               cb_equal(members[end].series->instance, members[first].series->instance)) {
+            end++;
+        }
+        m.members = members + first;
+        ok = map_instance(&m, end - first, &learned);
+    }
+    source->origin.hints = learned;
+    cb_map_free(&m.warned);
+    return ok;
+}

@@ -1,0 +1,72 @@
+#include "bridge/merge/track_set.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+bool cb_track_set_add_line(cb_track_set *set, cb_points points, cb_diag *diag) {
+    if (!CB_PUSH(set->lines, points)) {
+        free(points.items);
+        return cb_fail_memory(diag);
+    }
+    return true;
+}
+
+bool cb_track_set_add(cb_track_set *set, const cb_track *track, size_t line, cb_diag *diag) {
+    cb_track copy = *track;
+    const char **texts[] = {&copy.base,   &copy.instance, &copy.unit,   &copy.description,
+                            &copy.vendor, &copy.formula,  &copy.caveat, &copy.group};
+    for (size_t i = 0; i < CB_COUNT_OF(texts); i++) {
+        *texts[i] = cb_given(*texts[i]) ? cb_arena_text(&set->arena, *texts[i]) : "";
+    }
+    copy.name = cb_given(copy.instance)
+                    ? cb_arena_printf(&set->arena, "%s [%s]", copy.base, copy.instance)
+                    : copy.base;
+    return (CB_PUSH(set->tracks, (cb_held_track){copy, line}) && !set->arena.failed) ||
+           cb_fail_memory(diag);
+}
+
+void cb_track_set_free(cb_track_set *set) {
+    for (size_t i = 0; i < set->lines.count; i++) {
+        free(set->lines.items[i].items);
+    }
+    free(set->lines.items);
+    free(set->tracks.items);
+    cb_arena_free(&set->arena);
+    *set = (cb_track_set){0};
+}
+
+cb_track cb_metric_track(const cb_metric *metric) {
+    return (cb_track){.base = metric->name,
+                      .unit = metric->unit,
+                      .description = metric->description,
+                      .unified = true,
+                      .on_gpu = cb_starts_with(metric->name, "gpu.")};
+}
+
+const char *cb_join_instances(cb_arena *arena, const char *outer, const char *inner) {
+    if (!cb_given(outer)) {
+        return inner != NULL ? inner : "";
+    }
+    return cb_given(inner) && !cb_same_name(outer, inner)
+               ? cb_arena_printf(arena, "%s %s", outer, inner)
+               : outer;
+}
+
+bool cb_points_have_value(cb_points points) {
+    for (size_t i = 0; i + 1 < points.count; i++) {
+        if (!isnan(points.items[i].value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cb_points_append(cb_points *points, int64_t start_ns, int64_t end_ns, double value) {
+    if (points->count > 0 && points->items[points->count - 1].time_ns == start_ns) {
+        points->count--;
+    }
+    return CB_PUSH(*points, (cb_sample){start_ns, value}) &&
+           CB_PUSH(*points, (cb_sample){end_ns, NAN});
+}

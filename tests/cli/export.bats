@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+load ../support/common
+load ../support/merging
+
+setup() {
+    common_setup
+    py <<'PY'
+trace("trace.pftrace", counter([10, 20.5, 30], period=100 * MS) + stages([(0, 50 * MS, "Render")]))
+qprof("dsp.txt", 1_700_000_000_000_000_001, 100 * MS, dsp=[10, 20], ddr=[0.1, 2500])
+PY
+}
+
+names() {
+    "$CBRIDGE" export -q "$@" | tail -n +2 | cut -d, -f3 | LC_ALL=C sort -u | paste -sd'|'
+}
+
+@test "a trace gives its metrics, normalized or not" {
+    run -0 --separate-stderr "$CBRIDGE" export trace.pftrace
+    [ "$output" = "timestamp_ns,duration_ns,metric,instance,value,unit,vendor,fidelity
+1000000000000,100000000,gpu.utilization,,10,%,adreno,exact
+1000100000000,100000000,gpu.utilization,,20.5,%,adreno,exact
+1000200000000,100000000,gpu.utilization,,30,%,adreno,exact
+1000000000000,50000000,gpu.activity,,100,%,,approximate
+1000000000000,50000000,gpu.stage.share,fragment,100,%,,approximate" ]
+    "$CBRIDGE" normalize trace.pftrace -o out.pftrace
+    [ "$("$CBRIDGE" export out.pftrace | sort)" = "$(sort <<<"$output")" ]
+}
+
+@test "JSON Lines keep nanoseconds, and an export gives the same rows as its trace" {
+    "$CBRIDGE" export dsp.txt --instance adsp --format jsonl -o direct.jsonl
+    "$CBRIDGE" normalize dsp.txt --instance adsp -o out.pftrace
+    "$CBRIDGE" export out.pftrace --format jsonl | sort | diff - <(sort direct.jsonl)
+    py <<'PY'
+rows = [json.loads(line) for line in open("direct.jsonl")]
+assert len(rows) == 4, rows
+assert {"timestamp_ns": 1_700_000_000_100_000_001, "duration_ns": 100 * MS, "metric": "ddr.throughput",
+        "instance": "adsp", "value": 2.5e9, "unit": "B/s", "vendor": "qcom_dsp", "fidelity": "exact"} in rows, rows
+PY
+}
+
+@test "--metrics takes names, globs, sets and vendors' names" {
+    [ "$(names trace.pftrace --metrics 'gpu.stage.*, gpu % utilization')" = "GPU % Utilization|gpu.stage.share" ]
+    [ "$(names trace.pftrace --metrics overview)" = "gpu.activity|gpu.utilization" ]
+    [ "$(names trace.pftrace --metrics 'gpu.stage.share [fragment]')" = "gpu.stage.share" ]
+    [ "$(names dsp.txt --metrics 'QDSP6 Utilization')" = "QDSP6 Utilization" ]
+    refuses 1 "did you mean gpu.utilization" export trace.pftrace --metrics gpu.utilisation
+    refuses 1 "no samples of 'dsp.utilization'; it has gpu.utilization" export trace.pftrace --metrics dsp.utilization
+}
+
+@test "--window cuts samples at its ends" {
+    run -0 --separate-stderr "$CBRIDGE" export trace.pftrace --window 150ms..220ms
+    [ "$(cut -d, -f1,2,5 <<<"$output" | tail -n +2 | xargs)" = \
+        "1000150000000,50000000,20.5 1000200000000,20000000,30" ]
+    printf '%s\n' 'time (s),jobs' 0,100 1,200 >jobs.csv
+    run -0 --separate-stderr "$CBRIDGE" export jobs.csv --reading jobs=count --stamp start --window 1s..1.25s
+    [ "$(cut -d, -f3,5 <<<"$output" | tail -n +2 | paste -sd'|')" = "jobs,50|jobs per second,200" ]
+    refuses 1 "outside" export trace.pftrace --window 9s..10s
+    refuses 1 "needs a Perfetto trace" export dsp.txt --window jank
+    refuses 2 "--window" export trace.pftrace --window soon
+}
+
+@test "no name turns into a formula, or breaks its row" {
+    printf '%s\n' 'time (s),=1+1,"@a,""b"""' 1,-1,2 2,-3,4 >names.csv
+    "$CBRIDGE" export names.csv --instance '+cmd' -o rows.csv
+    "$CBRIDGE" export names.csv --format jsonl -o rows.jsonl
+    py <<'PY'
+import csv
+rows = [(r["metric"], r["instance"], r["value"]) for r in csv.DictReader(open("rows.csv"))]
+assert rows[1:3] == [("'=1+1", "'+cmd", "-3"), ("'@a,\"b\"", "'+cmd", "2")], rows
+assert {json.loads(line)["metric"] for line in open("rows.jsonl")} == {"=1+1", '@a,"b"'}
+PY
+}
+
+@test "the real trace's rows give trace_processor's means" {
+    need_shared
+    "$CBRIDGE" export "$ADRENO_TRACE" -o rows.csv
+    py <<'PY'
+import csv
+for metric, mean in [("gpu.texture.filter.linear", 1.590637353), ("gpu.vertex.fetch.stall", 0.017773452)]:
+    rows = [(int(r["duration_ns"]), float(r["value"])) for r in csv.DictReader(open("rows.csv")) if r["metric"] == metric]
+    assert len(rows) == 5781
+    assert abs(sum(ns * value for ns, value in rows) / sum(ns for ns, _ in rows) - mean) < 1e-9
+PY
+}
+
+@test "nothing to write is an error" {
+    py <<<'trace("bare.pftrace", instants("go", 0, S))'
+    refuses 1 "has no GPU counters" export bare.pftrace -o out.pftrace
+    refuses 2 "csv|jsonl" export trace.pftrace --format xml
+}

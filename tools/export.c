@@ -1,0 +1,42 @@
+#include "tools/source_options.h"
+
+static cli_exit export_samples(const cli_args *args, const cbridge_source *source) {
+    cbridge_export_options options = {.input = source,
+                                      .output = cli_value(args, "output"),
+                                      .device = cli_device(args),
+                                      .metrics = cli_value(args, "metrics"),
+                                      .window = cli_value(args, "window"),
+                                      .app = cli_value(args, "app")};
+    return cli_format(args, &options.format) ? cli_finish(args, cbridge_export(args->cb, &options))
+                                             : CLI_USAGE;
+}
+
+static cli_exit run(const cli_args *args) { return cli_with_source(args, export_samples); }
+
+static const cli_option OPTIONS[] = {
+    {.name = "metrics",
+     .value = "METRICS",
+     .help = "metrics, globs, sets or vendors' names, separated by commas; by default every "
+             "metric, and every counter that feeds none"},
+    {.name = "window",
+     .value = "WINDOW",
+     .help = "jank, jank:N, marker:NAME, trigger, 30s..45s, or nanosecond timestamps A..B"},
+    {.name = "app", .value = "PACKAGE", .help = "whose frames a jank window looks at"},
+    {.name = "format", .value = "csv|jsonl", .help = "csv by default"},
+    {.name = "output", .letter = 'o', .value = "FILE", .help = "standard output by default"},
+    {0},
+};
+
+const cli_command cli_export = {
+    .name = "export",
+    .operands = "TRACE|EXPORT",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Write unified samples as CSV or JSON Lines",
+    .details = "One row a sample: timestamp_ns, duration_ns, metric, instance, value, unit,\n"
+               "vendor and fidelity. The value holds from the timestamp for the duration.",
+    .examples = "cbridge export game.pftrace -o samples.csv\n"
+                "cbridge export game.pftrace --metrics 'gpu.memory.*' --window jank --format jsonl",
+    .options = {OPTIONS, cli_device_options, cli_source_options},
+    .run = run,
+};
