@@ -4,6 +4,13 @@
 
 static const cb_tally EMPTY_TALLY = {.min = INFINITY, .max = -INFINITY};
 
+cb_timeline cb_timeline_like(const cb_timeline *timeline) {
+    cb_timeline copy = *timeline;
+    copy.used_bytes = 0;
+    copy.arena = (cb_arena){0};
+    return copy;
+}
+
 static int64_t bin_width(const cb_timeline *timeline, const cb_view *view) {
     return (view->range.end_ns - view->range.start_ns - 1) / (int64_t)timeline->bins + 1;
 }
@@ -25,6 +32,8 @@ static void *take(cb_timeline *timeline, size_t count, size_t size) {
 }
 
 void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double high) {
+    const size_t bins =
+        timeline->used_bytes < CB_TIMELINE_BYTES / 2 ? timeline->view_count * timeline->bins : 0;
     *meter = (cb_meter){
         .open = EMPTY_TALLY,
         .low = low,
@@ -34,7 +43,7 @@ void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double hi
         .rest = EMPTY_TALLY,
         .frame = EMPTY_TALLY,
         .pages = take(timeline, CB_METER_PAGES, sizeof(cb_bucket *)),
-        .plot = take(timeline, timeline->view_count * timeline->bins, sizeof(cb_plot_bin))};
+        .plot = take(timeline, bins, sizeof(cb_plot_bin))};
 }
 
 cb_bucket *cb_meter_new_page(cb_meter *meter, size_t page) {

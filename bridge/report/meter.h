@@ -9,7 +9,8 @@
 
 enum {
     CB_TIMELINE_VIEWS = 3,
-    /* What the histograms and plots of all meters may take. A meter that needs more has none. */
+    /* What the histograms and plots of all meters may take. A meter that needs more has none.
+     * Plots stop at half, as percentiles matter more. */
     CB_TIMELINE_BYTES = 16 * 1024 * 1024,
     /* A histogram has a page for each sign and exponent of a float, and a bucket for each value
      * of the mantissa's top bits. So a bucket is at most 1/128 (0.8%) of its values wide. */
@@ -33,6 +34,8 @@ typedef struct {
     cb_arena arena;
 } cb_timeline;
 
+/* The same window and views, with memory of its own. Free its arena. */
+cb_timeline cb_timeline_like(const cb_timeline *timeline);
 /* The bin of a time inside the view, and the time at which a bin starts. */
 size_t cb_view_bin(const cb_timeline *timeline, const cb_view *view, int64_t time_ns);
 int64_t cb_view_bin_start(const cb_timeline *timeline, const cb_view *view, size_t bin);

@@ -64,6 +64,7 @@ void cb_window_free(cb_window *window);
 
 static inline int64_t cb_earlier(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t cb_later(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t cb_range_ns(cb_window_range range) { return range.end_ns - range.start_ns; }
 static inline int64_t cb_window_clamp(int64_t ns) {
     return cb_later(-CB_WINDOW_MAX_NS, cb_earlier(ns, CB_WINDOW_MAX_NS));
 }

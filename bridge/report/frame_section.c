@@ -1,0 +1,345 @@
+/* Frame counts, frame times and the janky frames of the window. */
+#include "bridge/report/sections.h"
+
+#include <math.h>
+
+enum { LISTED_FRAMES = 100, LISTED_PROCESSES = 50, LEAST_VSYNC_GAPS = 3 };
+
+typedef enum { APP, DISPLAY, SIDES } side;
+/* The groups of the sorter, one for each side. */
+enum { TIMES = 0, GAPS = SIDES, GROUPS = 2 * SIDES };
+
+typedef struct {
+    int64_t count, janky, presented, unclassified;
+    int64_t budgets[CB_THREADS][CB_BUDGET_OVER + 1];
+} frame_counts;
+
+/* The frame that stands for one bin of the plot. */
+typedef struct {
+    cb_window_range actual;
+    int64_t deadline_ns, token;
+    bool used, janky;
+} plotted_frame;
+
+typedef struct {
+    cb_study *study;
+    frame_counts sides[SIDES];
+    cb_sorter values;
+    uint64_t sizes[GROUPS];
+    cb_worst_frames worst;
+    cb_frame previous;
+    int64_t process_frames, process_janky;
+    cJSON *processes;
+    size_t process_count;
+    plotted_frame *plot; /* by side, view and bin */
+} frame_summary;
+
+static bool in_window(const cb_study *study, const cb_frame *frame) {
+    return cb_study_touches(study, frame->actual.start_ns, frame->actual.end_ns);
+}
+
+static bool is_listed(const cb_study *study, const cb_frame *frame) {
+    return cb_frame_janky(frame) && in_window(study, frame) &&
+           (frame->display || cb_landmarks_chosen(&study->trace, frame));
+}
+
+static void rank_frame(void *user, const cb_frame *frame) {
+    frame_summary *summary = user;
+    const cb_study *study = summary->study;
+    if (is_listed(study, frame) &&
+        (!cb_given(study->trace.app) || cb_landmarks_chosen(&study->trace, frame))) {
+        cb_worst_frames_add(&summary->worst, frame);
+    }
+}
+
+bool cb_choose_frame(cb_study *study, cb_window_range *worst, cb_diag *diag) {
+    cb_evidence_log *evidence = &study->evidence;
+    const cb_window_kind kind = study->analysis->window.kind;
+    frame_summary summary = {.study = study, .worst = {.items = &evidence->frame, .capacity = 1}};
+    if (kind != CB_WINDOW_JANK &&
+        !cb_frames_each(&study->trace.frames, rank_frame, &summary, diag)) {
+        return false;
+    }
+    evidence->judged = kind == CB_WINDOW_JANK || (kind != CB_WINDOW_WHOLE && summary.worst.count > 0);
+    *worst = evidence->frame.actual;
+    return true;
+}
+
+static void add_value(frame_summary *summary, size_t group, int64_t ns) {
+    if (ns > 0) {
+        cb_sorter_add(&summary->values, (cb_record){.group = (int64_t)group, .key = ns});
+        summary->sizes[group]++;
+    }
+}
+
+static void raise_budget(cb_budget *all, cb_budget one) { *all = one > *all ? one : *all; }
+
+static void count_frame(frame_summary *summary, side which, const cb_frame *frame) {
+    frame_counts *counts = &summary->sides[which];
+    const cb_frame *previous = &summary->previous;
+    counts->count++;
+    counts->janky += cb_frame_janky(frame);
+    counts->presented += frame->presented;
+    counts->unclassified += frame->jank == 0;
+    for (cb_thread thread = 0; thread < CB_THREADS; thread++) {
+        counts->budgets[thread][cb_frame_thread_budget(frame, thread)]++;
+    }
+    add_value(summary, TIMES + which, cb_range_ns(frame->actual));
+    if (summary->process_frames > 0 && cb_range_ns(previous->expected) > 0 &&
+        cb_range_ns(frame->expected) > 0) {
+        add_value(summary, GAPS + which, frame->expected.end_ns - previous->expected.end_ns);
+    }
+}
+
+static void end_process(frame_summary *summary) {
+    if (summary->process_frames > 0) {
+        cJSON *process = cb_json_append_object(summary->processes);
+        cb_json_add_text(process, "process",
+                         cb_process_name(&summary->study->trace.processes, summary->previous.pid));
+        cb_json_add_int(process, "pid", summary->previous.pid);
+        cb_json_add_number(process, "count", (double)summary->process_frames);
+        cb_json_add_int(process, "janky", summary->process_janky);
+        if (++summary->process_count % LISTED_PROCESSES == 0) {
+            cb_json_keep_largest(summary->processes, "count", LISTED_PROCESSES);
+        }
+    }
+    summary->process_frames = summary->process_janky = 0;
+}
+
+static void plot_frame(frame_summary *summary, side which, const cb_frame *frame) {
+    const cb_timeline *timeline = &summary->study->timeline;
+    for (size_t i = 0; summary->plot != NULL && i < timeline->view_count; i++) {
+        const cb_view *view = &timeline->views[i];
+        if (frame->actual.end_ns <= view->range.start_ns ||
+            frame->actual.start_ns >= view->range.end_ns) {
+            continue;
+        }
+        const size_t bin =
+            cb_view_bin(timeline, view, cb_later(frame->actual.start_ns, view->range.start_ns));
+        plotted_frame *slot = &summary->plot[(which * timeline->view_count + i) * timeline->bins + bin];
+        const bool janky = cb_frame_janky(frame);
+        if (!slot->used || janky > slot->janky ||
+            (janky == slot->janky && cb_range_ns(frame->actual) > cb_range_ns(slot->actual))) {
+            *slot = (plotted_frame){frame->actual,
+                                    cb_range_ns(frame->expected) > 0 ? frame->expected.end_ns : -1,
+                                    frame->token, true, janky};
+        }
+    }
+}
+
+static void judge_budgets(cb_evidence_log *evidence, const cb_frame *frame, bool chosen) {
+    const cb_frame *judged = &evidence->frame;
+    const bool is_judged = frame->pid == judged->pid && frame->token == judged->token &&
+                           frame->display == judged->display;
+    const bool shows_it = frame->display && frame->token == judged->display_token;
+    if (!evidence->judged || is_judged || shows_it) {
+        raise_budget(&evidence->display, cb_frame_display_budget(frame));
+    }
+    for (cb_thread thread = 0; thread < CB_THREADS; thread++) {
+        if (evidence->judged ? is_judged : chosen) {
+            raise_budget(&evidence->threads[thread], cb_frame_thread_budget(frame, thread));
+        }
+    }
+}
+
+static void visit_frame(void *user, const cb_frame *frame) {
+    frame_summary *summary = user;
+    cb_study *study = summary->study;
+    const bool chosen = cb_landmarks_chosen(&study->trace, frame);
+    const bool inside = in_window(study, frame);
+    if (chosen || frame->display) {
+        plot_frame(summary, frame->display ? DISPLAY : APP, frame);
+        if (inside || study->evidence.judged) {
+            judge_budgets(&study->evidence, frame, chosen);
+        }
+    }
+    if (!inside) {
+        return;
+    }
+    if (frame->pid != summary->previous.pid || frame->display != summary->previous.display) {
+        end_process(summary);
+    }
+    if (chosen) {
+        count_frame(summary, APP, frame);
+    }
+    if (frame->display) {
+        count_frame(summary, DISPLAY, frame);
+    }
+    if (is_listed(study, frame)) {
+        cb_worst_frames_add(&summary->worst, frame);
+    }
+    summary->process_frames++;
+    summary->process_janky += cb_frame_janky(frame);
+    summary->previous = *frame;
+}
+
+static const struct {
+    const char *key;
+    unsigned percent;
+} RANKS[] = {{"p25", 25}, {"p50", 50}, {"p90", 90}, {"p95", 95}, {"p99", 99}, {"max", 100}};
+
+typedef struct {
+    double ranks[CB_COUNT_OF(RANKS)], mean; /* in ms */
+} distribution;
+
+/* Exact, by nearest rank. The groups are read in order. */
+static distribution read_group(frame_summary *summary, size_t group) {
+    const uint64_t size = summary->sizes[group];
+    distribution result = {.mean = size > 0 ? 0 : NAN};
+    cb_record record;
+    for (size_t i = 0; i < CB_COUNT_OF(RANKS); i++) {
+        result.ranks[i] = NAN;
+    }
+    for (uint64_t rank = 1; rank <= size && cb_sorter_next(&summary->values, &record); rank++) {
+        result.mean += (double)record.key / 1e6 / (double)size;
+        for (size_t i = 0; i < CB_COUNT_OF(RANKS); i++) {
+            if (rank == (size * RANKS[i].percent + 99) / 100) {
+                result.ranks[i] = (double)record.key / 1e6;
+            }
+        }
+    }
+    return result;
+}
+
+static void put_side(frame_summary *summary, side which, cJSON *json) {
+    static const char *const THREADS[] = {"main_thread", "render_thread"};
+    const frame_counts *counts = &summary->sides[which];
+    const distribution times = read_group(summary, TIMES + which);
+    cb_json_add_int(json, "count", counts->count);
+    cb_json_add_int(json, "janky", counts->janky);
+    cb_json_add_int(json, "presented", counts->presented);
+    cb_json_add_int(json, "unclassified", counts->unclassified);
+    cb_json_add_number(json, "jank_rate",
+                       (double)counts->janky / (double)(counts->count - counts->unclassified));
+    cJSON *time = cJSON_AddObjectToObject(json, "frame_time_ms");
+    cb_json_add_number(time, "mean", times.mean);
+    for (size_t i = 0; i < CB_COUNT_OF(RANKS); i++) {
+        cb_json_add_number(time, RANKS[i].key, times.ranks[i]);
+    }
+    for (cb_thread thread = 0; which == APP && thread < CB_THREADS; thread++) {
+        cJSON *budgets = cJSON_AddObjectToObject(json, THREADS[thread]);
+        for (cb_budget budget = 0; budget <= CB_BUDGET_OVER; budget++) {
+            cb_json_add_int(budgets, cb_budget_name(budget), counts->budgets[thread][budget]);
+        }
+    }
+}
+
+static void put_side_plot(const frame_summary *summary, side which, cJSON *json) {
+    const cb_study *study = summary->study;
+    const cb_timeline *timeline = &study->timeline;
+    const plotted_frame *slot = &summary->plot[which * timeline->view_count * timeline->bins];
+    cJSON *views = cJSON_AddArrayToObject(json, "plot");
+    for (size_t view = 0; view < timeline->view_count; view++) {
+        cJSON *frames = cJSON_AddArrayToObject(cb_json_append_object(views), "frames");
+        for (size_t bin = 0; bin < timeline->bins; bin++, slot++) {
+            if (slot->used) {
+                cJSON *frame = cb_json_append_object(frames);
+                cb_json_add_number(frame, "start", cb_study_ms(study, slot->actual.start_ns));
+                cb_json_add_number(frame, "end", cb_study_ms(study, slot->actual.end_ns));
+                cb_json_add_number(frame, "deadline",
+                                   slot->deadline_ns < 0 ? NAN : cb_study_ms(study, slot->deadline_ns));
+                cb_json_add_int(frame, "token", slot->token);
+                cJSON_AddBoolToObject(frame, "janky", slot->janky);
+            }
+        }
+    }
+}
+
+static void put_frame(cb_study *study, const cb_frame *frame, cJSON *json) {
+    static const char *const THREADS[][2] = {{"main_thread_ms", "app_thread_status"},
+                                             {"render_thread_ms", "rt_status"}};
+    const bool finished = cb_range_ns(frame->actual) > 0, due = cb_range_ns(frame->expected) > 0;
+    cb_buf types = {0};
+    cb_frame_put_jank(frame, &types);
+    cb_json_add_text(json, "process", cb_process_name(&study->trace.processes, frame->pid));
+    cb_json_add_int(json, "pid", frame->pid);
+    cb_json_add_text(json, "layer", frame->layer);
+    cb_json_add_known(json, "surface_frame_token", !frame->display, frame->token);
+    cb_json_add_int(json, "display_frame_token", frame->display_token);
+    cb_json_add_text(json, "jank_type", cb_buf_text(&types));
+    cb_json_add_text(json, "side",
+                     (frame->jank & CB_JANK_APP) != 0                     ? "app"
+                     : cb_frame_display_budget(frame) > CB_BUDGET_WITHIN ? "surfaceflinger"
+                                                                          : "other");
+    cb_json_add_int(json, "start_ns", frame->actual.start_ns);
+    cb_json_add_known(json, "end_ns", finished, frame->actual.end_ns);
+    cb_json_add_number(json, "start_ms", cb_study_ms(study, frame->actual.start_ns));
+    cb_json_add_number(json, "duration_ms", finished ? (double)cb_range_ns(frame->actual) / 1e6 : NAN);
+    cb_json_add_number(json, "budget_ms", due ? (double)cb_range_ns(frame->expected) / 1e6 : NAN);
+    cb_json_add_number(json, "late_ms",
+                       due && finished ? (double)(frame->actual.end_ns - frame->expected.end_ns) / 1e6
+                                       : NAN);
+    for (cb_thread thread = 0; thread < CB_THREADS; thread++) {
+        const cb_thread_work *work = &frame->threads[thread];
+        cb_json_add_number(json, THREADS[thread][0], work->known ? (double)work->busy_ns / 1e6 : NAN);
+        cb_json_add_text(json, THREADS[thread][1],
+                         cb_budget_name(cb_frame_thread_budget(frame, thread)));
+    }
+    cb_buf_free(&types);
+}
+
+/* Deadlines fall on vsyncs and frames skip some, so the period is among the shorter gaps. */
+static double refresh_rate(frame_summary *summary) {
+    double rate = NAN;
+    for (side which = 0; which < SIDES; which++) {
+        const distribution gaps = read_group(summary, GAPS + which);
+        if (summary->sizes[GAPS + which] >= LEAST_VSYNC_GAPS) {
+            rate = round(1000 / gaps.ranks[0]);
+        }
+    }
+    return rate;
+}
+
+static void put_summary(frame_summary *summary, cJSON *json) {
+    static const char *const NAMES[] = {"app", "surfaceflinger"};
+    for (side which = 0; which < SIDES; which++) {
+        cJSON *one = cJSON_AddObjectToObject(json, NAMES[which]);
+        put_side(summary, which, one);
+        if (summary->plot != NULL) {
+            put_side_plot(summary, which, one);
+        }
+    }
+    cb_json_add_number(json, "refresh_rate_hz", refresh_rate(summary));
+    cb_json_keep_largest(summary->processes, "count", LISTED_PROCESSES);
+    cJSON *janky = cJSON_AddArrayToObject(json, "janky_frames");
+    for (size_t i = 0; i < summary->worst.count; i++) {
+        put_frame(summary->study, &summary->worst.items[i], cb_json_append_object(janky));
+    }
+}
+
+bool cb_report_frames(cb_study *study, cb_diag *diag) {
+    const cb_timeline *timeline = &study->timeline;
+    cb_evidence_log *evidence = &study->evidence;
+    cb_frame worst[LISTED_FRAMES];
+    frame_summary summary = {.study = study, .worst = {.items = worst, .capacity = LISTED_FRAMES}};
+    const bool known = study->trace.frames.actual_count > 0;
+    bool ok = true;
+    evidence->has[CB_SIGNAL_FRAMES] = known;
+    if (known) {
+        cJSON *json = cJSON_AddObjectToObject(study->json, "frames");
+        summary.processes = cJSON_AddArrayToObject(json, "processes");
+        if (study->analysis->plots == CB_PLOT_PAGE) {
+            summary.plot = cb_arena_alloc(&study->arena, SIDES * timeline->view_count * timeline->bins,
+                                          sizeof *summary.plot);
+        }
+        ok = cb_frames_each(&study->trace.frames, visit_frame, &summary, diag) &&
+             cb_sorter_rewind(&summary.values, diag);
+        end_process(&summary);
+        put_summary(&summary, json);
+        ok = ok && cb_sorter_check(&summary.values, diag);
+        cb_sorter_free(&summary.values);
+    } else {
+        cJSON_AddNullToObject(study->json, "frames");
+    }
+    if (evidence->judged) {
+        put_frame(study, &evidence->frame, cJSON_AddObjectToObject(study->json, "judged_frame"));
+    } else {
+        cJSON_AddNullToObject(study->json, "judged_frame");
+    }
+    cb_json_add_known(study->json, "app_frame_count", known, summary.sides[APP].count);
+    cb_json_add_known(study->json, "jank_count", known, summary.sides[APP].janky);
+    cb_json_add_text(study->json, "app_thread_status", cb_budget_name(evidence->threads[CB_THREAD_MAIN]));
+    cb_json_add_text(study->json, "rt_status", cb_budget_name(evidence->threads[CB_THREAD_RENDER]));
+    cb_json_add_text(study->json, "sf_status", cb_budget_name(evidence->display));
+    return ok;
+}

@@ -1,0 +1,25 @@
+/* The names of a trace's processes and packages. */
+#ifndef CB_REPORT_PROCESSES_H
+#define CB_REPORT_PROCESSES_H
+
+#include "bridge/trace/interned.h"
+
+/* Start from {0}. A pid that was reused keeps its last name. */
+typedef struct {
+    cb_map by_pid, by_layer, by_uid; /* to indexes of `names.texts` */
+    cb_interned names;
+} cb_processes;
+
+bool cb_processes_feed(cb_processes *processes, const cb_packet *packet, cb_diag *diag);
+/* An activity's layer names its package, which serves where the trace lists no processes. */
+bool cb_processes_note_layer(cb_processes *processes, int32_t pid, const char *layer,
+                             cb_diag *diag);
+
+/* Both are "" when unknown. */
+const char *cb_process_name(const cb_processes *processes, int32_t pid);
+const char *cb_package_name(const cb_processes *processes, int32_t uid);
+/* `app` is a package, with its ":service" processes; a program's file name; or a pid. */
+bool cb_process_is(const cb_processes *processes, int32_t pid, const char *app);
+void cb_processes_free(cb_processes *processes);
+
+#endif

@@ -1,0 +1,336 @@
+/* Statistics and trends of the system's signals. */
+#include "bridge/report/signals.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <strings.h>
+
+enum { MAX_LEVELS = 64, LISTED_ROWS = 256, ABSOLUTE_ZERO = -273, HOTTEST_SENSOR = 200 };
+
+typedef struct {
+    double hertz;
+    int64_t ns;
+} clock_level;
+
+/* One series, while its samples are read. */
+typedef struct {
+    const cb_system_series *series;
+    cb_timeline timeline;
+    cb_meter meter;
+    bool started;
+    int64_t time_ns, gap_ns;
+    double value;
+    int64_t samples, decreases; /* in the window, as are the rest */
+    double first, last, low, high;
+    clock_level levels[MAX_LEVELS];
+    size_t level_count;
+} series_reader;
+
+typedef struct {
+    cb_study *study;
+    cJSON *lists[CB_SERIES_BATTERY + 1];
+    double highest_current, charge_change, gpu_mw, display_mw, current_ua;
+} signal_summary;
+
+static void add_level(series_reader *reader, int64_t ns) {
+    size_t at = 0;
+    while (at < reader->level_count && reader->levels[at].hertz != reader->value) {
+        at++;
+    }
+    if (ns > 0 && at < MAX_LEVELS) {
+        reader->levels[at] = (clock_level){reader->value, reader->levels[at].ns + ns};
+        reader->level_count += at == reader->level_count;
+    }
+}
+
+/* The last value lasted until `end_ns`. */
+static void hold(const cb_study *study, series_reader *reader, int64_t end_ns) {
+    cb_meter_add(&reader->meter, reader->time_ns, end_ns, reader->value);
+    if (reader->series->kind == CB_SERIES_FREQUENCY) {
+        add_level(reader, cb_window_overlap(&study->window, reader->time_ns, end_ns));
+    }
+}
+
+/* A count that goes down was reset, so that interval's energy is unknown. */
+static void add_energy(const cb_study *study, series_reader *reader, int64_t time_ns, double uws) {
+    if (uws < reader->value) {
+        reader->decreases += cb_window_overlap(&study->window, reader->time_ns, time_ns) > 0;
+    } else if (time_ns > reader->time_ns) {
+        cb_meter_add(&reader->meter, reader->time_ns, time_ns,
+                     (uws - reader->value) * 1e6 / (double)(time_ns - reader->time_ns));
+    }
+}
+
+static void add_sample(const cb_study *study, series_reader *reader, const cb_record *sample) {
+    const double value = cb_double_of_bits((uint64_t)sample->a);
+    const cb_series_kind kind = reader->series->kind;
+    if (kind == CB_SERIES_WORK) {
+        cb_meter_add(&reader->meter, sample->key, sample->b, value);
+    } else if (reader->started && kind == CB_SERIES_RAIL) {
+        add_energy(study, reader, sample->key, value);
+    } else if (reader->started) {
+        hold(study, reader, sample->key);
+    }
+    if (cb_study_touches(study, sample->key, kind == CB_SERIES_WORK ? sample->b : sample->key)) {
+        reader->first = reader->samples++ == 0 ? value : reader->first;
+        reader->last = value;
+        reader->low = fmin(reader->low, value);
+        reader->high = fmax(reader->high, value);
+    }
+    reader->gap_ns = reader->started ? sample->key - reader->time_ns : 0;
+    reader->time_ns = sample->key;
+    reader->value = value;
+    reader->started = true;
+}
+
+/* An event holds until the next one. A poll says nothing past the time of the next poll. */
+static void end_series(const cb_study *study, series_reader *reader) {
+    const cb_series_kind kind = reader->series->kind;
+    if (!reader->started || kind == CB_SERIES_RAIL || kind == CB_SERIES_WORK) {
+        return;
+    }
+    hold(study, reader,
+         reader->series->polled && reader->gap_ns > 0 ? reader->time_ns + reader->gap_ns
+                                                      : study->trace.bounds.end_ns);
+    if (kind == CB_SERIES_BATTERY || kind == CB_SERIES_MEMORY) {
+        reader->meter.window.min = fmin(reader->meter.window.min, reader->low);
+        reader->meter.window.max = fmax(reader->meter.window.max, reader->high);
+    }
+}
+
+static void add_clue(cb_study *study, cb_clue_kind kind, cb_movement movement) {
+    cb_study_add_clue(study,
+                      (cb_clue){.kind = kind, .text = movement.text, .strength = movement.strength});
+}
+
+static cb_movement measure(cb_study *study, series_reader *reader, cb_trend_rule rule, cJSON *row) {
+    rule.exact = !reader->series->polled;
+    cb_json_add_text(row, "name", rule.name);
+    cb_json_add_int(row, "samples", reader->samples);
+    return cb_study_measure(study, &reader->meter, &rule, row);
+}
+
+static void put_frequency(cb_study *study, series_reader *reader, cJSON *row) {
+    const cb_system_series *series = reader->series;
+    const char *name = cb_arena_printf(&study->arena, "GPU %" PRId32 " frequency%s", series->gpu_id,
+                                       series->polled ? " (polled)" : "");
+    const cb_movement movement = measure(
+        study, reader, (cb_trend_rule){.name = name, .unit = "Hz", .mean = CB_MEAN_RUNNING}, row);
+    cb_json_add_int(row, "gpu_id", series->gpu_id);
+    cJSON *levels = cJSON_AddArrayToObject(row, "levels");
+    for (size_t i = 0; i < reader->level_count; i++) {
+        cJSON *level = cb_json_append_object(levels);
+        cb_json_add_number(level, "khz", reader->levels[i].hertz / 1e3);
+        cb_json_add_int(level, "ns", reader->levels[i].ns);
+    }
+    cb_json_keep_largest(levels, "khz", MAX_LEVELS);
+    study->evidence.has[CB_SIGNAL_GPU_FREQUENCY] = true;
+    study->evidence.polled_frequency |= series->polled;
+    /* A GPU that is switched off for the whole window has not been slowed down. */
+    const bool idle = reader->meter.window.active_ns == 0 ||
+                      (study->evidence.judged && reader->meter.frame.active_ns == 0);
+    const cb_trend trend = movement.trend == CB_TREND_FELL && idle ? CB_TREND_STEADY : movement.trend;
+    cb_trend_raise(&study->evidence.frequency, trend);
+    if (trend >= CB_TREND_FELL) {
+        add_clue(study, trend == CB_TREND_ROSE ? CB_CLUE_BOOST : CB_CLUE_SLOWDOWN, movement);
+    }
+}
+
+static void put_memory(cb_study *study, series_reader *reader, cJSON *row) {
+    const int32_t pid = reader->series->id;
+    const char *name = pid == 0 ? "all processes" : cb_study_process(study, pid);
+    measure(study, reader, (cb_trend_rule){.name = name, .unit = "B"}, row);
+    cb_json_add_known(row, "pid", pid != 0, pid);
+    cb_json_add_text(row, "process", pid == 0 ? "" : cb_process_name(&study->trace.processes, pid));
+    cb_json_add_int(row, "gpu_id", reader->series->gpu_id);
+    study->evidence.has[CB_SIGNAL_GPU_MEMORY] = true;
+    if (pid != 0 && reader->meter.window.max >= cb_study_limit(study, "memory.high") &&
+        (!cb_given(study->trace.app) ||
+         cb_process_is(&study->trace.processes, pid, study->trace.app))) {
+        add_clue(study, CB_CLUE_MEMORY,
+                 (cb_movement){.text = cb_arena_printf(&study->arena, "%s held %s of GPU memory", name,
+                                                       cb_show(reader->meter.window.max, "B").text)});
+    }
+}
+
+static void put_work(cb_study *study, series_reader *reader, cJSON *row) {
+    const int32_t uid = reader->series->id;
+    const char *package = cb_package_name(&study->trace.processes, uid);
+    cb_meter_flush(&reader->meter);
+    cb_json_add_text(row, "name",
+                     cb_given(package) ? package : cb_arena_printf(&study->arena, "uid %" PRId32, uid));
+    cb_json_add_int(row, "uid", uid);
+    cb_json_add_int(row, "gpu_id", reader->series->gpu_id);
+    cb_json_add_int(row, "periods", reader->samples);
+    cb_json_add_number(row, "active_ns", round(reader->meter.window.sum / 100));
+    cb_json_add_number(row, "active_percent",
+                       reader->meter.window.sum / (double)study->window.length_ns);
+    cb_study_plot(study, &reader->meter, true, row);
+}
+
+static void add_to(double *total, double value) {
+    *total = isnan(*total) ? value : isnan(value) ? *total : *total + value;
+}
+
+static void put_rail(signal_summary *summary, series_reader *reader, cJSON *row) {
+    cb_study *study = summary->study;
+    const char *raw = reader->series->name, *subsystem = reader->series->subsystem;
+    const cb_trend_rule rule = {
+        .name = cb_given(subsystem) ? cb_arena_printf(&study->arena, "rail %s (%s)", raw, subsystem)
+                                    : cb_arena_printf(&study->arena, "rail %s", raw),
+        .unit = "mW",
+        .least_step = cb_study_limit(study, "trend.power") * 1e3};
+    cb_json_add_text(row, "name", cb_given(subsystem) ? subsystem : raw);
+    cb_json_add_text(row, "raw_name", raw);
+    const cb_movement movement = cb_study_measure(study, &reader->meter, &rule, row);
+    const cb_tally *window = &reader->meter.window;
+    cb_json_add_number(row, "avg_power_mw", cb_tally_mean(window));
+    cb_json_add_number(row, "energy_uws", window->covered_ns > 0 ? window->sum / 1e6 : NAN);
+    cb_json_add_int(row, "valid_samples", (int64_t)window->samples);
+    cb_json_add_int(row, "decreases", reader->decreases);
+    study->evidence.has[CB_SIGNAL_POWER_RAILS] = true;
+    cb_trend_raise(&study->evidence.rails, movement.trend);
+    if (movement.trend == CB_TREND_ROSE) {
+        add_clue(study, CB_CLUE_RAIL, movement);
+    }
+    if (strcasecmp(subsystem, "GPU") == 0 || strcasestr(raw, "G3D") || strcasestr(raw, "GPU")) {
+        add_to(&summary->gpu_mw, cb_tally_mean(window));
+    } else if (strcasecmp(subsystem, "Display") == 0 || strcasestr(raw, "DISP")) {
+        add_to(&summary->display_mw, cb_tally_mean(window));
+    }
+}
+
+static void put_battery(signal_summary *summary, series_reader *reader, cJSON *row) {
+    static const char *const COUNTERS[][2] = {[CB_BATTERY_CHARGE] = {"charge_uah", "uAh"},
+                                              [CB_BATTERY_CAPACITY] = {"capacity_pct", "%"},
+                                              [CB_BATTERY_CURRENT] = {"current_ua", "uA"},
+                                              [CB_BATTERY_VOLTAGE] = {"voltage_uv", "uV"}};
+    cb_study *study = summary->study;
+    const cb_system_series *series = reader->series;
+    const char *name = cb_arena_printf(&study->arena, "batt.%s%s%s", series->name,
+                                       cb_given(series->name) ? "." : "", COUNTERS[series->id][0]);
+    measure(study, reader, (cb_trend_rule){.name = name, .unit = COUNTERS[series->id][1]}, row);
+    if (series->id == CB_BATTERY_CURRENT) {
+        study->evidence.has[CB_SIGNAL_BATTERY_CURRENT] = true;
+        summary->highest_current = fmax(summary->highest_current, reader->meter.window.max);
+        add_to(&summary->current_ua, cb_tally_mean(&reader->meter.window));
+    } else if (series->id == CB_BATTERY_CHARGE && reader->samples > 0) {
+        summary->charge_change += reader->last - reader->first;
+    }
+}
+
+static void put_series(signal_summary *summary, series_reader *reader) {
+    cb_study *study = summary->study;
+    const cb_system_series *series = reader->series;
+    if (!reader->started || (series->kind == CB_SERIES_RAIL && !cb_given(series->name))) {
+        return;
+    }
+    cJSON *row = cb_json_append_object(summary->lists[series->kind]);
+    cb_movement movement;
+    switch (series->kind) {
+    case CB_SERIES_FREQUENCY:
+        put_frequency(study, reader, row);
+        break;
+    case CB_SERIES_MEMORY:
+        put_memory(study, reader, row);
+        break;
+    case CB_SERIES_WORK:
+        put_work(study, reader, row);
+        break;
+    case CB_SERIES_DEVFREQ:
+        /* Drivers disagree on the unit. */
+        movement = measure(study, reader, (cb_trend_rule){.name = series->name, .unit = "raw"}, row);
+        if (movement.trend >= CB_TREND_FELL) {
+            add_clue(study, CB_CLUE_DEVFREQ, movement);
+        }
+        break;
+    case CB_SERIES_THERMAL:
+        cb_json_add_text(row, "name", series->name);
+        cb_study_measure_heat(study, &reader->meter, series->name, row);
+        cb_json_add_int(row, "implausible", (int64_t)reader->meter.implausible);
+        break;
+    case CB_SERIES_RAIL:
+        put_rail(summary, reader, row);
+        break;
+    case CB_SERIES_BATTERY:
+        put_battery(summary, reader, row);
+        break;
+    }
+}
+
+/* Perfetto's sign is positive for charging, but some devices reverse it, which the charge shows. */
+static const char *battery_status(const signal_summary *summary) {
+    const double current = summary->highest_current, change = summary->charge_change;
+    if (change > 0 || (current > 0 && change == 0)) {
+        return "usb_power_connected";
+    }
+    if (current > 0) {
+        return "unknown";
+    }
+    return change < 0 || summary->current_ua < 0 ? "discharging"
+           : isfinite(current)                   ? "unknown"
+                                                 : "unavailable";
+}
+
+static void put_statuses(const signal_summary *summary) {
+    const cb_evidence_log *evidence = &summary->study->evidence;
+    cJSON *json = summary->study->json;
+    cb_json_keep_largest(summary->lists[CB_SERIES_MEMORY], "max", LISTED_ROWS);
+    cb_json_keep_largest(summary->lists[CB_SERIES_WORK], "active_ns", LISTED_ROWS);
+    cb_json_keep_largest(summary->lists[CB_SERIES_THERMAL], "max", LISTED_ROWS);
+    cb_json_keep_largest(summary->lists[CB_SERIES_RAIL], "avg_power_mw", LISTED_ROWS);
+    cb_json_add_number(json, "avg_gpu_rail_mw", summary->gpu_mw);
+    cb_json_add_number(json, "avg_display_rail_mw", summary->display_mw);
+    cb_json_add_number(json, "avg_battery_current_ua", summary->current_ua);
+    cb_json_add_number(json, "hottest_zone_cel", evidence->hottest_mean);
+    cb_json_add_text(json, "gpu_freq_status", cb_trend_name(evidence->frequency));
+    cb_json_add_text(json, "power_rail_status",
+                     evidence->rails > CB_TREND_SPARSE       ? "available"
+                     : evidence->has[CB_SIGNAL_POWER_RAILS] ? cb_trend_name(CB_TREND_SPARSE)
+                                                             : "unavailable");
+    cb_json_add_text(json, "battery_status", battery_status(summary));
+    cb_json_add_text(json, "thermal_status",
+                     evidence->hot                         ? "hot"
+                     : evidence->thermal == CB_TREND_ROSE  ? "rising"
+                     : evidence->thermal > CB_TREND_SPARSE ? "nominal"
+                                                           : cb_trend_name(evidence->thermal));
+}
+
+bool cb_report_signals(cb_study *study, cb_signals *signals, cb_diag *diag) {
+    static const char *const KEYS[] = {"gpu_frequency", "gpu_memory", "gpu_work_periods", "devfreq",
+                                       "temperatures",  "rails",      "battery"};
+    signal_summary summary = {.study = study,
+                              .highest_current = -INFINITY,
+                              .gpu_mw = NAN,
+                              .display_mw = NAN,
+                              .current_ua = NAN};
+    cb_record sample;
+    for (size_t i = 0; i < CB_COUNT_OF(KEYS); i++) {
+        summary.lists[i] = cJSON_AddArrayToObject(study->json, KEYS[i]);
+    }
+    if (!cb_sorter_rewind(&signals->samples, diag)) {
+        return false;
+    }
+    bool more = cb_sorter_next(&signals->samples, &sample);
+    for (size_t i = 0; i < signals->series.count; i++) {
+        series_reader reader = {.series = &signals->series.items[i],
+                                .timeline = cb_timeline_like(&study->timeline),
+                                .low = INFINITY,
+                                .high = -INFINITY};
+        const bool thermal = reader.series->kind == CB_SERIES_THERMAL;
+        if (i >= CB_MAX_SERIES / 8) {
+            reader.timeline.view_count = 0; /* plots are text, and far larger than statistics */
+        }
+        cb_meter_init(&reader.meter, &reader.timeline, thermal ? ABSOLUTE_ZERO + 1 : -FLT_MAX,
+                      thermal ? HOTTEST_SENSOR : FLT_MAX);
+        for (; more && sample.group == (int64_t)i; more = cb_sorter_next(&signals->samples, &sample)) {
+            add_sample(study, &reader, &sample);
+        }
+        end_series(study, &reader);
+        put_series(&summary, &reader);
+        cb_arena_free(&reader.timeline.arena);
+    }
+    put_statuses(&summary);
+    return cb_sorter_check(&signals->samples, diag);
+}

@@ -1,0 +1,229 @@
+#include "bridge/report/study.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+bool cb_study_touches(const cb_study *study, int64_t start_ns, int64_t end_ns) {
+    if (end_ns <= start_ns) {
+        /* The trace's last event is its end, which no range includes. */
+        start_ns -= start_ns == study->trace.bounds.end_ns;
+        end_ns = start_ns + 1;
+    }
+    return cb_window_overlap(&study->window, start_ns, end_ns) > 0;
+}
+
+const char *cb_study_process(cb_study *study, int32_t pid) {
+    const char *name = cb_process_name(&study->trace.processes, pid);
+    return cb_given(name) ? cb_arena_printf(&study->arena, "%s (pid %" PRId32 ")", name, pid)
+                          : cb_arena_printf(&study->arena, "pid %" PRId32, pid);
+}
+
+bool cb_study_assumed(const cb_study *study, const cb_origin *origin) {
+    return origin != NULL &&
+           (origin->alignment.uncertainty_ns < 0 ||
+            origin->alignment.uncertainty_ns >
+                cb_threshold_ns(study->analysis->catalog, "alignment.uncertainty"));
+}
+
+void cb_study_add_clue(cb_study *study, cb_clue clue) {
+    study->arena.failed |= !CB_PUSH(study->evidence.clues, clue);
+}
+
+const char *cb_trend_name(cb_trend trend) {
+    static const char *const NAMES[] = {
+        "unavailable", "insufficient_coverage", "no_baseline", "did_not_rise", "fell", "rose"};
+    return NAMES[trend];
+}
+
+typedef struct {
+    cb_trend trend;
+    double value, baseline;
+} contrast;
+
+static double mean_by(const cb_trend_rule *rule, const cb_tally *tally) {
+    if (rule->mean == CB_MEAN_PLAIN || (rule->mean == CB_MEAN_RUNNING && tally->active_ns == 0)) {
+        return cb_tally_mean(tally);
+    }
+    return cb_tally_active_mean(tally);
+}
+
+static contrast contrast_of(const cb_study *study, const cb_trend_rule *rule, const cb_tally *seen,
+                            int64_t length_ns, const cb_tally *other) {
+    contrast result = {CB_TREND_STEADY, mean_by(rule, seen), mean_by(rule, other)};
+    const double step = result.value - result.baseline;
+    if (seen->covered_ns == 0) {
+        result.trend = CB_TREND_UNAVAILABLE;
+    } else if (seen->covered_ns < cb_study_limit(study, "trend.coverage") * (double)length_ns) {
+        result.trend = CB_TREND_SPARSE;
+    } else if (other->covered_ns < cb_study_limit(study, "trend.baseline") * 1e9 ||
+               (isnan(result.baseline) && !isnan(result.value))) {
+        result.trend = CB_TREND_NO_BASELINE;
+    } else if (rule->mean == CB_MEAN_RATIO &&
+               seen->active_ns < cb_study_limit(study, "trend.active") * seen->covered_ns) {
+        result.trend = CB_TREND_STEADY;
+    } else if (step != 0 && fabs(step) >= rule->least_step &&
+               (rule->step_only ||
+                fabs(step) >= cb_study_limit(study, "trend.change") * fabs(result.baseline))) {
+        result.trend = step > 0 ? CB_TREND_ROSE : CB_TREND_FELL;
+    }
+    return result;
+}
+
+/* Samples longer than the frame cannot tell it from its neighbours. */
+static contrast frame_contrast(const cb_study *study, const cb_meter *meter,
+                               const cb_trend_rule *rule) {
+    const int64_t length_ns = cb_range_ns(study->timeline.frame);
+    const cb_tally *window = &meter->window, *frame = &meter->frame;
+    const cb_tally around = {.sum = window->sum - frame->sum,
+                             .covered_ns = window->covered_ns - frame->covered_ns,
+                             .active_ns = window->active_ns - frame->active_ns};
+    if (!rule->exact && window->covered_ns > (double)length_ns * (double)window->samples) {
+        return (contrast){CB_TREND_SPARSE, NAN, NAN};
+    }
+    return contrast_of(study, rule, frame, length_ns, &around);
+}
+
+static double level_of(const cb_study *study, const cb_trend_rule *rule, contrast seen,
+                       const cb_tally *tally) {
+    const bool idle = rule->mean == CB_MEAN_RATIO &&
+                      tally->active_ns < cb_study_limit(study, "trend.active") * tally->covered_ns;
+    return seen.trend > CB_TREND_SPARSE && !idle ? seen.value : NAN;
+}
+
+static void put_statistics(const cb_study *study, const cb_meter *meter, const cb_trend_rule *rule,
+                           cJSON *json) {
+    const cb_tally *window = &meter->window;
+    cb_json_add_text(json, "unit", rule->unit);
+    cb_json_add_number(json, "mean", cb_tally_mean(window));
+    if (rule->mean != CB_MEAN_PLAIN) {
+        cb_json_add_number(json, "active_mean", cb_tally_active_mean(window));
+        cb_json_add_int(json, "active_ns", llround(fmin(window->active_ns, 0x1p62)));
+    }
+    cb_json_add_number(json, "min", window->min);
+    cb_json_add_number(json, "max", window->max);
+    cb_json_add_number(json, "p50", cb_meter_percentile(meter, 0.5));
+    cb_json_add_number(json, "p95", cb_meter_percentile(meter, 0.95));
+    cb_json_add_int(json, "covered_ns", llround(fmin(window->covered_ns, 0x1p62)));
+    cb_json_add_number(json, "coverage", window->covered_ns / (double)study->window.length_ns);
+    cb_json_add_number(json, "rest_mean", cb_tally_mean(&meter->rest));
+    if (rule->mean != CB_MEAN_PLAIN) {
+        cb_json_add_number(json, "rest_active_mean", cb_tally_active_mean(&meter->rest));
+    }
+}
+
+cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_rule *rule,
+                             cJSON *json) {
+    cb_meter_flush(meter);
+    const contrast window =
+        contrast_of(study, rule, &meter->window, study->window.length_ns, &meter->rest);
+    contrast frame = {CB_TREND_UNAVAILABLE, NAN, NAN};
+    put_statistics(study, meter, rule, json);
+    cb_json_add_number(json, "change_percent",
+                       window.trend < CB_TREND_STEADY || rule->step_only
+                           ? NAN
+                           : (window.value - window.baseline) / fabs(window.baseline) * 100);
+    cb_json_add_text(json, "trend", cb_trend_name(window.trend));
+    if (study->evidence.judged) {
+        frame = frame_contrast(study, meter, rule);
+        cb_json_add_number(json, "frame_mean", frame.value);
+        cb_json_add_text(json, "frame_trend", cb_trend_name(frame.trend));
+    }
+    cb_study_plot(study, meter, false, json);
+
+    const bool in_frame = frame.trend > window.trend && frame.trend >= CB_TREND_STEADY;
+    const contrast shown = in_frame ? frame : window;
+    cb_movement movement = {.trend = shown.trend,
+                            .text = "",
+                            .level = fmax(level_of(study, rule, window, &meter->window),
+                                          level_of(study, rule, frame, &meter->frame))};
+    if (shown.trend >= CB_TREND_FELL) {
+        movement.strength =
+            fabs(shown.value - shown.baseline) / (fabs(shown.value) + fabs(shown.baseline));
+        movement.text = cb_arena_printf(
+            &study->arena, "%s %s to %s in the %s, from %s in the rest of the %s", rule->name,
+            cb_trend_name(shown.trend), cb_show(shown.value, rule->unit).text,
+            in_frame ? "frame" : "window", cb_show(shown.baseline, rule->unit).text,
+            in_frame ? "window" : "trace");
+    }
+    return movement;
+}
+
+void cb_study_measure_heat(cb_study *study, cb_meter *meter, const char *name, cJSON *json) {
+    cb_evidence_log *evidence = &study->evidence;
+    const cb_trend_rule rule = {.name = name,
+                                .unit = "Cel",
+                                .least_step = cb_study_limit(study, "thermal.rise"),
+                                .step_only = true};
+    const cb_movement movement = cb_study_measure(study, meter, &rule, json);
+    evidence->has[CB_SIGNAL_THERMAL] = true;
+    evidence->hottest_mean = fmax(evidence->hottest_mean, cb_tally_mean(&meter->window));
+    cb_trend_raise(&evidence->thermal, movement.trend);
+    if (meter->window.max >= cb_study_limit(study, "thermal.hot")) {
+        evidence->hot = true;
+        cb_study_add_clue(study, (cb_clue){.kind = CB_CLUE_THERMAL,
+                                           .text = cb_arena_printf(
+                                               &study->arena, "%s reached %s", name,
+                                               cb_show(meter->window.max, "Cel").text),
+                                           .strength = 1});
+    }
+    if (movement.trend == CB_TREND_ROSE) {
+        cb_study_add_clue(study, (cb_clue){.kind = CB_CLUE_THERMAL,
+                                           .text = movement.text,
+                                           .strength = movement.strength});
+    }
+}
+
+static double bin_value(const cb_timeline *timeline, const cb_meter *meter, size_t view, size_t bin,
+                        bool of_time) {
+    const cb_view *shown = &timeline->views[view];
+    const cb_plot_bin *part = &meter->plot[view * timeline->bins + bin];
+    const int64_t width_ns =
+        cb_earlier(cb_view_bin_start(timeline, shown, bin + 1), shown->range.end_ns) -
+        cb_view_bin_start(timeline, shown, bin);
+    const double ns = of_time ? (double)width_ns : part->covered_ns;
+    return ns > 0 ? part->sum / ns : NAN;
+}
+
+/* Scaled from zero, so that noise on a steady signal stays flat. */
+static void put_sparkline(const cb_timeline *timeline, const cb_meter *meter, bool of_time,
+                          cb_buf *out) {
+    static const char *const BARS[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    double low = 0, high = 0;
+    for (size_t bin = 0; bin < timeline->bins; bin++) {
+        low = fmin(low, bin_value(timeline, meter, 0, bin, of_time));
+        high = fmax(high, bin_value(timeline, meter, 0, bin, of_time));
+    }
+    for (size_t bin = 0; bin < timeline->bins; bin++) {
+        const double value = bin_value(timeline, meter, 0, bin, of_time);
+        const double share = fmin(fmax((value - low) / (high - low), 0), 1);
+        cb_buf_puts(out, isnan(value) ? "·" : BARS[lround(share * (CB_COUNT_OF(BARS) - 1))]);
+    }
+}
+
+static void put_bins(const cb_timeline *timeline, const cb_meter *meter, bool of_time,
+                     cb_buf *out) {
+    for (size_t view = 0; view < timeline->view_count; view++) {
+        cb_buf_puts(out, view == 0 ? "[[" : "],[");
+        for (size_t bin = 0; bin < timeline->bins; bin++) {
+            const double value = bin_value(timeline, meter, view, bin, of_time);
+            cb_buf_puts(out, bin == 0 ? "" : ",");
+            cb_buf_printf(out, isfinite(value) ? "%.4g" : "null", value);
+        }
+    }
+    cb_buf_puts(out, "]]");
+}
+
+void cb_study_plot(const cb_study *study, const cb_meter *meter, bool of_time, cJSON *json) {
+    cb_buf text = {0};
+    if (meter->plot == NULL) {
+        return;
+    }
+    if (study->analysis->plots == CB_PLOT_SPARKLINES) {
+        put_sparkline(&study->timeline, meter, of_time, &text);
+        cb_json_add_text(json, "sparkline", cb_buf_text(&text));
+    } else {
+        put_bins(&study->timeline, meter, of_time, &text);
+        cJSON_AddRawToObject(json, "plot", text.failed ? "null" : text.data);
+    }
+    cb_buf_free(&text);
+}

@@ -1,0 +1,123 @@
+/* What the sections of one report share: the window, the JSON, and the evidence to be graded. */
+#ifndef CB_REPORT_STUDY_H
+#define CB_REPORT_STUDY_H
+
+#include "bridge/report/analysis.h"
+#include "bridge/report/landmarks.h"
+#include "bridge/report/meter.h"
+#include "bridge/report/thresholds.h"
+#include "bridge/report/values.h"
+
+/* Ordered so that the largest of several signals' trends speaks for them all. */
+typedef enum {
+    CB_TREND_UNAVAILABLE,
+    CB_TREND_SPARSE, /* covers too little of the window to count */
+    CB_TREND_NO_BASELINE,
+    CB_TREND_STEADY,
+    CB_TREND_FELL,
+    CB_TREND_ROSE,
+} cb_trend;
+
+typedef enum {
+    CB_CLUE_PRESSURE, /* a GPU counter that points at one part of the pipeline */
+    CB_CLUE_LOAD,     /* a counter that rose but points at none */
+    CB_CLUE_BOOST,
+    CB_CLUE_SLOWDOWN,
+    CB_CLUE_DEVFREQ,
+    CB_CLUE_RAIL,
+    CB_CLUE_THERMAL,
+    CB_CLUE_MEMORY,
+    CB_CLUE_THROTTLE,
+} cb_clue_kind;
+
+typedef struct {
+    cb_clue_kind kind;
+    const char *text;
+    double strength;      /* from 0 to 1, to order clues of a kind */
+    const char *pressure; /* of a GPU counter */
+    const char *doubt;    /* why it cannot carry a strong conclusion, or NULL */
+} cb_clue;
+
+/* The stages inside the judged frame. */
+typedef struct {
+    int64_t busy_ns, end_ns;
+    bool late;
+} cb_stage_work;
+
+typedef struct {
+    bool has[CB_SIGNALS]; /* anywhere in the trace */
+    bool data_loss, stats_known;
+
+    bool judged; /* there is one janky frame to explain */
+    cb_frame frame;
+    cb_budget threads[CB_THREADS], display; /* of that frame, else the worst in the window */
+    cb_stage_work all_stages, own_stages;
+    cb_stage_class main_class;
+    bool stages_assumed; /* some were placed in time by an assumed alignment */
+
+    cb_trend frequency, counters, rails, thermal;
+    bool hot, polled_frequency, recovered_names;
+    double hottest_mean;
+    const cb_vendor_info *vendor;
+    const char *gpu_title;
+    CB_VEC(cb_clue) clues;
+} cb_evidence_log;
+
+typedef struct {
+    const cb_analysis *analysis;
+    cb_landmarks trace;
+    cb_window window;
+    cb_timeline timeline;
+    cb_evidence_log evidence;
+    cJSON *json;
+    cb_arena arena; /* its `failed` stands for any allocation */
+} cb_study;
+
+static inline double cb_study_limit(const cb_study *study, const char *name) {
+    return cb_threshold_value(study->analysis->catalog, name);
+}
+/* Milliseconds since the start of the trace. */
+static inline double cb_study_ms(const cb_study *study, int64_t time_ns) {
+    return (double)(time_ns - study->trace.bounds.start_ns) / 1e6;
+}
+/* Whether an instant, or any part of a span, is in the window. */
+bool cb_study_touches(const cb_study *study, int64_t start_ns, int64_t end_ns);
+/* "name (pid 12)", or "pid 12". */
+const char *cb_study_process(cb_study *study, int32_t pid);
+/* Whether a merged source's place in time was assumed rather than measured. NULL is the trace. */
+bool cb_study_assumed(const cb_study *study, const cb_origin *origin);
+void cb_study_add_clue(cb_study *study, cb_clue clue);
+
+typedef enum {
+    CB_MEAN_PLAIN,
+    CB_MEAN_RATIO,   /* 0 is idle, and says nothing */
+    CB_MEAN_RUNNING, /* 0 is switched off, and anything is above that */
+} cb_mean_kind;
+
+typedef struct {
+    const char *name, *unit;
+    cb_mean_kind mean;
+    double least_step; /* the smallest change that counts, in `unit` */
+    bool step_only;    /* the zero is arbitrary, so a relative change means nothing */
+    bool exact;        /* every change is an event, so any frame is resolved */
+} cb_trend_rule;
+
+typedef struct {
+    cb_trend trend; /* the window's against the rest, or the frame's against the window */
+    const char *text;
+    double strength;
+    double level; /* the higher of the two means that were fit to judge; NaN for neither */
+} cb_movement;
+
+/* Flushes the meter, adds its statistics, trends and plot to `json`, and says how it moved. */
+cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_rule *rule,
+                             cJSON *json);
+/* The same for a temperature, which it also logs as evidence. */
+void cb_study_measure_heat(cb_study *study, cb_meter *meter, const char *name, cJSON *json);
+/* Without `of_time` a bin is the mean of what it holds; with it, uncovered time counts as 0. */
+void cb_study_plot(const cb_study *study, const cb_meter *meter, bool of_time, cJSON *json);
+const char *cb_trend_name(cb_trend trend);
+
+static inline void cb_trend_raise(cb_trend *all, cb_trend one) { *all = one > *all ? one : *all; }
+
+#endif
