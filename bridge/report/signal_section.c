@@ -115,8 +115,9 @@ static void put_frequency(cb_study *study, series_reader *reader, cJSON *row) {
     const cb_system_series *series = reader->series;
     const char *name = cb_arena_printf(&study->arena, "GPU %" PRId32 " frequency%s", series->gpu_id,
                                        series->polled ? " (polled)" : "");
-    const cb_movement movement = measure(
-        study, reader, (cb_trend_rule){.name = name, .unit = "Hz", .mean = CB_MEAN_RUNNING}, row);
+    const cb_trend_rule rule = {.name = name, .unit = "Hz", .mean = CB_MEAN_RUNNING, .exact = !series->polled};
+    cb_json_add_text(row, "name", name);
+    cb_study_measure_clock(study, &reader->meter, &rule, row);
     cb_json_add_int(row, "gpu_id", series->gpu_id);
     cJSON *levels = cJSON_AddArrayToObject(row, "levels");
     for (size_t i = 0; i < reader->level_count; i++) {
@@ -125,16 +126,7 @@ static void put_frequency(cb_study *study, series_reader *reader, cJSON *row) {
         cb_json_add_int(level, "ns", reader->levels[i].ns);
     }
     cb_json_keep_largest(levels, "khz", MAX_LEVELS);
-    study->evidence.has[CB_SIGNAL_GPU_FREQUENCY] = true;
     study->evidence.polled_frequency |= series->polled;
-    /* A GPU that is switched off for the whole window has not been slowed down. */
-    const bool idle = reader->meter.window.active_ns == 0 ||
-                      (study->evidence.judged && reader->meter.frame.active_ns == 0);
-    const cb_trend trend = movement.trend == CB_TREND_FELL && idle ? CB_TREND_STEADY : movement.trend;
-    cb_trend_raise(&study->evidence.frequency, trend);
-    if (trend >= CB_TREND_FELL) {
-        add_clue(study, trend == CB_TREND_ROSE ? CB_CLUE_BOOST : CB_CLUE_SLOWDOWN, movement);
-    }
 }
 
 static void put_memory(cb_study *study, series_reader *reader, cJSON *row) {

@@ -112,7 +112,7 @@ static void add_to_frame(cb_study *study, const cb_stage_log *log, stage_totals 
     if (stage->key >= frame.end_ns || stage->b <= frame.start_ns) {
         return;
     }
-    const cb_stored_source *source = cb_manifest_owner(&log->scan->manifest, stage->flags);
+    const cb_stored_source *source = cb_manifest_owner(&study->trace.scan.manifest, stage->flags);
     study->evidence.stages_assumed |= source != NULL && cb_study_assumed(study, &source->origin);
     totals->unattributed += stage->pid == 0;
     cover_frame(frame, &totals->frame[ALL_CLASSES], stage);

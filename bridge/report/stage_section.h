@@ -8,9 +8,8 @@
 /* Pairs of a queue and a stage name; further pairs share one row. */
 enum { CB_MAX_STAGE_KINDS = 4096 };
 
-/* Start from {.scan}. */
+/* Start from {0}. */
 typedef struct {
-    const cb_scan *scan;
     cb_stage_decoder decoder;
     cb_sorter stages; /* by start */
     CB_VEC(struct cb_stage_kind) kinds;

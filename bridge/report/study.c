@@ -148,6 +148,21 @@ cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_ru
     return movement;
 }
 
+void cb_study_measure_clock(cb_study *study, cb_meter *meter, const cb_trend_rule *rule, cJSON *json) {
+    cb_movement movement = cb_study_measure(study, meter, rule, json);
+    /* A GPU that is switched off has not been slowed down. */
+    if (movement.trend == CB_TREND_FELL &&
+        (meter->window.active_ns == 0 || (study->evidence.judged && meter->frame.active_ns == 0))) {
+        movement.trend = CB_TREND_STEADY;
+    }
+    study->evidence.has[CB_SIGNAL_GPU_FREQUENCY] = true;
+    cb_trend_raise(&study->evidence.frequency, movement.trend);
+    if (movement.trend >= CB_TREND_FELL) {
+        cb_study_add_clue(study, (cb_clue){.kind = movement.trend == CB_TREND_ROSE ? CB_CLUE_BOOST : CB_CLUE_SLOWDOWN,
+                                           .text = movement.text, .strength = movement.strength});
+    }
+}
+
 void cb_study_measure_heat(cb_study *study, cb_meter *meter, const char *name, cJSON *json) {
     cb_evidence_log *evidence = &study->evidence;
     const cb_trend_rule rule = {.name = name,

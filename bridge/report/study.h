@@ -56,7 +56,7 @@ typedef struct {
     bool stages_assumed; /* some were placed in time by an assumed alignment */
 
     cb_trend frequency, counters, rails, thermal;
-    bool hot, polled_frequency, recovered_names;
+    bool gpu_loaded, hot, polled_frequency, recovered_names;
     double hottest_mean;
     const cb_vendor_info *vendor;
     const char *gpu_title;
@@ -112,7 +112,8 @@ typedef struct {
 /* Flushes the meter, adds its statistics, trends and plot to `json`, and says how it moved. */
 cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_rule *rule,
                              cJSON *json);
-/* The same for a temperature, which it also logs as evidence. */
+/* The same for the GPU's clock and for a temperature, which they also log as evidence. */
+void cb_study_measure_clock(cb_study *study, cb_meter *meter, const cb_trend_rule *rule, cJSON *json);
 void cb_study_measure_heat(cb_study *study, cb_meter *meter, const char *name, cJSON *json);
 /* Without `of_time` a bin is the mean of what it holds; with it, uncovered time counts as 0. */
 void cb_study_plot(const cb_study *study, const cb_meter *meter, bool of_time, cJSON *json);

@@ -19,6 +19,16 @@ void cb_json_add_known(cJSON *object, const char *key, bool known, int64_t value
     }
 }
 
+void cb_json_append_once(cJSON *array, const char *text) {
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach(item, array) {
+        if (cb_equal(item->valuestring, text)) {
+            return;
+        }
+    }
+    cb_json_append_text(array, text);
+}
+
 cJSON *cb_json_add_named(cJSON *object, const char *key) {
     cJSON *holder = cJSON_CreateObject();
     cb_json_add_text(holder, "key", key);

@@ -17,6 +17,8 @@ double cb_member_number(const cJSON *object, const char *key);
 
 /* Exact, or null unless `known`. */
 void cb_json_add_known(cJSON *object, const char *key, bool known, int64_t value);
+/* Appends the text to an array of texts that lacks it. */
+void cb_json_append_once(cJSON *array, const char *text);
 /* Bytes that are not UTF-8 become U+FFFD in the key. */
 cJSON *cb_json_add_named(cJSON *object, const char *key);
 /* Puts the objects with the largest `key` first, and keeps `limit` of them. */

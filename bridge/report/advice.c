@@ -1,0 +1,81 @@
+#include "bridge/report/advice.h"
+
+#include "bridge/report/values.h"
+
+typedef struct {
+    const char *name; /* NULL for the vendor's profiler */
+    const char *why;
+} tool;
+
+static const tool AGI = {"AGI", "find the render pass, draw or shader behind the GPU's time"};
+static const tool RENDERDOC = {"RenderDoc", "inspect one frame's draws, overdraw and textures"};
+static const tool SOKATOA = {"Sokatoa", "follow Vulkan work across several frames"};
+static const tool VENDOR = {NULL, "read the hardware counters that Perfetto does not carry"};
+static const tool THREADS = {"Perfetto UI", "read the threads' slices, scheduling and Binder calls"};
+static const tool LAYERS = {"Perfetto UI", "read SurfaceFlinger's slices, fences and composition"};
+static const tool COMPARE = {"cbridge compare", "repeat the scenario under controlled conditions"};
+static const tool RECORD = {"cbridge record",
+                            "capture frames, stages and counters together (--preset gpu_counter_lab)"};
+static const tool NARROW = {"cbridge report", "choose a window, such as --window jank"};
+
+static const char SHADING[] = "Cut overdraw, simplify shaders, and blur or shadow less of the screen";
+static const char TRAFFIC[] = "Use smaller or compressed textures, upload them less often, and avoid "
+                              "sampling them repeatedly";
+static const char DUTY[] = "Lower the frame rate, pause idle animations and background drawing, and "
+                           "review the refresh rate";
+
+static const struct {
+    const char *direction;
+    const tool *tools[3];
+    const char *action;
+} ADVICE[] = {
+    {"fragment", {&AGI, &RENDERDOC, &VENDOR}, SHADING},
+    {"shader", {&AGI, &VENDOR}, SHADING},
+    {"texture", {&AGI, &RENDERDOC, &VENDOR}, TRAFFIC},
+    {"bandwidth", {&AGI, &VENDOR}, TRAFFIC},
+    {"vertex", {&AGI, &RENDERDOC, &VENDOR}, "Simplify meshes, cull earlier, and shrink vertex formats"},
+    {"compute", {&AGI, &SOKATOA, &VENDOR}, "Shrink compute dispatches, or spread them over frames"},
+    {"gpu_late", {&AGI, &SOKATOA, &VENDOR}, NULL},
+    {"slow_after_boost", {&AGI, &VENDOR}, NULL},
+    {"cpu_late", {&THREADS}, "Move work off the main thread and RenderThread before tuning the GPU"},
+    {"composition",
+     {&LAYERS},
+     "Use fewer and more opaque layers, and look for GPU composition or a full BufferQueue"},
+    {"gpu_memory", {NULL}, "Free surfaces, textures and buffers sooner, and bound their caches"},
+    {"power_trend", {&COMPARE}, DUTY},
+    {"thermal_trend", {&COMPARE}, DUTY},
+    {"dsp_throttled", {&COMPARE}, "Give the DSP less work at a time, or let it cool between runs"},
+    {"missing_evidence", {&RECORD}, NULL},
+    {"threads", {&THREADS}, NULL},
+    {"repeat", {&COMPARE}, NULL},
+    {"narrow", {&NARROW}, NULL},
+};
+
+static void add_tool(cJSON *tools, const tool *next, const cb_vendor_info *vendor) {
+    const char *name = next->name != NULL ? next->name : vendor != NULL ? vendor->profiler : "";
+    const cJSON *other = NULL;
+    cJSON_ArrayForEach(other, tools) {
+        if (cb_equal(cb_json_text(other, "name"), name)) {
+            return;
+        }
+    }
+    if (cb_given(name)) {
+        cJSON *entry = cb_json_append_object(tools);
+        cb_json_add_text(entry, "name", name);
+        cb_json_add_text(entry, "why", next->why);
+    }
+}
+
+void cb_advise(cJSON *report, const char *direction, const cb_vendor_info *vendor) {
+    for (size_t i = 0; i < CB_COUNT_OF(ADVICE); i++) {
+        if (!cb_equal(ADVICE[i].direction, direction)) {
+            continue;
+        }
+        for (size_t j = 0; j < CB_COUNT_OF(ADVICE[i].tools) && ADVICE[i].tools[j] != NULL; j++) {
+            add_tool(cb_member(report, "next_tools"), ADVICE[i].tools[j], vendor);
+        }
+        if (ADVICE[i].action != NULL) {
+            cb_json_append_once(cb_member(report, "app_actions"), ADVICE[i].action);
+        }
+    }
+}

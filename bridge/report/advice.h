@@ -1,0 +1,12 @@
+/* What to do about each direction that the evidence can point in. */
+#ifndef CB_REPORT_ADVICE_H
+#define CB_REPORT_ADVICE_H
+
+#include "base/json.h"
+#include "catalog/model.h"
+
+/* Appends to the report's `next_tools` and `app_actions`, without repeats. `direction` is a
+ * metric's pressure or a conclusion's id. `vendor` may be NULL. */
+void cb_advise(cJSON *report, const char *direction, const cb_vendor_info *vendor);
+
+#endif

@@ -1,0 +1,401 @@
+/* Grades the evidence. docs/reports.md states these rules in words. */
+#include "bridge/report/advice.h"
+#include "bridge/report/sections.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { CLUES_PER_KIND = 4 };
+
+typedef enum { MISSING, CORRELATED, STRONG } grade;
+static const char *const GRADES[] = {"missing", "correlated", "strong"};
+
+typedef struct {
+    cb_study *study;
+    const cb_evidence_log *log;
+    const cb_clue *pressure; /* the one that speaks for the counters; NULL for none */
+    cJSON *list;
+    grade best;
+    const char *scope; /* of the first conclusion that has one */
+} grader;
+
+typedef struct {
+    cJSON *json, *evidence, *limits;
+} conclusion;
+
+#define SAY(judge, ...) cb_arena_printf(&(judge)->study->arena, __VA_ARGS__)
+
+static conclusion conclude(grader *judge, const char *id, grade level, const char *text) {
+    cJSON *json = cb_json_append_object(judge->list);
+    cb_json_add_text(json, "id", id);
+    cb_json_add_text(json, "grade", GRADES[level]);
+    cb_json_add_text(json, "text", text);
+    judge->best = level > judge->best ? level : judge->best;
+    cb_advise(judge->study->json, id, judge->log->vendor);
+    cJSON *evidence = cJSON_AddArrayToObject(json, "evidence");
+    return (conclusion){json, evidence, cJSON_AddArrayToObject(json, "limits")};
+}
+
+/* A direction away from the GPU lifts the report's grade only if the GPU was observed too. */
+static conclusion conclude_elsewhere(grader *judge, const char *id, const char *text) {
+    const grade before = judge->best;
+    const conclusion made = conclude(judge, id, CORRELATED, text);
+    judge->best = judge->log->has[CB_SIGNAL_GPU_STAGES] ? judge->best : before;
+    return made;
+}
+
+static void claim_scope(grader *judge, const char *scope) {
+    judge->scope = judge->scope != NULL ? judge->scope : scope;
+}
+
+static bool has_clue(const grader *judge, cb_clue_kind kind) {
+    for (size_t i = 0; i < judge->log->clues.count; i++) {
+        if (judge->log->clues.items[i].kind == kind) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void cite(const grader *judge, conclusion made, cb_clue_kind kind) {
+    size_t cited = 0;
+    for (size_t i = 0; i < judge->log->clues.count && cited < CLUES_PER_KIND; i++) {
+        if (judge->log->clues.items[i].kind == kind) {
+            cb_json_append_once(made.evidence, judge->log->clues.items[i].text);
+            cited++;
+        }
+    }
+}
+
+static void cite_frame(grader *judge, conclusion made) {
+    const cJSON *frame = cb_member(judge->study->json, "judged_frame");
+    cb_json_append_text(made.evidence,
+                        SAY(judge, "frame %" PRId64 " of %s took %s of a %s budget: %s",
+                            judge->log->frame.token, cb_study_process(judge->study, judge->log->frame.pid),
+                            cb_show_member(frame, "duration_ms", "ms").text,
+                            cb_show_member(frame, "budget_ms", "ms").text,
+                            cb_json_text(frame, "jank_type")));
+}
+
+static void cite_threads(grader *judge, conclusion made) {
+    static const char *const NAMES[] = {"the main thread", "RenderThread"};
+    static const char *const VERDICTS[] = {"", "within the budget", "and ended past the deadline",
+                                           "over the budget"};
+    for (cb_thread thread = 0; thread < CB_THREADS; thread++) {
+        if (judge->log->threads[thread] != CB_BUDGET_UNKNOWN) {
+            cb_json_append_text(made.evidence,
+                                SAY(judge, "%s took %s, %s", NAMES[thread],
+                                    cb_show_ns((double)judge->log->frame.threads[thread].busy_ns).text,
+                                    VERDICTS[judge->log->threads[thread]]));
+        }
+    }
+}
+
+static bool cpu_was_late(const cb_evidence_log *log) {
+    return log->threads[CB_THREAD_MAIN] > CB_BUDGET_WITHIN ||
+           log->threads[CB_THREAD_RENDER] > CB_BUDGET_WITHIN;
+}
+
+static void conclude_cpu(grader *judge) {
+    if (judge->log->judged && cpu_was_late(judge->log)) {
+        const conclusion made =
+            conclude_elsewhere(judge, "cpu_late",
+                     "The app's own threads missed the deadline, so the frame was late before the "
+                     "GPU could finish it.");
+        cite_frame(judge, made);
+        cite_threads(judge, made);
+        cb_json_append_text(made.limits, "slices show elapsed time, which includes any wait for a "
+                                         "CPU, a lock or a buffer");
+        claim_scope(judge, "app_cpu_direction");
+    }
+}
+
+static void conclude_composition(grader *judge) {
+    if (judge->log->judged && judge->log->display > CB_BUDGET_WITHIN) {
+        const conclusion made =
+            conclude_elsewhere(judge, "composition",
+                     "SurfaceFlinger or the display was late with this frame.");
+        cite_frame(judge, made);
+        cb_json_append_text(made.evidence, SAY(judge, "display frame %" PRId64 " is %s",
+                                               judge->log->frame.display_token,
+                                               cb_budget_name(judge->log->display)));
+        claim_scope(judge, "composition_direction");
+    }
+}
+
+/* Every link that a strong conclusion needs and this trace lacks. */
+static cJSON *broken_links(const grader *judge) {
+    const cb_evidence_log *log = judge->log;
+    const struct {
+        bool broken;
+        const char *why;
+    } links[] = {
+        {(log->frame.jank & CB_JANK_APP) == 0, "FrameTimeline does not blame the app for this frame"},
+        {log->threads[CB_THREAD_MAIN] == CB_BUDGET_UNKNOWN ||
+             log->threads[CB_THREAD_RENDER] == CB_BUDGET_UNKNOWN,
+         "without main thread and RenderThread slices, the CPU is not ruled out"},
+        {cpu_was_late(log), "the app's threads were late first"},
+        {log->display == CB_BUDGET_UNKNOWN, "SurfaceFlinger's frame is not in the trace"},
+        {log->display > CB_BUDGET_WITHIN, "SurfaceFlinger was late too"},
+        {!log->own_stages.late, "the late stages are not linked to the frame's process"},
+        {log->stages_assumed, "the stages' place in time is assumed, or not known closely enough"},
+        {judge->pressure == NULL, log->has[CB_SIGNAL_GPU_COUNTERS]
+                                      ? "no GPU counter shows which part was under pressure"
+                                      : "the trace has no GPU counters"},
+        {judge->pressure != NULL && judge->pressure->doubt != NULL,
+         judge->pressure != NULL ? judge->pressure->doubt : ""},
+        {log->data_loss, "the trace lost data"},
+    };
+    cJSON *broken = cJSON_CreateArray();
+    for (size_t i = 0; i < CB_COUNT_OF(links); i++) {
+        if (links[i].broken) {
+            cb_json_append_text(broken, links[i].why);
+        }
+    }
+    return broken;
+}
+
+static void cite_pressure(grader *judge, conclusion made) {
+    if (judge->pressure != NULL) {
+        cb_json_append_text(made.evidence, judge->pressure->text);
+        cb_advise(judge->study->json, judge->pressure->pressure, judge->log->vendor);
+    }
+    cite(judge, made, CB_CLUE_PRESSURE);
+    cite(judge, made, CB_CLUE_LOAD);
+    cite(judge, made, CB_CLUE_BOOST);
+    cite(judge, made, CB_CLUE_SLOWDOWN);
+}
+
+static void conclude_gpu(grader *judge) {
+    const cb_evidence_log *log = judge->log;
+    const cb_stage_work *work = log->own_stages.late ? &log->own_stages : &log->all_stages;
+    cJSON *broken = broken_links(judge);
+    const bool strong = broken != NULL && broken->child == NULL;
+    const conclusion made = conclude(
+        judge, "gpu_late", strong ? STRONG : CORRELATED,
+        strong && judge->pressure != NULL
+            ? SAY(judge, "The app's GPU work made this frame late, under %s pressure.",
+                  judge->pressure->pressure)
+            : "GPU work coincides with the late frame, but is not shown to have caused it.");
+    if (!cJSON_ReplaceItemInObjectCaseSensitive(made.json, "limits", broken)) {
+        cJSON_Delete(broken);
+    }
+    cite_frame(judge, made);
+    cite_threads(judge, made);
+    if (log->display == CB_BUDGET_WITHIN) {
+        cb_json_append_text(made.evidence, "SurfaceFlinger was on time");
+    }
+    const int64_t past_ns = work->end_ns - log->frame.expected.end_ns;
+    cb_json_append_text(made.evidence,
+                        SAY(judge, "%s ran for %s of the frame, and ended %s %s the deadline",
+                            log->own_stages.late ? "this process's GPU stages" : "GPU stages",
+                            cb_show_ns((double)work->busy_ns).text,
+                            cb_show_ns((double)llabs(past_ns)).text, past_ns > 0 ? "after" : "before"));
+    cite_pressure(judge, made);
+    claim_scope(judge, strong ? "gpu_direction" : "gpu_correlation_only");
+}
+
+static void conclude_trend(grader *judge) {
+    const cb_evidence_log *log = judge->log;
+    const conclusion made = conclude(
+        judge, "hardware_trend", CORRELATED,
+        judge->pressure != NULL
+            ? SAY(judge, "GPU counters point to %s pressure in this window.", judge->pressure->pressure)
+            : "Hardware clocks or load changed with this window.");
+    cite_pressure(judge, made);
+    cite(judge, made, CB_CLUE_DEVFREQ);
+    cb_json_append_text(made.limits,
+                        !log->has[CB_SIGNAL_GPU_STAGES]
+                            ? "without GPU stages, this does not show that the GPU delayed a frame"
+                        : log->judged ? "the GPU's stages did not fill the frame or run past its deadline"
+                                      : "this is not tied to any one late frame");
+    if (judge->pressure != NULL && judge->pressure->doubt != NULL) {
+        cb_json_append_text(made.limits, judge->pressure->doubt);
+    }
+}
+
+static void conclude_boost(grader *judge) {
+    const cb_evidence_log *log = judge->log;
+    if (log->judged && judge->best < STRONG && !cpu_was_late(log) && has_clue(judge, CB_CLUE_BOOST)) {
+        const conclusion made = conclude(judge, "slow_after_boost", CORRELATED,
+                                         "The frame was late although the GPU's clock rose.");
+        cite_frame(judge, made);
+        cite(judge, made, CB_CLUE_BOOST);
+        cite(judge, made, CB_CLUE_DEVFREQ);
+        cite(judge, made, CB_CLUE_THERMAL);
+        cb_json_append_text(made.limits, "frequency is a policy's choice, not utilization: the GPU, "
+                                         "memory, composition and heat all remain possible");
+    }
+}
+
+static void conclude_from(grader *judge, cb_clue_kind kind, const char *id, const char *text,
+                          const char *limit) {
+    if (has_clue(judge, kind)) {
+        const conclusion made = conclude(judge, id, CORRELATED, text);
+        cite(judge, made, kind);
+        cb_json_append_text(made.limits, limit);
+    }
+}
+
+static void conclude_power(grader *judge) {
+    conclude_from(judge, CB_CLUE_RAIL, "power_trend", "Power rose with this window.",
+                  "a rail measures a subsystem for the whole device, not one app's use");
+    conclude_from(judge, CB_CLUE_THERMAL, "thermal_trend", "The device was hot or warming.",
+                  "a temperature does not show that a clock was capped");
+    conclude_from(judge, CB_CLUE_THROTTLE, "dsp_throttled", "The DSP was held back.",
+                  "this does not show that it delayed a frame");
+    conclude_from(judge, CB_CLUE_MEMORY, "gpu_memory", "GPU memory use is high.",
+                  "memory in use is neither bandwidth nor GPU activity");
+}
+
+static const cb_signal KEY_SIGNALS[] = {CB_SIGNAL_FRAMES, CB_SIGNAL_GPU_STAGES, CB_SIGNAL_GPU_COUNTERS};
+
+static void conclude_gaps(grader *judge) {
+    static const char *const TITLES[] = {"FrameTimeline", "GPU stages", "GPU counters"};
+    const cJSON *signals = cb_member(judge->study->json, "signals");
+    conclusion made = {0};
+    for (size_t i = 0; i < CB_COUNT_OF(KEY_SIGNALS); i++) {
+        if (judge->log->has[KEY_SIGNALS[i]]) {
+            continue;
+        }
+        if (made.json == NULL) {
+            made = conclude(judge, "missing_evidence", MISSING,
+                            "This trace cannot show whether the GPU delayed a frame.");
+            cb_json_append_text(made.limits, "a missing track does not show that all is well");
+        }
+        cb_json_append_text(
+            made.evidence,
+            SAY(judge, "no %s: %s", TITLES[i],
+                cb_json_text(cb_member(signals, cb_signal_name(KEY_SIGNALS[i])), "detail")));
+    }
+}
+
+static void conclude_nothing(grader *judge, const char *counter_status) {
+    const cb_evidence_log *log = judge->log;
+    const bool whole = judge->study->analysis->window.kind == CB_WINDOW_WHOLE;
+    const conclusion made =
+        conclude(judge, whole ? "no_window" : "no_direction", MISSING,
+                 whole ? "The whole trace has no baseline, and is not tied to any one frame."
+                       : "Frames, stages and counters were recorded, and show no GPU direction.");
+    if (log->judged) {
+        cite_frame(judge, made);
+        cb_json_append_text(made.evidence, SAY(judge, "GPU stages ran for %s of the frame",
+                                               cb_show_ns((double)log->all_stages.busy_ns).text));
+    } else {
+        cb_json_append_text(made.evidence,
+                            SAY(judge, "janky app frames: %s",
+                                cb_show_member(judge->study->json, "jank_count", "").text));
+    }
+    cb_json_append_text(made.evidence, SAY(judge, "GPU counters: %s", counter_status));
+}
+
+static int by_strength(const void *left, const void *right) {
+    const cb_clue *a = left, *b = right;
+    return a->strength != b->strength ? (a->strength < b->strength ? 1 : -1) : strcmp(a->text, b->text);
+}
+
+/* Many counters rise together in a busy frame, so its longest class of stage breaks the tie. */
+static const cb_clue *leading_pressure(const cb_evidence_log *log) {
+    const cb_clue *best = NULL;
+    int best_score = -1;
+    for (size_t i = 0; i < log->clues.count; i++) {
+        const cb_clue *clue = &log->clues.items[i];
+        if (clue->kind != CB_CLUE_PRESSURE) {
+            continue;
+        }
+        const char *stage = cb_stage_class_name(log->main_class);
+        const bool other_stage = log->main_class != CB_STAGE_OTHER && !cb_equal(clue->pressure, stage) &&
+                                 (cb_equal(clue->pressure, "vertex") || cb_equal(clue->pressure, "fragment") ||
+                                  cb_equal(clue->pressure, "compute"));
+        const int score = 2 * (clue->doubt == NULL) + !other_stage;
+        if (score > best_score) {
+            best = clue;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static const char *counter_status(grader *judge) {
+    const cb_evidence_log *log = judge->log;
+    if (judge->pressure != NULL) {
+        return SAY(judge, "%s_pressure", judge->pressure->pressure);
+    }
+    if (log->gpu_loaded) {
+        return "load_only";
+    }
+    if (log->counters == CB_TREND_UNAVAILABLE) {
+        return log->has[CB_SIGNAL_GPU_COUNTERS] ? "inconclusive" : "unavailable";
+    }
+    return cb_trend_name(log->counters == CB_TREND_FELL ? CB_TREND_STEADY : log->counters);
+}
+
+static void put_verdict(grader *judge) {
+    const cb_evidence_log *log = judge->log;
+    cJSON *json = judge->study->json;
+    const bool whole = judge->study->analysis->window.kind == CB_WINDOW_WHOLE;
+    const bool staged = log->has[CB_SIGNAL_GPU_STAGES];
+    cb_buf fallbacks = {0};
+    if (whole && cb_member_number(json, "jank_count") > 0) {
+        cb_advise(json, "narrow", log->vendor);
+    }
+    if (cb_member(json, "next_tools")->child == NULL) {
+        cb_advise(json, log->judged ? "threads" : "repeat", log->vendor);
+    }
+    cb_json_add_text(json, "evidence_grade", GRADES[judge->best]);
+    cb_json_add_text(json, "conclusion_scope",
+                     !staged                  ? "hardware_trend_only"
+                     : whole                  ? "global_trend_only"
+                     : judge->scope != NULL   ? judge->scope
+                     : judge->best == MISSING ? "no_direction"
+                                              : "hardware_trend_only");
+    cb_json_add_text(json, "cannot_claim",
+                     judge->best == STRONG                  ? ""
+                     : staged && log->all_stages.late ? "app_gpu_root_cause"
+                                                            : "gpu_execution_delay");
+    cb_json_add_text(json, "next_tool", cb_json_text(cb_member(json, "next_tools")->child, "name"));
+    if (!staged && judge->best > MISSING) {
+        cb_buf_join(&fallbacks, ",", "trends_without_stages");
+    }
+    if (log->recovered_names) {
+        cb_buf_join(&fallbacks, ",", "counter_names_from_device");
+    }
+    if (log->polled_frequency) {
+        cb_buf_join(&fallbacks, ",", "polled_gpu_frequency");
+    }
+    cb_json_add_text(json, "fallback_used", fallbacks.size > 0 ? fallbacks.data : "none");
+    cb_buf_free(&fallbacks);
+}
+
+void cb_report_conclusions(cb_study *study) {
+    cb_evidence_log *log = &study->evidence;
+    grader judge = {.study = study, .log = log, .list = cJSON_AddArrayToObject(study->json, "conclusions")};
+    if (judge.list == NULL || cJSON_AddArrayToObject(study->json, "next_tools") == NULL ||
+        cJSON_AddArrayToObject(study->json, "app_actions") == NULL) {
+        study->arena.failed = true;
+        return;
+    }
+    if (log->clues.count > 1) {
+        qsort(log->clues.items, log->clues.count, sizeof(cb_clue), by_strength);
+    }
+    judge.pressure = leading_pressure(log);
+    const char *status = counter_status(&judge);
+    cb_json_add_text(study->json, "gpu_counter_status", status);
+    conclude_cpu(&judge);
+    conclude_composition(&judge);
+    if (log->all_stages.late) {
+        conclude_gpu(&judge);
+    }
+    conclude_boost(&judge);
+    if (!log->all_stages.late &&
+        (judge.pressure != NULL || has_clue(&judge, CB_CLUE_LOAD) || has_clue(&judge, CB_CLUE_BOOST) ||
+         has_clue(&judge, CB_CLUE_SLOWDOWN) || has_clue(&judge, CB_CLUE_DEVFREQ))) {
+        conclude_trend(&judge);
+    }
+    conclude_power(&judge);
+    conclude_gaps(&judge);
+    if (judge.list->child == NULL) {
+        conclude_nothing(&judge, status);
+    }
+    put_verdict(&judge);
+}

@@ -1,0 +1,39 @@
+#include "tools/cli.h"
+
+static const cli_option OPTIONS[] = {
+    {"window", "WINDOW", "jank, jank:N, marker:NAME, trigger, 30s..45s, or nanoseconds A..B", 0, false},
+    {"app", "PACKAGE", "count only this app's frames", 0, false},
+    {"scenario", "NAME", "a label for what was recorded", 0, false},
+    {"format", "text|json|jsonl|md|html", "by default the output's extension, else text", 0, false},
+    {"output", "FILE", "write here instead of to standard output", 'o', false},
+    {0},
+};
+
+static cli_exit run(const cli_args *args) {
+    cbridge_report_options options = {.traces = args->operands,
+                                      .window = cli_value(args, "window"),
+                                      .app = cli_value(args, "app"),
+                                      .scenario = cli_value(args, "scenario"),
+                                      .device = cli_device(args),
+                                      .output = cli_value(args, "output")};
+    if (!cli_format(args, &options.format)) {
+        return CLI_USAGE;
+    }
+    return cli_finish(args, cbridge_report(args->cb, &options));
+}
+
+const cli_command cli_report = {
+    .name = "report",
+    .operands = "TRACE...",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .summary = "Summarize one window of a trace, and grade the evidence",
+    .details = "Reads frames, GPU stages, counters, clocks, power and trace health over the same\n"
+               "time, and says what they support: strong, correlated or missing. `jank` is the\n"
+               "frame furthest past its deadline. Several traces give one JSON line each.",
+    .examples = "cbridge report trace.pftrace --window jank --app com.example.app\n"
+                "cbridge report trace.pftrace --window 1s..2s -o report.html\n"
+                "cbridge report runs/*.pftrace > reports.jsonl",
+    .options = {OPTIONS, cli_device_options},
+    .run = run,
+};
