@@ -1,7 +1,8 @@
 #include "tools/cli.h"
 
 static const cli_option OPTIONS[] = {
-    {"window", "WINDOW", "jank, jank:N, marker:NAME, trigger, 30s..45s, or nanoseconds A..B", 0, false},
+    {"window", "WINDOW", "jank, jank:N, marker:NAME, trigger, 30s..45s, or nanoseconds A..B", 0,
+     false},
     {"app", "PACKAGE", "count only this app's frames", 0, false},
     {"scenario", "NAME", "a label for what was recorded", 0, false},
     {"format", "text|json|jsonl|md|html", "by default the output's extension, else text", 0, false},

@@ -11,18 +11,22 @@ static const tool AGI = {"AGI", "find the render pass, draw or shader behind the
 static const tool RENDERDOC = {"RenderDoc", "inspect one frame's draws, overdraw and textures"};
 static const tool SOKATOA = {"Sokatoa", "follow Vulkan work across several frames"};
 static const tool VENDOR = {NULL, "read the hardware counters that Perfetto does not carry"};
-static const tool THREADS = {"Perfetto UI", "read the threads' slices, scheduling and Binder calls"};
+static const tool THREADS = {"Perfetto UI",
+                             "read the threads' slices, scheduling and Binder calls"};
 static const tool LAYERS = {"Perfetto UI", "read SurfaceFlinger's slices, fences and composition"};
 static const tool COMPARE = {"cbridge compare", "repeat the scenario under controlled conditions"};
-static const tool RECORD = {"cbridge record",
-                            "capture frames, stages and counters together (--preset gpu_counter_lab)"};
+static const tool RECORD = {
+    "cbridge record", "capture frames, stages and counters together (--preset gpu_counter_lab)"};
 static const tool NARROW = {"cbridge report", "choose a window, such as --window jank"};
 
-static const char SHADING[] = "Cut overdraw, simplify shaders, and blur or shadow less of the screen";
-static const char TRAFFIC[] = "Use smaller or compressed textures, upload them less often, and avoid "
-                              "sampling them repeatedly";
-static const char DUTY[] = "Lower the frame rate, pause idle animations and background drawing, and "
-                           "review the refresh rate";
+static const char SHADING[] =
+    "Cut overdraw, simplify shaders, and blur or shadow less of the screen";
+static const char TRAFFIC[] =
+    "Use smaller or compressed textures, upload them less often, and avoid "
+    "sampling them repeatedly";
+static const char DUTY[] =
+    "Lower the frame rate, pause idle animations and background drawing, and "
+    "review the refresh rate";
 
 static const struct {
     const char *direction;
@@ -33,11 +37,15 @@ static const struct {
     {"shader", {&AGI, &VENDOR}, SHADING},
     {"texture", {&AGI, &RENDERDOC, &VENDOR}, TRAFFIC},
     {"bandwidth", {&AGI, &VENDOR}, TRAFFIC},
-    {"vertex", {&AGI, &RENDERDOC, &VENDOR}, "Simplify meshes, cull earlier, and shrink vertex formats"},
+    {"vertex",
+     {&AGI, &RENDERDOC, &VENDOR},
+     "Simplify meshes, cull earlier, and shrink vertex formats"},
     {"compute", {&AGI, &SOKATOA, &VENDOR}, "Shrink compute dispatches, or spread them over frames"},
     {"gpu_late", {&AGI, &SOKATOA, &VENDOR}, NULL},
     {"slow_after_boost", {&AGI, &VENDOR}, NULL},
-    {"cpu_late", {&THREADS}, "Move work off the main thread and RenderThread before tuning the GPU"},
+    {"cpu_late",
+     {&THREADS},
+     "Move work off the main thread and RenderThread before tuning the GPU"},
     {"composition",
      {&LAYERS},
      "Use fewer and more opaque layers, and look for GPU composition or a full BufferQueue"},
@@ -54,7 +62,7 @@ static const struct {
 static void add_tool(cJSON *tools, const tool *next, const cb_vendor_info *vendor) {
     const char *name = next->name != NULL ? next->name : vendor != NULL ? vendor->profiler : "";
     const cJSON *other = NULL;
-    cJSON_ArrayForEach(other, tools) {
+    cJSON_ArrayForEach (other, tools) {
         if (cb_equal(cb_json_text(other, "name"), name)) {
             return;
         }

@@ -16,7 +16,8 @@ typedef struct {
 
 static bool on_packet(void *user, const cb_packet *packet, cb_diag *diag) {
     collectors *all = user;
-    return cb_health_feed(&all->health, packet, diag) && cb_signals_feed(&all->signals, packet, diag) &&
+    return cb_health_feed(&all->health, packet, diag) &&
+           cb_signals_feed(&all->signals, packet, diag) &&
            cb_stage_log_feed(&all->stages, packet, diag);
 }
 
@@ -122,12 +123,15 @@ static void put_identity(cb_study *study, const cb_input *trace) {
     cb_json_add_int(json, "format_version", CB_REPORT_VERSION);
     cb_json_add_text(json, "trace", trace->name);
     cb_json_add_text(json, "trace_name",
-                     dot != NULL && dot != name ? cb_arena_span(&study->arena, name, (size_t)(dot - name))
-                                                : name);
-    cb_json_add_text(json, "device", cb_given(build) ? device_in(&study->arena, build) : profile->model);
+                     dot != NULL && dot != name
+                         ? cb_arena_span(&study->arena, name, (size_t)(dot - name))
+                         : name);
+    cb_json_add_text(json, "device",
+                     cb_given(build) ? device_in(&study->arena, build) : profile->model);
     cb_json_add_text(json, "android_build", build);
     cb_json_add_text(json, "app", analysis->app);
-    cb_json_add_text(json, "scenario", cb_given(analysis->scenario) ? analysis->scenario : analysis->window.name);
+    cb_json_add_text(json, "scenario",
+                     cb_given(analysis->scenario) ? analysis->scenario : analysis->window.name);
 }
 
 static bool locate(cb_study *study, const cb_input *trace, cb_diag *diag) {
@@ -137,7 +141,8 @@ static bool locate(cb_study *study, const cb_input *trace, cb_diag *diag) {
         return false;
     }
     if (study->window.ranges.count == 0) {
-        return cb_fail(diag, "%s: has no events over any stretch of time, so there is nothing to report",
+        return cb_fail(diag,
+                       "%s: has no events over any stretch of time, so there is nothing to report",
                        trace->name);
     }
     if (!cb_choose_frame(study, &worst, diag)) {
@@ -151,7 +156,8 @@ static bool write_sections(cb_study *study, collectors *all, const cb_input *tra
     put_identity(study, trace);
     put_window(study);
     if (!cb_report_frames(study, diag) || !cb_report_metrics(study, diag) ||
-        !cb_report_stages(study, &all->stages, diag) || !cb_report_signals(study, &all->signals, diag)) {
+        !cb_report_stages(study, &all->stages, diag) ||
+        !cb_report_signals(study, &all->signals, diag)) {
         return false;
     }
     const cb_vendor_info *vendor = study->evidence.vendor;
@@ -167,11 +173,13 @@ static bool write_sections(cb_study *study, collectors *all, const cb_input *tra
 
 cJSON *cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_diag *diag) {
     collectors all = {0};
-    cb_study study = {
-        .analysis = analysis,
-        .trace = {.spec = &analysis->window, .app = analysis->app, .on_packet = on_packet, .user = &all},
-        .evidence = {.hottest_mean = NAN},
-        .json = cJSON_CreateObject()};
+    cb_study study = {.analysis = analysis,
+                      .trace = {.spec = &analysis->window,
+                                .app = analysis->app,
+                                .on_packet = on_packet,
+                                .user = &all},
+                      .evidence = {.hottest_mean = NAN},
+                      .json = cJSON_CreateObject()};
     const bool ok = cb_landmarks_scan(&study.trace, trace, diag) && locate(&study, trace, diag) &&
                     write_sections(&study, &all, trace, diag);
     cb_health_free(&all.health);

@@ -69,12 +69,12 @@ static void cite(const grader *judge, conclusion made, cb_clue_kind kind) {
 
 static void cite_frame(grader *judge, conclusion made) {
     const cJSON *frame = cb_member(judge->study->json, "judged_frame");
-    cb_json_append_text(made.evidence,
-                        SAY(judge, "frame %" PRId64 " of %s took %s of a %s budget: %s",
-                            judge->log->frame.token, cb_study_process(judge->study, judge->log->frame.pid),
-                            cb_show_member(frame, "duration_ms", "ms").text,
-                            cb_show_member(frame, "budget_ms", "ms").text,
-                            cb_json_text(frame, "jank_type")));
+    cb_json_append_text(
+        made.evidence,
+        SAY(judge, "frame %" PRId64 " of %s took %s of a %s budget: %s", judge->log->frame.token,
+            cb_study_process(judge->study, judge->log->frame.pid),
+            cb_show_member(frame, "duration_ms", "ms").text,
+            cb_show_member(frame, "budget_ms", "ms").text, cb_json_text(frame, "jank_type")));
 }
 
 static void cite_threads(grader *judge, conclusion made) {
@@ -83,10 +83,11 @@ static void cite_threads(grader *judge, conclusion made) {
                                            "over the budget"};
     for (cb_thread thread = 0; thread < CB_THREADS; thread++) {
         if (judge->log->threads[thread] != CB_BUDGET_UNKNOWN) {
-            cb_json_append_text(made.evidence,
-                                SAY(judge, "%s took %s, %s", NAMES[thread],
-                                    cb_show_ns((double)judge->log->frame.threads[thread].busy_ns).text,
-                                    VERDICTS[judge->log->threads[thread]]));
+            cb_json_append_text(
+                made.evidence,
+                SAY(judge, "%s took %s, %s", NAMES[thread],
+                    cb_show_ns((double)judge->log->frame.threads[thread].busy_ns).text,
+                    VERDICTS[judge->log->threads[thread]]));
         }
     }
 }
@@ -98,10 +99,10 @@ static bool cpu_was_late(const cb_evidence_log *log) {
 
 static void conclude_cpu(grader *judge) {
     if (judge->log->judged && cpu_was_late(judge->log)) {
-        const conclusion made =
-            conclude_elsewhere(judge, "cpu_late",
-                     "The app's own threads missed the deadline, so the frame was late before the "
-                     "GPU could finish it.");
+        const conclusion made = conclude_elsewhere(
+            judge, "cpu_late",
+            "The app's own threads missed the deadline, so the frame was late before the "
+            "GPU could finish it.");
         cite_frame(judge, made);
         cite_threads(judge, made);
         cb_json_append_text(made.limits, "slices show elapsed time, which includes any wait for a "
@@ -112,9 +113,8 @@ static void conclude_cpu(grader *judge) {
 
 static void conclude_composition(grader *judge) {
     if (judge->log->judged && judge->log->display > CB_BUDGET_WITHIN) {
-        const conclusion made =
-            conclude_elsewhere(judge, "composition",
-                     "SurfaceFlinger or the display was late with this frame.");
+        const conclusion made = conclude_elsewhere(
+            judge, "composition", "SurfaceFlinger or the display was late with this frame.");
         cite_frame(judge, made);
         cb_json_append_text(made.evidence, SAY(judge, "display frame %" PRId64 " is %s",
                                                judge->log->frame.display_token,
@@ -130,7 +130,8 @@ static cJSON *broken_links(const grader *judge) {
         bool broken;
         const char *why;
     } links[] = {
-        {(log->frame.jank & CB_JANK_APP) == 0, "FrameTimeline does not blame the app for this frame"},
+        {(log->frame.jank & CB_JANK_APP) == 0,
+         "FrameTimeline does not blame the app for this frame"},
         {log->threads[CB_THREAD_MAIN] == CB_BUDGET_UNKNOWN ||
              log->threads[CB_THREAD_RENDER] == CB_BUDGET_UNKNOWN,
          "without main thread and RenderThread slices, the CPU is not ruled out"},
@@ -190,7 +191,8 @@ static void conclude_gpu(grader *judge) {
                         SAY(judge, "%s ran for %s of the frame, and ended %s %s the deadline",
                             log->own_stages.late ? "this process's GPU stages" : "GPU stages",
                             cb_show_ns((double)work->busy_ns).text,
-                            cb_show_ns((double)llabs(past_ns)).text, past_ns > 0 ? "after" : "before"));
+                            cb_show_ns((double)llabs(past_ns)).text,
+                            past_ns > 0 ? "after" : "before"));
     cite_pressure(judge, made);
     claim_scope(judge, strong ? "gpu_direction" : "gpu_correlation_only");
 }
@@ -199,16 +201,17 @@ static void conclude_trend(grader *judge) {
     const cb_evidence_log *log = judge->log;
     const conclusion made = conclude(
         judge, "hardware_trend", CORRELATED,
-        judge->pressure != NULL
-            ? SAY(judge, "GPU counters point to %s pressure in this window.", judge->pressure->pressure)
-            : "Hardware clocks or load changed with this window.");
+        judge->pressure != NULL ? SAY(judge, "GPU counters point to %s pressure in this window.",
+                                      judge->pressure->pressure)
+                                : "Hardware clocks or load changed with this window.");
     cite_pressure(judge, made);
     cite(judge, made, CB_CLUE_DEVFREQ);
     cb_json_append_text(made.limits,
                         !log->has[CB_SIGNAL_GPU_STAGES]
                             ? "without GPU stages, this does not show that the GPU delayed a frame"
-                        : log->judged ? "the GPU's stages did not fill the frame or run past its deadline"
-                                      : "this is not tied to any one late frame");
+                        : log->judged
+                            ? "the GPU's stages did not fill the frame or run past its deadline"
+                            : "this is not tied to any one late frame");
     if (judge->pressure != NULL && judge->pressure->doubt != NULL) {
         cb_json_append_text(made.limits, judge->pressure->doubt);
     }
@@ -216,15 +219,17 @@ static void conclude_trend(grader *judge) {
 
 static void conclude_boost(grader *judge) {
     const cb_evidence_log *log = judge->log;
-    if (log->judged && judge->best < STRONG && !cpu_was_late(log) && has_clue(judge, CB_CLUE_BOOST)) {
+    if (log->judged && judge->best < STRONG && !cpu_was_late(log) &&
+        has_clue(judge, CB_CLUE_BOOST)) {
         const conclusion made = conclude(judge, "slow_after_boost", CORRELATED,
                                          "The frame was late although the GPU's clock rose.");
         cite_frame(judge, made);
         cite(judge, made, CB_CLUE_BOOST);
         cite(judge, made, CB_CLUE_DEVFREQ);
         cite(judge, made, CB_CLUE_THERMAL);
-        cb_json_append_text(made.limits, "frequency is a policy's choice, not utilization: the GPU, "
-                                         "memory, composition and heat all remain possible");
+        cb_json_append_text(made.limits,
+                            "frequency is a policy's choice, not utilization: the GPU, "
+                            "memory, composition and heat all remain possible");
     }
 }
 
@@ -248,7 +253,8 @@ static void conclude_power(grader *judge) {
                   "memory in use is neither bandwidth nor GPU activity");
 }
 
-static const cb_signal KEY_SIGNALS[] = {CB_SIGNAL_FRAMES, CB_SIGNAL_GPU_STAGES, CB_SIGNAL_GPU_COUNTERS};
+static const cb_signal KEY_SIGNALS[] = {CB_SIGNAL_FRAMES, CB_SIGNAL_GPU_STAGES,
+                                        CB_SIGNAL_GPU_COUNTERS};
 
 static void conclude_gaps(grader *judge) {
     static const char *const TITLES[] = {"FrameTimeline", "GPU stages", "GPU counters"};
@@ -291,7 +297,8 @@ static void conclude_nothing(grader *judge, const char *counter_status) {
 
 static int by_strength(const void *left, const void *right) {
     const cb_clue *a = left, *b = right;
-    return a->strength != b->strength ? (a->strength < b->strength ? 1 : -1) : strcmp(a->text, b->text);
+    return a->strength != b->strength ? (a->strength < b->strength ? 1 : -1)
+                                      : strcmp(a->text, b->text);
 }
 
 /* Many counters rise together in a busy frame, so its longest class of stage breaks the tie. */
@@ -304,9 +311,10 @@ static const cb_clue *leading_pressure(const cb_evidence_log *log) {
             continue;
         }
         const char *stage = cb_stage_class_name(log->main_class);
-        const bool other_stage = log->main_class != CB_STAGE_OTHER && !cb_equal(clue->pressure, stage) &&
-                                 (cb_equal(clue->pressure, "vertex") || cb_equal(clue->pressure, "fragment") ||
-                                  cb_equal(clue->pressure, "compute"));
+        const bool other_stage =
+            log->main_class != CB_STAGE_OTHER && !cb_equal(clue->pressure, stage) &&
+            (cb_equal(clue->pressure, "vertex") || cb_equal(clue->pressure, "fragment") ||
+             cb_equal(clue->pressure, "compute"));
         const int score = 2 * (clue->doubt == NULL) + !other_stage;
         if (score > best_score) {
             best = clue;
@@ -350,9 +358,9 @@ static void put_verdict(grader *judge) {
                      : judge->best == MISSING ? "no_direction"
                                               : "hardware_trend_only");
     cb_json_add_text(json, "cannot_claim",
-                     judge->best == STRONG                  ? ""
+                     judge->best == STRONG            ? ""
                      : staged && log->all_stages.late ? "app_gpu_root_cause"
-                                                            : "gpu_execution_delay");
+                                                      : "gpu_execution_delay");
     cb_json_add_text(json, "next_tool", cb_json_text(cb_member(json, "next_tools")->child, "name"));
     if (!staged && judge->best > MISSING) {
         cb_buf_join(&fallbacks, ",", "trends_without_stages");
@@ -369,7 +377,8 @@ static void put_verdict(grader *judge) {
 
 void cb_report_conclusions(cb_study *study) {
     cb_evidence_log *log = &study->evidence;
-    grader judge = {.study = study, .log = log, .list = cJSON_AddArrayToObject(study->json, "conclusions")};
+    grader judge = {
+        .study = study, .log = log, .list = cJSON_AddArrayToObject(study->json, "conclusions")};
     if (judge.list == NULL || cJSON_AddArrayToObject(study->json, "next_tools") == NULL ||
         cJSON_AddArrayToObject(study->json, "app_actions") == NULL) {
         study->arena.failed = true;
@@ -388,8 +397,9 @@ void cb_report_conclusions(cb_study *study) {
     }
     conclude_boost(&judge);
     if (!log->all_stages.late &&
-        (judge.pressure != NULL || has_clue(&judge, CB_CLUE_LOAD) || has_clue(&judge, CB_CLUE_BOOST) ||
-         has_clue(&judge, CB_CLUE_SLOWDOWN) || has_clue(&judge, CB_CLUE_DEVFREQ))) {
+        (judge.pressure != NULL || has_clue(&judge, CB_CLUE_LOAD) ||
+         has_clue(&judge, CB_CLUE_BOOST) || has_clue(&judge, CB_CLUE_SLOWDOWN) ||
+         has_clue(&judge, CB_CLUE_DEVFREQ))) {
         conclude_trend(&judge);
     }
     conclude_power(&judge);

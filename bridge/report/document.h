@@ -1,4 +1,5 @@
-/* Headings, paragraphs, lists and tables, as terminal text, Markdown or HTML. All text is escaped. */
+/* Headings, paragraphs, lists and tables, as terminal text, Markdown or HTML. All text is escaped.
+ */
 #ifndef CB_REPORT_DOCUMENT_H
 #define CB_REPORT_DOCUMENT_H
 
@@ -14,12 +15,21 @@ typedef struct {
     cb_grid grid;
 } cb_document;
 
-typedef enum { CB_DOC_TITLE, CB_DOC_HEADING, CB_DOC_LEAD, CB_DOC_PARAGRAPH, CB_DOC_ITEM, CB_DOC_CODE } cb_doc_block;
+typedef enum {
+    CB_DOC_TITLE,
+    CB_DOC_HEADING,
+    CB_DOC_LEAD,
+    CB_DOC_PARAGRAPH,
+    CB_DOC_ITEM,
+    CB_DOC_CODE
+} cb_doc_block;
 
 void cb_doc_write(cb_document *doc, cb_doc_block block, const char *format, ...) CB_PRINTF(3, 4);
 /* `headers` are separated by '|'. Then add cells row by row, and end the table. */
 void cb_doc_table(cb_document *doc, const char *headers);
-static inline void cb_doc_cell(cb_document *doc, const char *text) { cb_grid_add(&doc->grid, text); }
+static inline void cb_doc_cell(cb_document *doc, const char *text) {
+    cb_grid_add(&doc->grid, text);
+}
 /* A table without rows writes nothing. */
 void cb_doc_end_table(cb_document *doc);
 /* Closes any open list. */

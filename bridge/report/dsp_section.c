@@ -10,7 +10,7 @@ static bool is_metric(const cJSON *track, const char *name) {
 /* The track of another metric on the same processor. */
 static const cJSON *sibling_of(const cJSON *metrics, const cJSON *track, const char *name) {
     const cJSON *other = NULL;
-    cJSON_ArrayForEach(other, metrics) {
+    cJSON_ArrayForEach (other, metrics) {
         if (is_metric(other, name) &&
             cb_equal(cb_json_text(other, "instance"), cb_json_text(track, "instance"))) {
             return other;
@@ -83,7 +83,7 @@ void cb_report_dsp(cb_study *study) {
     cJSON *duties = cJSON_AddArrayToObject(study->json, "npu_duty");
     cJSON *clients = cJSON_AddArrayToObject(study->json, "ddr_clients");
     bool observed = false, throttled = false;
-    cJSON_ArrayForEach(track, metrics) {
+    cJSON_ArrayForEach (track, metrics) {
         put_duty(metrics, track, duties);
         put_client(track, clients);
         const char *sign = throttling_in(study, metrics, track, &observed);

@@ -17,7 +17,8 @@ static inline cbridge_format cb_format_for(cbridge_format format, const char *ou
                  {".htm", CBRIDGE_FORMAT_HTML},    {".csv", CBRIDGE_FORMAT_CSV},
                  {".txt", CBRIDGE_FORMAT_TEXT}};
     const char *dot = output != NULL ? strrchr(output, '.') : NULL;
-    for (size_t i = 0; format == CBRIDGE_FORMAT_DEFAULT && dot != NULL && i < CB_COUNT_OF(KNOWN); i++) {
+    for (size_t i = 0; format == CBRIDGE_FORMAT_DEFAULT && dot != NULL && i < CB_COUNT_OF(KNOWN);
+         i++) {
         format = strcasecmp(dot, KNOWN[i].extension) == 0 ? KNOWN[i].format : format;
     }
     return format;

@@ -60,7 +60,8 @@ bool cb_choose_frame(cb_study *study, cb_window_range *worst, cb_diag *diag) {
         !cb_frames_each(&study->trace.frames, rank_frame, &summary, diag)) {
         return false;
     }
-    evidence->judged = kind == CB_WINDOW_JANK || (kind != CB_WINDOW_WHOLE && summary.worst.count > 0);
+    evidence->judged =
+        kind == CB_WINDOW_JANK || (kind != CB_WINDOW_WHOLE && summary.worst.count > 0);
     *worst = evidence->frame.actual;
     return true;
 }
@@ -116,7 +117,8 @@ static void plot_frame(frame_summary *summary, side which, const cb_frame *frame
         }
         const size_t bin =
             cb_view_bin(timeline, view, cb_later(frame->actual.start_ns, view->range.start_ns));
-        plotted_frame *slot = &summary->plot[(which * timeline->view_count + i) * timeline->bins + bin];
+        plotted_frame *slot =
+            &summary->plot[(which * timeline->view_count + i) * timeline->bins + bin];
         const bool janky = cb_frame_janky(frame);
         if (!slot->used || janky > slot->janky ||
             (janky == slot->janky && cb_range_ns(frame->actual) > cb_range_ns(slot->actual))) {
@@ -237,7 +239,8 @@ static void put_side_plot(const frame_summary *summary, side which, cJSON *json)
                 cb_json_add_number(frame, "start", cb_study_ms(study, slot->actual.start_ns));
                 cb_json_add_number(frame, "end", cb_study_ms(study, slot->actual.end_ns));
                 cb_json_add_number(frame, "deadline",
-                                   slot->deadline_ns < 0 ? NAN : cb_study_ms(study, slot->deadline_ns));
+                                   slot->deadline_ns < 0 ? NAN
+                                                         : cb_study_ms(study, slot->deadline_ns));
                 cb_json_add_int(frame, "token", slot->token);
                 cJSON_AddBoolToObject(frame, "janky", slot->janky);
             }
@@ -258,20 +261,22 @@ static void put_frame(cb_study *study, const cb_frame *frame, cJSON *json) {
     cb_json_add_int(json, "display_frame_token", frame->display_token);
     cb_json_add_text(json, "jank_type", cb_buf_text(&types));
     cb_json_add_text(json, "side",
-                     (frame->jank & CB_JANK_APP) != 0                     ? "app"
+                     (frame->jank & CB_JANK_APP) != 0                    ? "app"
                      : cb_frame_display_budget(frame) > CB_BUDGET_WITHIN ? "surfaceflinger"
-                                                                          : "other");
+                                                                         : "other");
     cb_json_add_int(json, "start_ns", frame->actual.start_ns);
     cb_json_add_known(json, "end_ns", finished, frame->actual.end_ns);
     cb_json_add_number(json, "start_ms", cb_study_ms(study, frame->actual.start_ns));
-    cb_json_add_number(json, "duration_ms", finished ? (double)cb_range_ns(frame->actual) / 1e6 : NAN);
+    cb_json_add_number(json, "duration_ms",
+                       finished ? (double)cb_range_ns(frame->actual) / 1e6 : NAN);
     cb_json_add_number(json, "budget_ms", due ? (double)cb_range_ns(frame->expected) / 1e6 : NAN);
-    cb_json_add_number(json, "late_ms",
-                       due && finished ? (double)(frame->actual.end_ns - frame->expected.end_ns) / 1e6
-                                       : NAN);
+    cb_json_add_number(
+        json, "late_ms",
+        due && finished ? (double)(frame->actual.end_ns - frame->expected.end_ns) / 1e6 : NAN);
     for (cb_thread thread = 0; thread < CB_THREADS; thread++) {
         const cb_thread_work *work = &frame->threads[thread];
-        cb_json_add_number(json, THREADS[thread][0], work->known ? (double)work->busy_ns / 1e6 : NAN);
+        cb_json_add_number(json, THREADS[thread][0],
+                           work->known ? (double)work->busy_ns / 1e6 : NAN);
         cb_json_add_text(json, THREADS[thread][1],
                          cb_budget_name(cb_frame_thread_budget(frame, thread)));
     }
@@ -319,8 +324,8 @@ bool cb_report_frames(cb_study *study, cb_diag *diag) {
         cJSON *json = cJSON_AddObjectToObject(study->json, "frames");
         summary.processes = cJSON_AddArrayToObject(json, "processes");
         if (study->analysis->plots == CB_PLOT_PAGE) {
-            summary.plot = cb_arena_alloc(&study->arena, SIDES * timeline->view_count * timeline->bins,
-                                          sizeof *summary.plot);
+            summary.plot = cb_arena_alloc(
+                &study->arena, SIDES * timeline->view_count * timeline->bins, sizeof *summary.plot);
         }
         ok = cb_frames_each(&study->trace.frames, visit_frame, &summary, diag) &&
              cb_sorter_rewind(&summary.values, diag);
@@ -338,7 +343,8 @@ bool cb_report_frames(cb_study *study, cb_diag *diag) {
     }
     cb_json_add_known(study->json, "app_frame_count", known, summary.sides[APP].count);
     cb_json_add_known(study->json, "jank_count", known, summary.sides[APP].janky);
-    cb_json_add_text(study->json, "app_thread_status", cb_budget_name(evidence->threads[CB_THREAD_MAIN]));
+    cb_json_add_text(study->json, "app_thread_status",
+                     cb_budget_name(evidence->threads[CB_THREAD_MAIN]));
     cb_json_add_text(study->json, "rt_status", cb_budget_name(evidence->threads[CB_THREAD_RENDER]));
     cb_json_add_text(study->json, "sf_status", cb_budget_name(evidence->display));
     return ok;

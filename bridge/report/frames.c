@@ -35,8 +35,9 @@ bool cb_frames_feed(cb_frames *frames, cb_processes *processes, const cb_packet 
         .pid = (int32_t)cb_wire_find(body, display ? DISPLAY_PID : SURFACE_PID).value};
     if (event.number == ACTUAL_DISPLAY || event.number == ACTUAL_SURFACE) {
         const uint64_t jank = cb_wire_find(body, display ? DISPLAY_JANK : SURFACE_JANK).value;
-        const bool dropped = cb_wire_find(body, display ? DISPLAY_PRESENT : SURFACE_PRESENT).value ==
-                             PRESENT_DROPPED;
+        const bool dropped =
+            cb_wire_find(body, display ? DISPLAY_PRESENT : SURFACE_PRESENT).value ==
+            PRESENT_DROPPED;
         record.flags = (uint32_t)(jank % DROPPED_FLAG) | (dropped ? DROPPED_FLAG : 0);
         frames->actual_count++;
     }

@@ -51,12 +51,14 @@ bool cb_health_feed(cb_health *health, const cb_packet *packet, cb_diag *diag) {
         const bool start = cb_wire_find(packet->payload, FTRACE_PHASE).value == PHASE_START;
         return keep(start ? &health->ftrace_start : &health->ftrace_end, packet->payload, diag);
     }
-    return packet->kind != CB_PACKET_TRACE_STATS || keep(&health->trace_stats, packet->payload, diag);
+    return packet->kind != CB_PACKET_TRACE_STATS ||
+           keep(&health->trace_stats, packet->payload, diag);
 }
 
 bool cb_health_lacks_event(const cb_health *health, const char *event) {
     cb_field field;
-    for (cb_wire wire = cb_wire_of(cb_bytes_of(&health->ftrace_start)); cb_wire_next(&wire, &field);) {
+    for (cb_wire wire = cb_wire_of(cb_bytes_of(&health->ftrace_start));
+         cb_wire_next(&wire, &field);) {
         if ((field.number == FTRACE_UNKNOWN || field.number == FTRACE_FAILED) &&
             cb_bytes_equal(field.bytes, event)) {
             return true;
@@ -110,8 +112,8 @@ static void note_losses(findings *found, const cb_health *health, const cb_signa
     const cb_bytes stats = cb_bytes_of(&health->trace_stats);
     for (size_t i = 0; i < CB_COUNT_OF(BUFFER_LOSSES); i++) {
         const loss_counter *loss = &BUFFER_LOSSES[i];
-        note(found, DATA_LOSS, loss->name, total_of(&health->trace_stats, STATS_BUFFER, loss->field),
-             loss->meaning);
+        note(found, DATA_LOSS, loss->name,
+             total_of(&health->trace_stats, STATS_BUFFER, loss->field), loss->meaning);
     }
     for (size_t i = 0; i < CB_COUNT_OF(SERVICE_LOSSES); i++) {
         const loss_counter *loss = &SERVICE_LOSSES[i];
@@ -144,14 +146,15 @@ static void note_counters(findings *found) {
         unnamed += scan->gpus.items[i].unnamed_ids.count;
         unsampled += scan->gpus.items[i].descriptor.specs.count - scan->gpus.items[i].sampled;
     }
-    cJSON_ArrayForEach(metric, cb_member(found->study->json, "metrics")) {
+    cJSON_ArrayForEach (metric, cb_member(found->study->json, "metrics")) {
         implausible += cb_member_number(metric, "implausible") > 0;
     }
     note(found, WARNING, "gpu_counters_missing_spec", unnamed,
          found->study->evidence.recovered_names
              ? "GPU counters without a spec in the trace, named from a device profile"
              : "GPU counters without a spec, which --device can name");
-    note(found, WARNING, "gpu_counters_all_zero", scan->counter_packets > 0 && !scan->counters_nonzero,
+    note(found, WARNING, "gpu_counters_all_zero",
+         scan->counter_packets > 0 && !scan->counters_nonzero,
          "GPU counter sources that gave only zeros, as a blocked driver does");
     note(found, WARNING, "implausible_values", implausible,
          "metrics with values outside their range, which are left out");

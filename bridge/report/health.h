@@ -6,8 +6,8 @@
 
 /* Start from {0}. */
 typedef struct {
-    cb_buf trace_stats;               /* the last TraceStats, as its counts are cumulative */
-    cb_buf ftrace_start, ftrace_end;  /* FtraceStats */
+    cb_buf trace_stats;              /* the last TraceStats, as its counts are cumulative */
+    cb_buf ftrace_start, ftrace_end; /* FtraceStats */
     cb_map sequence_losses;
     uint64_t packet_losses;
 } cb_health;

@@ -44,8 +44,9 @@ static void add_id(request *asked, uint64_t id) {
 }
 
 static const char *text_of(request *asked, cb_bytes bytes) {
-    return bytes.size > 0 ? cb_arena_span(&asked->study->arena, (const char *)bytes.data, bytes.size)
-                          : "";
+    return bytes.size > 0
+               ? cb_arena_span(&asked->study->arena, (const char *)bytes.data, bytes.size)
+               : "";
 }
 
 static void read_counters(request *asked, cb_bytes config) {
@@ -72,8 +73,9 @@ static void read_ftrace(request *asked, const char *source, cb_bytes config) {
             const char *event = FTRACE_SIGNALS[i].event;
             if ((field.number == FTRACE_CATEGORY &&
                  cb_bytes_equal(field.bytes, FTRACE_SIGNALS[i].category)) ||
-                (field.number == FTRACE_EVENT && (cb_bytes_equal(field.bytes, event) ||
-                                                  cb_bytes_equal(field.bytes, strchr(event, '/') + 1)))) {
+                (field.number == FTRACE_EVENT &&
+                 (cb_bytes_equal(field.bytes, event) ||
+                  cb_bytes_equal(field.bytes, strchr(event, '/') + 1)))) {
                 asked->sources[FTRACE_SIGNALS[i].signal] = source;
             }
         }
@@ -179,10 +181,11 @@ static verdict verdict_on(const request *asked, const cb_health *health, cb_sign
     if (scan->config.data == NULL) {
         return (verdict){"unknown", "the trace has no config to show whether it was asked for"};
     }
-    return (verdict){"no_data", signal <= CB_SIGNAL_GPU_COUNTERS
-                                    ? "asked for, but nothing came; a profile from `cbridge probe`, "
-                                      "given as --device, tells a wrong name from no support"
-                                    : "asked for, but nothing came"};
+    return (verdict){"no_data",
+                     signal <= CB_SIGNAL_GPU_COUNTERS
+                         ? "asked for, but nothing came; a profile from `cbridge probe`, "
+                           "given as --device, tells a wrong name from no support"
+                         : "asked for, but nothing came"};
 }
 
 void cb_report_inventory(cb_study *study, const cb_health *health) {
@@ -216,10 +219,9 @@ void cb_report_inventory(cb_study *study, const cb_health *health) {
                      : asked.sources[CB_SIGNAL_GPU_COUNTERS] != NULL ? "default"
                                                                      : "");
     cb_json_add_known(json, "gpu_counter_period_ns", asked.period_ns > 0, (int64_t)asked.period_ns);
-    cb_json_add_text(json, "config_hash",
-                     scan->config.data != NULL
-                         ? cb_arena_printf(&study->arena, "%016" PRIx64, asked.hash)
-                         : "");
+    cb_json_add_text(
+        json, "config_hash",
+        scan->config.data != NULL ? cb_arena_printf(&study->arena, "%016" PRIx64, asked.hash) : "");
     study->arena.failed |= reasons.failed;
     cb_buf_free(&reasons);
 }

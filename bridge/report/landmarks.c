@@ -23,7 +23,8 @@ static bool on_slice(void *user, const cb_slice *slice, cb_diag *diag) {
     cb_frames_add_slice(&landmarks->frames, slice);
     if (is_marker(landmarks, slice->name)) {
         const int64_t start_ns = cb_window_clamp(slice->start_ns);
-        const int64_t end_ns = slice->unfinished ? CB_WINDOW_MAX_NS : cb_window_clamp(slice->end_ns);
+        const int64_t end_ns =
+            slice->unfinished ? CB_WINDOW_MAX_NS : cb_window_clamp(slice->end_ns);
         cb_sorter_add(&landmarks->marks, (cb_record){.key = start_ns, .a = start_ns, .b = end_ns});
     }
     return true;
@@ -31,7 +32,8 @@ static bool on_slice(void *user, const cb_slice *slice, cb_diag *diag) {
 
 static void note_trigger(cb_landmarks *landmarks, const cb_packet *packet) {
     const char *name = landmarks->spec->name;
-    if (!cb_given(name) || cb_bytes_equal(cb_wire_find(packet->payload, TRIGGER_NAME).bytes, name)) {
+    if (!cb_given(name) ||
+        cb_bytes_equal(cb_wire_find(packet->payload, TRIGGER_NAME).bytes, name)) {
         const int64_t time_ns = cb_window_clamp(packet->time_ns);
         cb_sorter_add(&landmarks->marks, (cb_record){.key = time_ns, .a = time_ns, .b = time_ns});
     }
@@ -81,11 +83,11 @@ static bool check_app(cb_landmarks *landmarks, cb_diag *diag) {
     if (!cb_given(landmarks->app) || landmarks->frames.actual_count == 0) {
         return true;
     }
-    const bool ok = cb_frames_each(&landmarks->frames, look_for_app, &search, diag) &&
-                    (search.found ||
-                     cb_fail(diag, "%s: has no frames of --app %s; it has frames of %s",
-                             landmarks->scan.input->name, landmarks->app,
-                             cb_buf_text(&search.others)));
+    const bool ok =
+        cb_frames_each(&landmarks->frames, look_for_app, &search, diag) &&
+        (search.found ||
+         cb_fail(diag, "%s: has no frames of --app %s; it has frames of %s",
+                 landmarks->scan.input->name, landmarks->app, cb_buf_text(&search.others)));
     cb_buf_free(&search.others);
     return ok;
 }
@@ -138,8 +140,9 @@ static bool find_jank(cb_landmarks *landmarks, cb_frame *frame, cb_diag *diag) {
     if (ok && search.worst.count == rank) {
         *frame = search.worst.items[rank - 1];
     } else if (ok && search.worst.count == 0) {
-        ok = cb_fail(diag, "--window %s: %s has no janky frame; leave --window out to see all of it",
-                     landmarks->spec->text, app);
+        ok =
+            cb_fail(diag, "--window %s: %s has no janky frame; leave --window out to see all of it",
+                    landmarks->spec->text, app);
     } else if (ok) {
         ok = cb_fail(diag, "--window %s: %s has only %zu janky frame%s", landmarks->spec->text, app,
                      search.worst.count, search.worst.count == 1 ? "" : "s");

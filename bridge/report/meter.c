@@ -34,16 +34,15 @@ static void *take(cb_timeline *timeline, size_t count, size_t size) {
 void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double high) {
     const size_t bins =
         timeline->used_bytes < CB_TIMELINE_BYTES / 2 ? timeline->view_count * timeline->bins : 0;
-    *meter = (cb_meter){
-        .open = EMPTY_TALLY,
-        .low = low,
-        .high = high,
-        .timeline = timeline,
-        .window = EMPTY_TALLY,
-        .rest = EMPTY_TALLY,
-        .frame = EMPTY_TALLY,
-        .pages = take(timeline, CB_METER_PAGES, sizeof(cb_bucket *)),
-        .plot = take(timeline, bins, sizeof(cb_plot_bin))};
+    *meter = (cb_meter){.open = EMPTY_TALLY,
+                        .low = low,
+                        .high = high,
+                        .timeline = timeline,
+                        .window = EMPTY_TALLY,
+                        .rest = EMPTY_TALLY,
+                        .frame = EMPTY_TALLY,
+                        .pages = take(timeline, CB_METER_PAGES, sizeof(cb_bucket *)),
+                        .plot = take(timeline, bins, sizeof(cb_plot_bin))};
 }
 
 cb_bucket *cb_meter_new_page(cb_meter *meter, size_t page) {

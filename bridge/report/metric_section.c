@@ -60,15 +60,16 @@ static const char *doubt_about(const cb_study *study, const cb_stream_track *tra
 static void note_pressure(cb_study *study, const cb_stream_track *track, cb_movement movement) {
     const cb_metric *metric = track->metric;
     const bool on_gpu = cb_starts_with(metric->name, "gpu.");
-    const bool high =
-        on_gpu && can_saturate(metric) && movement.level >= cb_study_limit(study, "pressure.high") * 100;
+    const bool high = on_gpu && can_saturate(metric) &&
+                      movement.level >= cb_study_limit(study, "pressure.high") * 100;
     if (on_gpu) {
         cb_trend_raise(&study->evidence.counters, movement.trend);
     }
     if (movement.trend != CB_TREND_ROSE && !high) {
         return;
     }
-    cb_clue clue = {.kind = on_gpu && !cb_equal(metric->pressure, "load") ? CB_CLUE_PRESSURE : CB_CLUE_LOAD,
+    cb_clue clue = {.kind = on_gpu && !cb_equal(metric->pressure, "load") ? CB_CLUE_PRESSURE
+                                                                          : CB_CLUE_LOAD,
                     .text = movement.text,
                     .strength = movement.strength,
                     .pressure = metric->pressure,
@@ -86,14 +87,14 @@ static void put_track(cb_study *study, const cb_stream_track *track, cb_meter *m
     const cb_metric *metric = track->metric;
     const char *name = metric != NULL ? metric->name : "";
     const bool is_clock = cb_equal(name, "gpu.clock.frequency");
-    const cb_trend_rule rule = {
-        .name = track->track.name,
-        .unit = track->track.unit,
-        .mean = cb_equal(kind_of(track), "ratio") ? CB_MEAN_RATIO
-                : is_clock                        ? CB_MEAN_RUNNING
-                                                  : CB_MEAN_PLAIN,
-        .least_step =
-            cb_equal(track->track.unit, "%") ? cb_study_limit(study, "trend.points") * 100 : 0};
+    const cb_trend_rule rule = {.name = track->track.name,
+                                .unit = track->track.unit,
+                                .mean = cb_equal(kind_of(track), "ratio") ? CB_MEAN_RATIO
+                                        : is_clock                        ? CB_MEAN_RUNNING
+                                                                          : CB_MEAN_PLAIN,
+                                .least_step = cb_equal(track->track.unit, "%")
+                                                  ? cb_study_limit(study, "trend.points") * 100
+                                                  : 0};
     if (metric != NULL && cb_equal(metric->unit, "Cel")) {
         cb_study_measure_heat(study, meter, rule.name, json);
     } else if (is_clock) {

@@ -28,13 +28,15 @@ static void put_cell(cb_document *doc, const cJSON *row, const column *shown) {
     } else if (shown->unit == SHARE) {
         cb_doc_cell(doc, cb_show(round(value * 1000) / 10, "%").text);
     } else {
-        cb_doc_cell(doc, cb_show(value, shown->unit == OWN_UNIT ? cb_json_text(row, "unit") : shown->unit).text);
+        cb_doc_cell(
+            doc,
+            cb_show(value, shown->unit == OWN_UNIT ? cb_json_text(row, "unit") : shown->unit).text);
     }
 }
 
 static bool has_values(const cJSON *rows, const column *shown, bool (*wanted)(const cJSON *)) {
     const cJSON *row = NULL;
-    cJSON_ArrayForEach(row, rows) {
+    cJSON_ArrayForEach (row, rows) {
         const cJSON *member = cb_member(row, shown->key);
         if ((wanted == NULL || wanted(row)) &&
             (shown->key[0] == '\0' || (member != NULL && !cJSON_IsNull(member)))) {
@@ -44,7 +46,8 @@ static bool has_values(const cJSON *rows, const column *shown, bool (*wanted)(co
     return false;
 }
 
-/* `columns` ends in a NULL header, and an empty key is the row's own. Empty columns are left out. */
+/* `columns` ends in a NULL header, and an empty key is the row's own. Empty columns are left out.
+ */
 static void put_table(cb_document *doc, const cJSON *rows, const column *columns, size_t limit,
                       bool (*wanted)(const cJSON *)) {
     cb_buf headers = {0};
@@ -58,7 +61,7 @@ static void put_table(cb_document *doc, const cJSON *rows, const column *columns
         }
     }
     cb_doc_table(doc, cb_buf_text(&headers));
-    cJSON_ArrayForEach(row, rows) {
+    cJSON_ArrayForEach (row, rows) {
         if ((wanted != NULL && !wanted(row)) || count++ >= limit) {
             continue;
         }
@@ -84,7 +87,7 @@ static const char *text_or(const cJSON *object, const char *key, const char *oth
 
 static void put_items(cb_document *doc, const cJSON *texts, const char *prefix) {
     const cJSON *text = NULL;
-    cJSON_ArrayForEach(text, texts) {
+    cJSON_ArrayForEach (text, texts) {
         cb_doc_write(doc, CB_DOC_ITEM, "%s%s", prefix, text->valuestring);
     }
 }
@@ -127,11 +130,13 @@ static void put_health(cb_document *doc, const cJSON *report) {
     cb_doc_write(doc, CB_DOC_HEADING, "Trace health: %s", level);
     if (cb_equal(level, "ok") || cb_equal(level, "unknown")) {
         cb_doc_write(doc, CB_DOC_PARAGRAPH, "%s",
-                     cb_equal(level, "ok") ? "The trace's statistics show no loss."
-                                           : "The trace has no statistics, so loss cannot be ruled out.");
+                     cb_equal(level, "ok")
+                         ? "The trace's statistics show no loss."
+                         : "The trace has no statistics, so loss cannot be ruled out.");
     }
-    cJSON_ArrayForEach(item, cb_member(report, "health")) {
-        cb_doc_write(doc, CB_DOC_ITEM, "%s: %s", cb_json_text(item, "severity"), cb_json_text(item, "text"));
+    cJSON_ArrayForEach (item, cb_member(report, "health")) {
+        cb_doc_write(doc, CB_DOC_ITEM, "%s: %s", cb_json_text(item, "severity"),
+                     cb_json_text(item, "text"));
     }
 }
 
@@ -141,8 +146,9 @@ static void put_conclusions(cb_document *doc, const cJSON *report) {
     cb_doc_write(doc, CB_DOC_CODE, "gpu_stage_status=%s conclusion_scope=%s cannot_claim=%s",
                  cb_json_text(report, "gpu_stage_status"), cb_json_text(report, "conclusion_scope"),
                  text_or(report, "cannot_claim", "none"));
-    cJSON_ArrayForEach(item, cb_member(report, "conclusions")) {
-        cb_doc_write(doc, CB_DOC_LEAD, "%s (%s)", cb_json_text(item, "text"), cb_json_text(item, "grade"));
+    cJSON_ArrayForEach (item, cb_member(report, "conclusions")) {
+        cb_doc_write(doc, CB_DOC_LEAD, "%s (%s)", cb_json_text(item, "text"),
+                     cb_json_text(item, "grade"));
         put_items(doc, cb_member(item, "evidence"), "");
         put_items(doc, cb_member(item, "limits"), "but ");
     }
@@ -151,8 +157,9 @@ static void put_conclusions(cb_document *doc, const cJSON *report) {
 static void put_next(cb_document *doc, const cJSON *report) {
     const cJSON *item = NULL;
     cb_doc_write(doc, CB_DOC_HEADING, "What to try next");
-    cJSON_ArrayForEach(item, cb_member(report, "next_tools")) {
-        cb_doc_write(doc, CB_DOC_ITEM, "%s: %s", cb_json_text(item, "name"), cb_json_text(item, "why"));
+    cJSON_ArrayForEach (item, cb_member(report, "next_tools")) {
+        cb_doc_write(doc, CB_DOC_ITEM, "%s: %s", cb_json_text(item, "name"),
+                     cb_json_text(item, "why"));
     }
     put_items(doc, cb_member(report, "app_actions"), "");
 }
@@ -165,7 +172,8 @@ static void put_frames(cb_document *doc, const cJSON *report) {
         return;
     }
     cb_doc_write(doc, CB_DOC_PARAGRAPH, "%s: main thread %s, RenderThread %s, SurfaceFlinger %s.",
-                 cJSON_IsObject(cb_member(report, "judged_frame")) ? "The judged frame" : "At worst",
+                 cJSON_IsObject(cb_member(report, "judged_frame")) ? "The judged frame"
+                                                                   : "At worst",
                  cb_json_text(report, "app_thread_status"), cb_json_text(report, "rt_status"),
                  cb_json_text(report, "sf_status"));
     cb_doc_table(doc, "Frames of|Count|Janky|p50|p90|p95|p99|Longest");
@@ -183,8 +191,9 @@ static void put_frames(cb_document *doc, const cJSON *report) {
         TABLE(doc, cb_member(frames, "processes"), SHOWN_ROWS, NULL, {"Process", "process", TEXT},
               {"Pid", "pid", TEXT}, {"Frames", "count", ""}, {"Janky", "janky", ""});
     }
-    TABLE(doc, cb_member(frames, "janky_frames"), SHOWN_FRAMES, NULL, {"Janky frame at", "start_ms", "ms"},
-          {"Process", "process", TEXT}, {"Took", "duration_ms", "ms"}, {"Late by", "late_ms", "ms"},
+    TABLE(doc, cb_member(frames, "janky_frames"), SHOWN_FRAMES, NULL,
+          {"Janky frame at", "start_ms", "ms"}, {"Process", "process", TEXT},
+          {"Took", "duration_ms", "ms"}, {"Late by", "late_ms", "ms"},
           {"Main", "main_thread_ms", "ms"}, {"Render", "render_thread_ms", "ms"},
           {"Type", "jank_type", TEXT});
 }
@@ -196,25 +205,29 @@ static void put_stages(cb_document *doc, const cJSON *report) {
     }
     cb_doc_write(doc, CB_DOC_HEADING, "GPU stages");
     cb_doc_write(doc, CB_DOC_PARAGRAPH, "%s stages kept the GPU busy for %s, %s of the window.",
-                 cb_show_member(stages, "count", "").text, cb_show_ns(cb_member_number(stages, "busy_ns")).text,
+                 cb_show_member(stages, "count", "").text,
+                 cb_show_ns(cb_member_number(stages, "busy_ns")).text,
                  cb_show_member(stages, "busy_percent", "%").text);
-    TABLE(doc, cb_member(stages, "classes"), SHOWN_ROWS, NULL, {"Class", "name", TEXT}, {"Count", "count", ""},
-          {"Busy", "busy_ns", NS}, {"Share", "busy_percent", "%"}, {"Over time", "sparkline", TEXT});
-    TABLE(doc, cb_member(stages, "queues"), SHOWN_ROWS, NULL, {"Queue", "name", TEXT}, {"Count", "count", ""},
-          {"Busy", "busy_ns", NS}, {"Share", "busy_percent", "%"});
-    TABLE(doc, cb_member(stages, "by_name"), SHOWN_ROWS, NULL, {"Stage", "name", TEXT}, {"Queue", "queue", TEXT},
-          {"Class", "class", TEXT}, {"Count", "count", ""}, {"Busy", "busy_ns", NS});
+    TABLE(doc, cb_member(stages, "classes"), SHOWN_ROWS, NULL, {"Class", "name", TEXT},
+          {"Count", "count", ""}, {"Busy", "busy_ns", NS}, {"Share", "busy_percent", "%"},
+          {"Over time", "sparkline", TEXT});
+    TABLE(doc, cb_member(stages, "queues"), SHOWN_ROWS, NULL, {"Queue", "name", TEXT},
+          {"Count", "count", ""}, {"Busy", "busy_ns", NS}, {"Share", "busy_percent", "%"});
+    TABLE(doc, cb_member(stages, "by_name"), SHOWN_ROWS, NULL, {"Stage", "name", TEXT},
+          {"Queue", "queue", TEXT}, {"Class", "class", TEXT}, {"Count", "count", ""},
+          {"Busy", "busy_ns", NS});
 }
 
 static bool is_unified(const cJSON *metric) { return cb_member_true(metric, "unified"); }
 static bool is_native(const cJSON *metric) { return !is_unified(metric); }
 
-static void put_series(cb_document *doc, const cJSON *rows, const char *header, const char *name_key,
-                       size_t limit, bool (*wanted)(const cJSON *)) {
+static void put_series(cb_document *doc, const cJSON *rows, const char *header,
+                       const char *name_key, size_t limit, bool (*wanted)(const cJSON *)) {
     TABLE(doc, rows, limit, wanted, {header, name_key, TEXT}, {"Mean", "mean", OWN_UNIT},
-          {"Active", "active_mean", OWN_UNIT}, {"Max", "max", OWN_UNIT}, {"Covers", "coverage", SHARE},
-          {"Elsewhere", "rest_mean", OWN_UNIT}, {"In frame", "frame_mean", OWN_UNIT},
-          {"Trend", "trend", TEXT}, {"Over time", "sparkline", TEXT});
+          {"Active", "active_mean", OWN_UNIT}, {"Max", "max", OWN_UNIT},
+          {"Covers", "coverage", SHARE}, {"Elsewhere", "rest_mean", OWN_UNIT},
+          {"In frame", "frame_mean", OWN_UNIT}, {"Trend", "trend", TEXT},
+          {"Over time", "sparkline", TEXT});
 }
 
 static void put_metrics(cb_document *doc, const cJSON *report) {
@@ -222,28 +235,32 @@ static void put_metrics(cb_document *doc, const cJSON *report) {
     if (!begin(doc, metrics, "Metrics")) {
         return;
     }
-    cb_doc_write(doc, CB_DOC_PARAGRAPH, "Means are weighted by time. A ratio's active mean leaves out "
-                                        "the time when it is 0, and is what its trend is judged by.");
+    cb_doc_write(doc, CB_DOC_PARAGRAPH,
+                 "Means are weighted by time. A ratio's active mean leaves out "
+                 "the time when it is 0, and is what its trend is judged by.");
     put_series(doc, metrics, "Metric", "", SIZE_MAX, is_unified);
     put_series(doc, metrics, "Vendor counter", "", SIZE_MAX, is_native);
-    cJSON_ArrayForEach(metric, metrics) {
+    cJSON_ArrayForEach (metric, metrics) {
         if (is_unified(metric) && !cb_equal(cb_json_text(metric, "fidelity"), "exact")) {
-            cb_doc_write(doc, CB_DOC_ITEM, "%s (%s): %s", metric->string, cb_json_text(metric, "fidelity"),
-                         cb_json_text(metric, "caveat"));
+            cb_doc_write(doc, CB_DOC_ITEM, "%s (%s): %s", metric->string,
+                         cb_json_text(metric, "fidelity"), cb_json_text(metric, "caveat"));
         }
         if (is_unified(metric) && cb_member_true(metric, "alignment_assumed")) {
-            cb_doc_write(doc, CB_DOC_ITEM, "%s: its place in time (%s) is assumed or loose", metric->string,
-                         cb_json_text(metric, "alignment"));
+            cb_doc_write(doc, CB_DOC_ITEM, "%s: its place in time (%s) is assumed or loose",
+                         metric->string, cb_json_text(metric, "alignment"));
         }
     }
 }
 
 static void put_dsp(cb_document *doc, const cJSON *report) {
     if (begin(doc, cb_member(report, "npu_duty"), "DSP and NPU")) {
-        cb_doc_write(doc, CB_DOC_PARAGRAPH, "Duty is active cycles over the DSP's clock, so it needs "
-                     "dsp.clock.frequency. Throttling: %s.", cb_json_text(report, "dsp_throttle_status"));
+        cb_doc_write(doc, CB_DOC_PARAGRAPH,
+                     "Duty is active cycles over the DSP's clock, so it needs "
+                     "dsp.clock.frequency. Throttling: %s.",
+                     cb_json_text(report, "dsp_throttle_status"));
         TABLE(doc, cb_member(report, "npu_duty"), SIZE_MAX, NULL, {"Unit", "name", TEXT},
-              {"Of", "instance", TEXT}, {"Duty", "duty_percent", "%"}, {"Active cycles", "active_cycles_hz", "Hz"});
+              {"Of", "instance", TEXT}, {"Duty", "duty_percent", "%"},
+              {"Active cycles", "active_cycles_hz", "Hz"});
     }
     if (begin(doc, cb_member(report, "ddr_clients"), "DDR traffic")) {
         cb_doc_write(doc, CB_DOC_PARAGRAPH, "Clients overlap, so they do not add up to the total.");
@@ -253,10 +270,11 @@ static void put_dsp(cb_document *doc, const cJSON *report) {
 }
 
 static void put_system(cb_document *doc, const cJSON *report) {
-    static const char *const LISTS[][3] = {{"gpu_frequency", "GPU frequency", "Clock"},
-                                           {"gpu_memory", "GPU memory", "Process"},
-                                           {"devfreq", "Devfreq, in each driver's own unit", "Device"},
-                                           {"temperatures", "Temperatures", "Zone"}};
+    static const char *const LISTS[][3] = {
+        {"gpu_frequency", "GPU frequency", "Clock"},
+        {"gpu_memory", "GPU memory", "Process"},
+        {"devfreq", "Devfreq, in each driver's own unit", "Device"},
+        {"temperatures", "Temperatures", "Zone"}};
     for (size_t i = 0; i < CB_COUNT_OF(LISTS); i++) {
         if (begin(doc, cb_member(report, LISTS[i][0]), LISTS[i][1])) {
             put_series(doc, cb_member(report, LISTS[i][0]), LISTS[i][2], "name", SHOWN_ROWS, NULL);
@@ -264,13 +282,14 @@ static void put_system(cb_document *doc, const cJSON *report) {
     }
     if (begin(doc, cb_member(report, "gpu_work_periods"), "GPU work periods")) {
         TABLE(doc, cb_member(report, "gpu_work_periods"), SHOWN_ROWS, NULL, {"User", "name", TEXT},
-              {"Periods", "periods", ""}, {"Active", "active_ns", NS}, {"Share", "active_percent", "%"},
-              {"Over time", "sparkline", TEXT});
+              {"Periods", "periods", ""}, {"Active", "active_ns", NS},
+              {"Share", "active_percent", "%"}, {"Over time", "sparkline", TEXT});
     }
     if (begin(doc, cb_member(report, "rails"), "Power rails, for the whole device")) {
         TABLE(doc, cb_member(report, "rails"), SHOWN_ROWS, NULL, {"Rail", "raw_name", TEXT},
-              {"Subsystem", "name", TEXT}, {"Mean", "avg_power_mw", "mW"}, {"Intervals", "valid_samples", ""},
-              {"Covers", "coverage", SHARE}, {"Elsewhere", "rest_mean", "mW"}, {"Trend", "trend", TEXT},
+              {"Subsystem", "name", TEXT}, {"Mean", "avg_power_mw", "mW"},
+              {"Intervals", "valid_samples", ""}, {"Covers", "coverage", SHARE},
+              {"Elsewhere", "rest_mean", "mW"}, {"Trend", "trend", TEXT},
               {"Over time", "sparkline", TEXT});
     }
     if (begin(doc, cb_member(report, "battery"), "Battery, for the whole device")) {
@@ -281,8 +300,8 @@ static void put_system(cb_document *doc, const cJSON *report) {
               {"Max", "max", OWN_UNIT}, {"Samples", "samples", ""});
     }
     cb_doc_write(doc, CB_DOC_HEADING, "What the trace holds");
-    TABLE(doc, cb_member(report, "signals"), SIZE_MAX, NULL, {"Signal", "", TEXT}, {"Status", "status", TEXT},
-          {"Why", "detail", TEXT});
+    TABLE(doc, cb_member(report, "signals"), SIZE_MAX, NULL, {"Signal", "", TEXT},
+          {"Status", "status", TEXT}, {"Why", "detail", TEXT});
 }
 
 static void put_details(cb_document *doc, const cJSON *report) {
@@ -313,8 +332,9 @@ static void put_page(cb_document *doc, const cJSON *report) {
     put_conclusions(doc, report);
     put_markup(doc, "</section><section>\n");
     put_next(doc, report);
-    put_markup(doc, "</section></div>\n<h2>Timeline</h2>\n<div id=\"timeline\"><noscript>The timeline "
-                    "needs JavaScript. The tables below do not.</noscript></div>\n");
+    put_markup(doc,
+               "</section></div>\n<h2>Timeline</h2>\n<div id=\"timeline\"><noscript>The timeline "
+               "needs JavaScript. The tables below do not.</noscript></div>\n");
     put_details(doc, report);
     cb_json_print(report, false, &data);
     cb_buf_puts(out, "</main>\n<script id=\"report\" type=\"application/json\">");

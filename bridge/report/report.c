@@ -9,17 +9,21 @@ static bool is_json(cbridge_format format) {
     return format == CBRIDGE_FORMAT_JSON || format == CBRIDGE_FORMAT_JSONL;
 }
 
-static bool choose_format(const cbridge_report_options *options, cbridge_format *format, cb_diag *diag) {
+static bool choose_format(const cbridge_report_options *options, cbridge_format *format,
+                          cb_diag *diag) {
     const bool several = options->traces.count > 1;
     *format = cb_format_for(options->format, options->output);
     if (*format == CBRIDGE_FORMAT_DEFAULT || *format == CBRIDGE_FORMAT_JSON) {
-        *format = several ? CBRIDGE_FORMAT_JSONL : *format == CBRIDGE_FORMAT_JSON ? *format : CBRIDGE_FORMAT_TEXT;
+        *format = several                          ? CBRIDGE_FORMAT_JSONL
+                  : *format == CBRIDGE_FORMAT_JSON ? *format
+                                                   : CBRIDGE_FORMAT_TEXT;
     }
     if (options->traces.count == 0) {
         return cb_fail_usage(diag, "a report needs a trace");
     }
     if (*format > CBRIDGE_FORMAT_HTML) {
-        return cb_fail_usage(diag, "a report is text, json, md or html; `cbridge export` writes CSV");
+        return cb_fail_usage(diag,
+                             "a report is text, json, md or html; `cbridge export` writes CSV");
     }
     return !several || *format != CBRIDGE_FORMAT_HTML ||
            cb_fail_usage(diag, "an HTML page shows one trace; run the command once for each");
@@ -40,8 +44,8 @@ static void put_failure(const char *path, cbridge_format format, cb_buf *out, cb
     cb_warn(diag, "%s", message);
 }
 
-static bool write_reports(cbridge *cb, const cbridge_report_options *options, const cb_analysis *analysis,
-                          cbridge_format format, cb_output *output) {
+static bool write_reports(cbridge *cb, const cbridge_report_options *options,
+                          const cb_analysis *analysis, cbridge_format format, cb_output *output) {
     cb_diag *diag = &cb->diag;
     const size_t count = options->traces.count;
     size_t failures = 0;
@@ -74,8 +78,10 @@ static bool write_reports(cbridge *cb, const cbridge_report_options *options, co
 cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options) {
     cb_diag *diag = cb_enter(cb);
     cb_device_facts device = {0};
-    cb_analysis analysis = {
-        .catalog = &cb->catalog, .device = &device, .app = options->app, .scenario = options->scenario};
+    cb_analysis analysis = {.catalog = &cb->catalog,
+                            .device = &device,
+                            .app = options->app,
+                            .scenario = options->scenario};
     cbridge_format format = CBRIDGE_FORMAT_DEFAULT;
     cb_output output = {0};
     CB_VEC(const char *) inputs = {0};
@@ -89,7 +95,8 @@ cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options
     analysis.plots = is_json(format)                 ? CB_PLOT_NONE
                      : format == CBRIDGE_FORMAT_HTML ? CB_PLOT_PAGE
                                                      : CB_PLOT_SPARKLINES;
-    ok = ok && cb_output_open(&output, options->output, (cb_strings){inputs.items, inputs.count}, diag) &&
+    ok = ok &&
+         cb_output_open(&output, options->output, (cb_strings){inputs.items, inputs.count}, diag) &&
          write_reports(cb, options, &analysis, format, &output);
     cb_output_discard(&output);
     cb_device_facts_free(&device);

@@ -100,8 +100,8 @@ static void end_series(const cb_study *study, series_reader *reader) {
 }
 
 static void add_clue(cb_study *study, cb_clue_kind kind, cb_movement movement) {
-    cb_study_add_clue(study,
-                      (cb_clue){.kind = kind, .text = movement.text, .strength = movement.strength});
+    cb_study_add_clue(
+        study, (cb_clue){.kind = kind, .text = movement.text, .strength = movement.strength});
 }
 
 static cb_movement measure(cb_study *study, series_reader *reader, cb_trend_rule rule, cJSON *row) {
@@ -115,7 +115,8 @@ static void put_frequency(cb_study *study, series_reader *reader, cJSON *row) {
     const cb_system_series *series = reader->series;
     const char *name = cb_arena_printf(&study->arena, "GPU %" PRId32 " frequency%s", series->gpu_id,
                                        series->polled ? " (polled)" : "");
-    const cb_trend_rule rule = {.name = name, .unit = "Hz", .mean = CB_MEAN_RUNNING, .exact = !series->polled};
+    const cb_trend_rule rule = {
+        .name = name, .unit = "Hz", .mean = CB_MEAN_RUNNING, .exact = !series->polled};
     cb_json_add_text(row, "name", name);
     cb_study_measure_clock(study, &reader->meter, &rule, row);
     cb_json_add_int(row, "gpu_id", series->gpu_id);
@@ -140,9 +141,10 @@ static void put_memory(cb_study *study, series_reader *reader, cJSON *row) {
     if (pid != 0 && reader->meter.window.max >= cb_study_limit(study, "memory.high") &&
         (!cb_given(study->trace.app) ||
          cb_process_is(&study->trace.processes, pid, study->trace.app))) {
-        add_clue(study, CB_CLUE_MEMORY,
-                 (cb_movement){.text = cb_arena_printf(&study->arena, "%s held %s of GPU memory", name,
-                                                       cb_show(reader->meter.window.max, "B").text)});
+        add_clue(
+            study, CB_CLUE_MEMORY,
+            (cb_movement){.text = cb_arena_printf(&study->arena, "%s held %s of GPU memory", name,
+                                                  cb_show(reader->meter.window.max, "B").text)});
     }
 }
 
@@ -151,7 +153,8 @@ static void put_work(cb_study *study, series_reader *reader, cJSON *row) {
     const char *package = cb_package_name(&study->trace.processes, uid);
     cb_meter_flush(&reader->meter);
     cb_json_add_text(row, "name",
-                     cb_given(package) ? package : cb_arena_printf(&study->arena, "uid %" PRId32, uid));
+                     cb_given(package) ? package
+                                       : cb_arena_printf(&study->arena, "uid %" PRId32, uid));
     cb_json_add_int(row, "uid", uid);
     cb_json_add_int(row, "gpu_id", reader->series->gpu_id);
     cb_json_add_int(row, "periods", reader->samples);
@@ -232,7 +235,8 @@ static void put_series(signal_summary *summary, series_reader *reader) {
         break;
     case CB_SERIES_DEVFREQ:
         /* Drivers disagree on the unit. */
-        movement = measure(study, reader, (cb_trend_rule){.name = series->name, .unit = "raw"}, row);
+        movement =
+            measure(study, reader, (cb_trend_rule){.name = series->name, .unit = "raw"}, row);
         if (movement.trend >= CB_TREND_FELL) {
             add_clue(study, CB_CLUE_DEVFREQ, movement);
         }
@@ -278,9 +282,9 @@ static void put_statuses(const signal_summary *summary) {
     cb_json_add_number(json, "hottest_zone_cel", evidence->hottest_mean);
     cb_json_add_text(json, "gpu_freq_status", cb_trend_name(evidence->frequency));
     cb_json_add_text(json, "power_rail_status",
-                     evidence->rails > CB_TREND_SPARSE       ? "available"
+                     evidence->rails > CB_TREND_SPARSE      ? "available"
                      : evidence->has[CB_SIGNAL_POWER_RAILS] ? cb_trend_name(CB_TREND_SPARSE)
-                                                             : "unavailable");
+                                                            : "unavailable");
     cb_json_add_text(json, "battery_status", battery_status(summary));
     cb_json_add_text(json, "thermal_status",
                      evidence->hot                         ? "hot"
@@ -316,7 +320,8 @@ bool cb_report_signals(cb_study *study, cb_signals *signals, cb_diag *diag) {
         }
         cb_meter_init(&reader.meter, &reader.timeline, thermal ? ABSOLUTE_ZERO + 1 : -FLT_MAX,
                       thermal ? HOTTEST_SENSOR : FLT_MAX);
-        for (; more && sample.group == (int64_t)i; more = cb_sorter_next(&signals->samples, &sample)) {
+        for (; more && sample.group == (int64_t)i;
+             more = cb_sorter_next(&signals->samples, &sample)) {
             add_sample(study, &reader, &sample);
         }
         end_series(study, &reader);

@@ -1,6 +1,7 @@
 #include "bridge/report/signals.h"
 
 #include "bridge/trace/ftrace.h"
+#include "catalog/capture.h"
 
 #include <stdlib.h>
 
@@ -34,7 +35,9 @@ static uint64_t number_of(cb_bytes message, uint32_t field) {
     return cb_wire_find(message, field).value;
 }
 
-static int32_t id_of(cb_bytes message, uint32_t field) { return (int32_t)number_of(message, field); }
+static int32_t id_of(cb_bytes message, uint32_t field) {
+    return (int32_t)number_of(message, field);
+}
 
 static const char *text_of(const reading *at, cb_bytes text) {
     size_t index = 0;
@@ -81,7 +84,8 @@ static bool add(const reading *at, cb_system_series series, double value) {
 }
 
 static bool add_frequency(const reading *at, int32_t gpu_id, bool polled, double hertz) {
-    return add(at, (cb_system_series){.kind = CB_SERIES_FREQUENCY, .gpu_id = gpu_id, .polled = polled},
+    return add(at,
+               (cb_system_series){.kind = CB_SERIES_FREQUENCY, .gpu_id = gpu_id, .polled = polled},
                hertz);
 }
 
@@ -176,7 +180,8 @@ static bool read_stats(const reading *at, cb_bytes stats) {
 }
 
 static cb_system_series rail_series(cb_bytes message) {
-    return (cb_system_series){.kind = CB_SERIES_RAIL, .id = id_of(message, RAIL_INDEX), .polled = true};
+    return (cb_system_series){
+        .kind = CB_SERIES_RAIL, .id = id_of(message, RAIL_INDEX), .polled = true};
 }
 
 static bool read_rail_name(const reading *at, cb_bytes descriptor) {
@@ -197,10 +202,11 @@ static bool read_rail_name(const reading *at, cb_bytes descriptor) {
 /* A reading carries its own time, in BOOTTIME milliseconds. */
 static bool read_energy(reading at, const cb_packet *packet, cb_bytes energy) {
     const cb_field ms = cb_wire_find(energy, ENERGY_TIME_MS);
-    const bool timed = ms.number == 0 ? packet->timed
-                                      : ms.value <= CB_WINDOW_MAX_NS / 1000000 &&
-                                            cb_clocks_convert(packet->clocks, CB_CLOCK_BOOTTIME,
-                                                              (int64_t)ms.value * 1000000, &at.time_ns);
+    const bool timed = ms.number == 0
+                           ? packet->timed
+                           : ms.value <= CB_WINDOW_MAX_NS / 1000000 &&
+                                 cb_clocks_convert(packet->clocks, CB_CLOCK_BOOTTIME,
+                                                   (int64_t)ms.value * 1000000, &at.time_ns);
     return !timed || add(&at, rail_series(energy), (double)number_of(energy, ENERGY_VALUE));
 }
 

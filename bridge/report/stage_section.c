@@ -145,11 +145,11 @@ static void add_stage(cb_study *study, cb_stage_log *log, stage_totals *totals,
 static cb_stage_work judge_work(const cb_study *study, const coverage *covered) {
     const cb_window_range expected = study->evidence.frame.expected;
     const double share = (double)covered->busy_ns / (double)cb_range_ns(expected);
-    return (cb_stage_work){
-        covered->busy_ns, covered->until_ns,
-        cb_range_ns(expected) > 0 && covered->count > 0 &&
-            (share >= cb_study_limit(study, "stage.fills") ||
-             (covered->until_ns > expected.end_ns && share >= cb_study_limit(study, "stage.late")))};
+    return (cb_stage_work){covered->busy_ns, covered->until_ns,
+                           cb_range_ns(expected) > 0 && covered->count > 0 &&
+                               (share >= cb_study_limit(study, "stage.fills") ||
+                                (covered->until_ns > expected.end_ns &&
+                                 share >= cb_study_limit(study, "stage.late")))};
 }
 
 static void put_frame(cb_study *study, const stage_totals *totals, cJSON *json) {
@@ -195,7 +195,8 @@ static void put_rows(const cb_study *study, const cb_stage_log *log, cJSON *json
             cb_json_add_text(row, "name", kind->name);
             cb_json_add_text(row, "queue", log->queues.items[kind->queue].name);
             cb_json_add_text(row, "class",
-                             kind->container ? "container" : cb_stage_class_name(kind->stage_class));
+                             kind->container ? "container"
+                                             : cb_stage_class_name(kind->stage_class));
         }
     }
     cb_json_keep_largest(queues, "busy_ns", LISTED_ROWS);
@@ -226,8 +227,8 @@ static void classify(const cb_study *study, cb_stage_log *log) {
     const cb_vendor_info *vendor = study->evidence.vendor;
     for (size_t i = 0; i < log->kinds.count; i++) {
         struct cb_stage_kind *kind = &log->kinds.items[i];
-        const cb_stage_name *known = cb_find_stage(study->analysis->catalog,
-                                                   vendor != NULL ? vendor->name : NULL, kind->name);
+        const cb_stage_name *known = cb_find_stage(
+            study->analysis->catalog, vendor != NULL ? vendor->name : NULL, kind->name);
         kind->stage_class = known != NULL ? known->stage_class : CB_STAGE_OTHER;
         kind->container = known != NULL && known->container;
     }

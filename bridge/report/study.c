@@ -148,7 +148,8 @@ cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_ru
     return movement;
 }
 
-void cb_study_measure_clock(cb_study *study, cb_meter *meter, const cb_trend_rule *rule, cJSON *json) {
+void cb_study_measure_clock(cb_study *study, cb_meter *meter, const cb_trend_rule *rule,
+                            cJSON *json) {
     cb_movement movement = cb_study_measure(study, meter, rule, json);
     /* A GPU that is switched off has not been slowed down. */
     if (movement.trend == CB_TREND_FELL &&
@@ -158,8 +159,11 @@ void cb_study_measure_clock(cb_study *study, cb_meter *meter, const cb_trend_rul
     study->evidence.has[CB_SIGNAL_GPU_FREQUENCY] = true;
     cb_trend_raise(&study->evidence.frequency, movement.trend);
     if (movement.trend >= CB_TREND_FELL) {
-        cb_study_add_clue(study, (cb_clue){.kind = movement.trend == CB_TREND_ROSE ? CB_CLUE_BOOST : CB_CLUE_SLOWDOWN,
-                                           .text = movement.text, .strength = movement.strength});
+        cb_study_add_clue(
+            study,
+            (cb_clue){.kind = movement.trend == CB_TREND_ROSE ? CB_CLUE_BOOST : CB_CLUE_SLOWDOWN,
+                      .text = movement.text,
+                      .strength = movement.strength});
     }
 }
 
@@ -175,11 +179,11 @@ void cb_study_measure_heat(cb_study *study, cb_meter *meter, const char *name, c
     cb_trend_raise(&evidence->thermal, movement.trend);
     if (meter->window.max >= cb_study_limit(study, "thermal.hot")) {
         evidence->hot = true;
-        cb_study_add_clue(study, (cb_clue){.kind = CB_CLUE_THERMAL,
-                                           .text = cb_arena_printf(
-                                               &study->arena, "%s reached %s", name,
-                                               cb_show(meter->window.max, "Cel").text),
-                                           .strength = 1});
+        cb_study_add_clue(study,
+                          (cb_clue){.kind = CB_CLUE_THERMAL,
+                                    .text = cb_arena_printf(&study->arena, "%s reached %s", name,
+                                                            cb_show(meter->window.max, "Cel").text),
+                                    .strength = 1});
     }
     if (movement.trend == CB_TREND_ROSE) {
         cb_study_add_clue(study, (cb_clue){.kind = CB_CLUE_THERMAL,

@@ -113,7 +113,8 @@ typedef struct {
 cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_rule *rule,
                              cJSON *json);
 /* The same for the GPU's clock and for a temperature, which they also log as evidence. */
-void cb_study_measure_clock(cb_study *study, cb_meter *meter, const cb_trend_rule *rule, cJSON *json);
+void cb_study_measure_clock(cb_study *study, cb_meter *meter, const cb_trend_rule *rule,
+                            cJSON *json);
 void cb_study_measure_heat(cb_study *study, cb_meter *meter, const char *name, cJSON *json);
 /* Without `of_time` a bin is the mean of what it holds; with it, uncovered time counts as 0. */
 void cb_study_plot(const cb_study *study, const cb_meter *meter, bool of_time, cJSON *json);

@@ -21,7 +21,7 @@ void cb_json_add_known(cJSON *object, const char *key, bool known, int64_t value
 
 void cb_json_append_once(cJSON *array, const char *text) {
     const cJSON *item = NULL;
-    cJSON_ArrayForEach(item, array) {
+    cJSON_ArrayForEach (item, array) {
         if (cb_equal(item->valuestring, text)) {
             return;
         }

@@ -1,0 +1,86 @@
+#include "tools/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const cli_option OPTIONS[] = {
+    {"before", "FILE", "traces from before the change; more may follow", 0, true},
+    {"after", "FILE", "traces from after it; more may follow", 0, true},
+    {"window", "WINDOW", "the part of each trace to compare, as for report", 0, false},
+    {"app", "PACKAGE", "count only this app's frames", 0, false},
+    {"fail-if", "TEST", "exit 1 if this holds, or if its metric is missing", 0, true},
+    {"format", "text|csv|json|md", "by default the output's extension, else text", 0, false},
+    {"output", "FILE", "write here instead of to standard output", 'o', false},
+    {"brightness", "TEXT", "the screen's brightness, for the table", 0, false},
+    {"refresh-rate", "TEXT", "the refresh rate, in place of the estimate", 0, false},
+    {"network", "TEXT", "the network, for the table", 0, false},
+    {"thermal-state", "TEXT", "the thermal state, in place of the trace's", 0, false},
+    {"usb-power", "TEXT", "the state of USB power, in place of the battery's", 0, false},
+    {0},
+};
+
+/* Each operand belongs to the last --before or --after. False when one comes before both. */
+static bool sort_traces(const cli_args *args, const char **before, const char **after,
+                        cbridge_compare_options *options) {
+    const char **list = NULL;
+    size_t *count = NULL;
+    for (size_t i = 0; i < args->count; i++) {
+        const cli_item *item = &args->items[i];
+        if (item->option != NULL && strcmp(item->option, "before") == 0) {
+            list = before;
+            count = &options->before.count;
+        } else if (item->option != NULL && strcmp(item->option, "after") == 0) {
+            list = after;
+            count = &options->after.count;
+        } else if (item->option != NULL) {
+            continue;
+        } else if (list == NULL) {
+            cli_usage_error(args, "put '%s' after --before or --after", item->value);
+            return false;
+        }
+        list[(*count)++] = item->value;
+    }
+    return true;
+}
+
+static cli_exit run(const cli_args *args) {
+    const char **traces = calloc(2 * args->count + 1, sizeof *traces);
+    if (traces == NULL) {
+        fputs("cbridge: error: out of memory\n", stderr);
+        return CLI_FAILED;
+    }
+    cbridge_compare_options options = {.before = {traces, 0},
+                                       .after = {traces + args->count, 0},
+                                       .window = cli_value(args, "window"),
+                                       .app = cli_value(args, "app"),
+                                       .device = cli_device(args),
+                                       .fail_if = cli_values(args, "fail-if"),
+                                       .brightness = cli_value(args, "brightness"),
+                                       .refresh_rate = cli_value(args, "refresh-rate"),
+                                       .network = cli_value(args, "network"),
+                                       .thermal_state = cli_value(args, "thermal-state"),
+                                       .usb_power = cli_value(args, "usb-power"),
+                                       .output = cli_value(args, "output")};
+    const cli_exit status = sort_traces(args, traces, traces + args->count, &options) &&
+                                    cli_format(args, &options.format)
+                                ? cli_finish(args, cbridge_compare(args->cb, &options))
+                                : CLI_USAGE;
+    free(traces);
+    return status;
+}
+
+const cli_command cli_compare = {
+    .name = "compare",
+    .operands = "--before TRACE... --after TRACE...",
+    .max_operands = SIZE_MAX,
+    .summary = "Compare runs before and after a change",
+    .details = "Gives a row for each run, and each metric's change per second and per presented\n"
+               "frame, device by device. Two runs on each side give a confidence interval.\n"
+               "In a test, a limit with a sign is on the change, and one without is on the value\n"
+               "after it.",
+    .examples =
+        "cbridge compare --before old/*.pftrace --after new/*.pftrace --app com.example.app\n"
+        "cbridge compare --before a.pftrace --after b.pftrace --fail-if 'jank_rate > +10%'",
+    .options = {OPTIONS, cli_device_options},
+    .run = run,
+};
