@@ -105,6 +105,13 @@ static void conclude_cpu(grader *judge) {
             "GPU could finish it.");
         cite_frame(judge, made);
         cite_threads(judge, made);
+        const int64_t delay_ns =
+            judge->log->frame.actual.start_ns - judge->log->frame.expected.start_ns;
+        if (delay_ns > 0) {
+            cb_json_append_text(made.evidence,
+                                SAY(judge, "the frame started %s after it was due to",
+                                    cb_show_ns((double)delay_ns).text));
+        }
         cb_json_append_text(made.limits, "slices show elapsed time, which includes any wait for a "
                                          "CPU, a lock or a buffer");
         claim_scope(judge, "app_cpu_direction");

@@ -138,6 +138,7 @@ static bool restart(cb_record_queue *queue, cb_diag *diag) {
 }
 
 static void add_work(cb_thread_work *work, const cb_record *slice) {
+    work->start_ns = work->known ? cb_earlier(work->start_ns, slice->a) : slice->a;
     work->end_ns = work->known ? cb_later(work->end_ns, slice->b) : slice->b;
     work->busy_ns = cb_window_clamp(work->busy_ns + (slice->b - slice->a));
     work->known = true;
@@ -258,7 +259,13 @@ cb_budget cb_frame_thread_budget(const cb_frame *frame, cb_thread thread) {
     if (work->busy_ns > cb_range_ns(frame->expected)) {
         return CB_BUDGET_OVER;
     }
-    return work->end_ns > frame->expected.end_ns ? CB_BUDGET_LATE : CB_BUDGET_WITHIN;
+    /* The main thread's part ends when RenderThread takes over, and no part outlasts the frame. */
+    const cb_thread_work *render = &frame->threads[CB_THREAD_RENDER];
+    int64_t done_ns = cb_earlier(work->end_ns, frame->actual.end_ns);
+    if (thread == CB_THREAD_MAIN && render->known) {
+        done_ns = cb_earlier(done_ns, render->start_ns);
+    }
+    return done_ns > frame->expected.end_ns ? CB_BUDGET_LATE : CB_BUDGET_WITHIN;
 }
 
 cb_budget cb_frame_display_budget(const cb_frame *frame) {

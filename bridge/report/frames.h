@@ -30,7 +30,7 @@ typedef enum {
 
 typedef struct {
     bool known;
-    int64_t busy_ns, end_ns;
+    int64_t busy_ns, start_ns, end_ns;
 } cb_thread_work;
 
 /* All layers of one process that share a token. */

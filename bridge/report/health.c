@@ -12,16 +12,13 @@ typedef struct {
     const char *name, *meaning;
 } loss_counter;
 
+/* The counts outside a buffer's entry are since the service started, not of this trace. */
 static const loss_counter BUFFER_LOSSES[] = {
     {3, "traced_buf_chunks_overwritten", "chunks overwritten in a full ring buffer"},
     {18, "traced_buf_chunks_discarded", "chunks discarded from a full buffer"},
     {6, "traced_buf_patches_failed", "packets that could not be completed"},
     {9, "traced_buf_abi_violations", "malformed chunks"},
     {19, "traced_buf_trace_writer_packet_loss", "times that a producer dropped packets"},
-};
-static const loss_counter SERVICE_LOSSES[] = {
-    {8, "traced_chunks_discarded", "chunks discarded by the tracing service"},
-    {10, "traced_invalid_packets", "invalid packets"},
 };
 static const loss_counter FTRACE_LOSSES[] = {
     {3, "ftrace_cpu_overrun", "ftrace events overwritten in the kernel's buffer"},
@@ -114,10 +111,6 @@ static void note_losses(findings *found, const cb_health *health, const cb_signa
         const loss_counter *loss = &BUFFER_LOSSES[i];
         note(found, DATA_LOSS, loss->name,
              total_of(&health->trace_stats, STATS_BUFFER, loss->field), loss->meaning);
-    }
-    for (size_t i = 0; i < CB_COUNT_OF(SERVICE_LOSSES); i++) {
-        const loss_counter *loss = &SERVICE_LOSSES[i];
-        note(found, DATA_LOSS, loss->name, cb_wire_find(stats, loss->field).value, loss->meaning);
     }
     for (size_t i = 0; i < CB_COUNT_OF(FTRACE_LOSSES); i++) {
         const loss_counter *loss = &FTRACE_LOSSES[i];
