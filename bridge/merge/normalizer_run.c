@@ -63,12 +63,13 @@ static bool emit_row(run *self, cb_lane *lane, int64_t start_ns, int64_t end_ns,
     const cb_track_rule *rules = self->normalizer->rules.items;
     const double interval_s = (double)(end_ns - start_ns) / 1e9, *values = self->values;
     double *results = self->results;
+#pragma GCC unroll 2
     for (size_t i = lane->first, end = i + lane->count; i < end; i++) {
         const cb_track_rule *rule = &rules[i];
-        const double value = rule->program == NULL
+        const double value = __builtin_expect(rule->program == NULL, 1)
                                  ? values[rule->slot] * rule->factor
                                  : cb_program_run(rule->program, values + rule->slot, interval_s);
-        results[i] = value >= rule->min && value <= rule->max
+        results[i] = __builtin_expect(value >= rule->min && value <= rule->max, 1)
                          ? value
                          : judge_value(self->normalizer, i, value);
     }
@@ -123,6 +124,7 @@ static void store_values(run *self, const batch *samples, bool all) {
     const double *from = samples->values;
     double *to = self->values;
     if (all) {
+#pragma GCC unroll 4
         for (size_t i = 0, count = samples->count; i < count; i++) {
             to[slots[i]] = from[i];
         }

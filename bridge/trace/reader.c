@@ -28,6 +28,7 @@ typedef struct {
     const cb_read_request *request;
     cb_read_result result;
     uint64_t packet_limit;
+    cb_packet blank; /* copying it is much quicker than the way that compilers clear a packet */
     cb_stream streams[CB_MAX_NESTING + 1]; /* the file, then packets inside packets */
     cb_stream_totals totals;
     uint64_t reported; /* bytes, as progress */
@@ -272,7 +273,7 @@ static bool read_packets(reader *self) {
     uint64_t next_offset = 0;
     for (size_t depth = 0; self->result.packets < self->packet_limit;) {
         cb_stream *stream = &self->streams[depth];
-        cb_packet packet = {.clocks = &self->result.clocks};
+        cb_packet packet = self->blank;
         envelope outer = {0};
         self->offset = depth == 0 ? next_offset : self->offset;
         if (!next_packet(self, stream, &packet)) {
@@ -315,6 +316,7 @@ static bool read_input(reader *self) {
     if (!cb_stream_open_file(&self->streams[0], self->input, &self->totals, self->diag)) {
         return false;
     }
+    self->blank.clocks = &self->result.clocks;
     self->result.compressed = self->streams[0].codec != CB_CODEC_NONE;
     return read_packets(self) &&
            (self->result.packets > 0 ||

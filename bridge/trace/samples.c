@@ -19,6 +19,7 @@ static bool fits_pattern(const cb_shape *shape, const uint8_t *bytes) {
     const size_t last = shape->pattern.count - sizeof(wide_word);
     wide_word differences =
         (load_wide(bytes + last) ^ load_wide(pattern + last)) & load_wide(mask + last);
+#pragma GCC unroll 4
     for (size_t at = 0; at < last; at += sizeof(wide_word)) {
         differences |= (load_wide(bytes + at) ^ load_wide(pattern + at)) & load_wide(mask + at);
     }
@@ -41,6 +42,7 @@ static bool recognize(cb_samples *samples, const cb_packet *packet, bool want_va
         const uint32_t *offsets = shape->offsets.items;
         double *values = samples->values.items;
         const size_t count = want_values ? shape->ids.count : 0;
+#pragma GCC unroll 4
         for (size_t k = 0; k < count; k++) {
             values[k] = cb_double_of_bits(cb_load_fixed64(event.data + offsets[k]));
         }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum { MAX_PENDING_EDGES = 1 << 23, MAX_TRACKS = 1 << 20, MAX_DEPTH = 512 };
+enum { MIN_NAMES_TO_DROP = 4096 };
 enum { PRINT_TEXT = 2, OWNER_PID = 1, OWNER_TID = 2 };
 
 #define UNWANTED UINT32_MAX
@@ -37,7 +38,9 @@ typedef struct {
 
 struct cb_slice_decoder {
     cb_slice_sink sink;
-    cb_interned interned;
+    cb_interned interned; /* only entries: each is an index of `names` */
+    cb_interned names;    /* only texts */
+    size_t names_in_use;  /* when they were last counted */
     cb_map track_index;
     CB_VEC(slice_track) tracks;
     CB_VEC(edge) edges;
@@ -66,7 +69,7 @@ static bool keep_name(cb_slice_decoder *self, cb_bytes text, uint32_t *name, cb_
         }
     }
     size_t index = 0;
-    const bool ok = cb_interned_text(&self->interned, text, &index, diag);
+    const bool ok = cb_interned_text(&self->names, text, &index, diag);
     *name = (uint32_t)index;
     return ok;
 }
@@ -249,7 +252,7 @@ static bool note_track_event(cb_slice_decoder *self, const cb_packet *packet, cb
 
 static bool deliver(cb_slice_decoder *self, const slice_track *track, open_slice open,
                     int64_t end_ns, bool unfinished, cb_diag *diag) {
-    const cb_slice slice = {.name = self->interned.texts.items[open.name],
+    const cb_slice slice = {.name = self->names.texts.items[open.name],
                             .start_ns = open.start_ns,
                             .end_ns = end_ns,
                             .pid = track->pid,
@@ -311,6 +314,45 @@ static bool release(cb_slice_decoder *self, size_t limit, cb_diag *diag) {
     return true;
 }
 
+static bool move_name(const cb_interned *from, cb_interned *to, uint32_t *name, cb_diag *diag) {
+    if (*name == UNWANTED) {
+        return true;
+    }
+    const char *text = from->texts.items[*name];
+    size_t index = 0;
+    const bool ok =
+        cb_interned_text(to, (cb_bytes){(const uint8_t *)text, strlen(text)}, &index, diag);
+    *name = (uint32_t)index;
+    return ok;
+}
+
+/* Some slices have a new name in every frame, so a long trace's names are dropped once unused. */
+static bool drop_unused_names(cb_slice_decoder *self, cb_diag *diag) {
+    const size_t cost = self->names_in_use + self->tracks.count + self->interned.entries.count;
+    if (self->names.texts.count < self->names_in_use + cost / 8 + MIN_NAMES_TO_DROP) {
+        return true;
+    }
+    cb_interned old = self->names;
+    self->names = (cb_interned){0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < self->edges.count; i++) {
+        ok = move_name(&old, &self->names, &self->edges.items[i].name, diag);
+    }
+    for (size_t i = 0; ok && i < self->tracks.count; i++) {
+        for (size_t k = 0; ok && k < self->tracks.items[i].open.count; k++) {
+            ok = move_name(&old, &self->names, &self->tracks.items[i].open.items[k].name, diag);
+        }
+    }
+    for (size_t i = 0; ok && i < self->interned.entries.count; i++) {
+        uint32_t name = (uint32_t)self->interned.entries.items[i].value;
+        ok = move_name(&old, &self->names, &name, diag);
+        self->interned.entries.items[i].value = name;
+    }
+    cb_interned_free(&old);
+    self->names_in_use = self->names.texts.count;
+    return ok;
+}
+
 bool cb_slices_feed(void *decoder, const cb_packet *packet, cb_diag *diag) {
     cb_slice_decoder *self = decoder;
     if (packet->interned.size > 0 && !note_names(self, packet, diag)) {
@@ -333,7 +375,7 @@ bool cb_slices_feed(void *decoder, const cb_packet *packet, cb_diag *diag) {
     /* Waiting until the new edges are a fair share keeps the sorting from growing quadratic. */
     return !packet->ends_window ||
            self->edges.count - self->window_start <= self->window_start / 4 ||
-           release(self, self->window_start, diag);
+           (release(self, self->window_start, diag) && drop_unused_names(self, diag));
 }
 
 bool cb_slices_finish(cb_slice_decoder *decoder, cb_diag *diag) {
@@ -359,5 +401,6 @@ void cb_slices_free(cb_slice_decoder *decoder) {
     free(decoder->edges.items);
     cb_map_free(&decoder->track_index);
     cb_interned_free(&decoder->interned);
+    cb_interned_free(&decoder->names);
     free(decoder);
 }

@@ -5,7 +5,7 @@
 #include "bridge/trace/scan.h"
 
 typedef struct {
-    const char *name;         /* lives until the decoder is freed */
+    const char *name;         /* valid during the call that delivers it */
     int64_t start_ns, end_ns; /* equal for an instant, and for a slice that is unfinished */
     int32_t pid, tid;         /* 0 when unknown; an asynchronous slice has no thread */
     uint32_t depth;           /* how many slices enclose it on its track */

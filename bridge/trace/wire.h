@@ -57,8 +57,13 @@ static inline cb_bytes cb_take(cb_bytes *from, size_t size) {
 
 /* False when no whole varint is at the front. Also walks a packed field. */
 static inline bool cb_take_varint(cb_bytes *from, uint64_t *value) {
+    if (from->size > 0 && from->data[0] < 0x80) {
+        *value = *cb_take(from, 1).data;
+        return true;
+    }
     uint64_t result = 0;
-    for (size_t i = 0; i < from->size && i < CB_VARINT_MAX; i++) {
+    const size_t most = from->size < CB_VARINT_MAX ? from->size : CB_VARINT_MAX;
+    for (size_t i = 0; i < most; i++) {
         result |= (uint64_t)(from->data[i] & 0x7f) << (7 * i);
         if (from->data[i] < 0x80) {
             cb_take(from, i + 1);
