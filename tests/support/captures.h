@@ -17,9 +17,15 @@ static inline void keep_note(void *user, cb_note_level level, const char *text) 
 
 static inline void print_series(const cb_series *series) {
     cb_buf_join(&capture_text, "; ", series->spec.name);
-    cb_buf_printf(&capture_text, series->spec.id >= 0 ? " #%d" : "", (int)series->spec.id);
-    cb_buf_printf(&capture_text, cb_given(series->instance) ? " [%s]" : "", series->instance);
-    cb_buf_printf(&capture_text, cb_given(series->spec.unit) ? " <%s>" : "", series->spec.unit);
+    if (series->spec.id >= 0) {
+        cb_buf_printf(&capture_text, " #%d", (int)series->spec.id);
+    }
+    if (cb_given(series->instance)) {
+        cb_buf_printf(&capture_text, " [%s]", series->instance);
+    }
+    if (cb_given(series->spec.unit)) {
+        cb_buf_printf(&capture_text, " <%s>", series->spec.unit);
+    }
     for (size_t i = 0; i < series->samples.count; i++) {
         cb_sample sample = series->samples.items[i];
         cb_buf_printf(&capture_text, " %s=%s", cb_format_duration(sample.time_ns).text,
@@ -42,8 +48,10 @@ static inline const char *read_export(const cb_export_reader *reader, const char
             print_series(&capture.series.items[i]);
         }
         cb_buf_puts(&capture_text, capture.clock == CB_CLOCK_REALTIME ? "; wall clock" : "");
-        cb_buf_printf(&capture_text, capture.skipped_rows > 0 ? "; skipped %d from line %d" : "",
-                      (int)capture.skipped_rows, (int)capture.first_skipped_line);
+        if (capture.skipped_rows > 0) {
+            cb_buf_printf(&capture_text, "; skipped %d from line %d", (int)capture.skipped_rows,
+                          (int)capture.first_skipped_line);
+        }
     } else {
         cb_buf_printf(&capture_text, "error: %s", diag.message);
     }

@@ -6,6 +6,7 @@
 #define READ(text) WITH(text, 0)
 
 static void every_shape_reads_like_the_clean_one(void **state) {
+    (void)state;
     static const char *const FORMS[] = {
         "time (ms),load (%),clock (MHz)\n1.5,12.5,1200\n3,50,800\n",
         "\xef\xbb\xbftime_ms;load [%];clock [MHz]\r\n1,5;12,5;1.200\r\n\r\n;;\r\n3;50;800\r\n",
@@ -32,6 +33,7 @@ static void every_shape_reads_like_the_clean_one(void **state) {
 }
 
 static void each_unknown_names_the_flag_that_supplies_it(void **state) {
+    (void)state;
     const char *text = "when,what,amount,in,where\n1,load,5,%,a\n2,load,6,%,b\n";
     assert_contains(READ(text), "--time-column, one of \"when\", \"what\", \"amount\"");
     assert_contains(WITH(text, .time_column = "when"), "--time-unit");
@@ -54,6 +56,7 @@ static void each_unknown_names_the_flag_that_supplies_it(void **state) {
 }
 
 static void ids_belong_to_the_vendor_given(void **state) {
+    (void)state;
     const char *text = "time_s,id,value\n1,0x1002,5\n2,4098,6\n";
     assert_string_equal(READ(text), "id 4098 #4098 1s=5 2s=6");
     assert_contains(cb_buf_text(&capture_notes), "--vendor");
@@ -62,6 +65,7 @@ static void ids_belong_to_the_vendor_given(void **state) {
 }
 
 static void labels_tell_series_apart(void **state) {
+    (void)state;
     assert_string_equal(READ("time_s,core,cpu\n1,0,5\n1,1,6\n"),
                         "cpu [core 0] 1s=5; cpu [core 1] 1s=6");
     assert_string_equal(
@@ -75,18 +79,24 @@ static void labels_tell_series_apart(void **state) {
 }
 
 static void units_never_mix_silently(void **state) {
+    (void)state;
     assert_string_equal(READ("time_s,Read Total (Bytes/sec),Fan (left)\n1,2,3\n"),
                         "Read Total (Bytes/sec) 1s=2; Fan (left) 1s=3");
     assert_string_equal(READ("time_s,a (MB/S)\n1,2\n2,3 GB/s\n"), "a <MB/s> 1s=2 2s=3000");
     assert_contains(READ("time_s,a\n1,2 MHz\n2,3 %\n"), "line 3: \"a\" is in % here and in MHz");
     assert_contains(READ("time_s,a\n1,2 MHz\n2,3 GHz\n3,4\n"),
                     "line 4: this value of \"a\" has no unit");
+    assert_contains(READ("time_s,GPU Memory Read Total\n1,2500000\n2,7 MB/s\n"),
+                    "line 2: this value");
+    assert_string_equal(READ("time_s,a\n1,2\n2,7 MB/s\n"), "a <MB/s> 1s=2 2s=7");
+    assert_contains(cb_buf_text(&capture_notes), "line 2: took this value of \"a\" to be in MB/s");
     assert_contains(READ("time_s,a (MHz),a (%)\n1,2,3\n"), "\"a\" is there twice");
     assert_string_equal(READ("time_s,a\n1,2 rpm\n"), "a <rpm> 1s=2");
     assert_contains(cb_buf_text(&capture_notes), "--unit");
 }
 
 static void missing_values_are_gaps_unless_the_counter_is_just_slower(void **state) {
+    (void)state;
     assert_string_equal(READ("time_s,a,b\n1,5,\n2,NA,\n3,7,\n"), "a 1s=5 2s=gap 3s=7");
     assert_contains(cb_buf_text(&capture_notes), "no values: b");
     assert_string_equal(READ("time_s,a,b\n1,1,\n2,,2\n3,3,\n4,,4\n5,5,\n6,,6\n7,7,\n"),
@@ -95,6 +105,7 @@ static void missing_values_are_gaps_unless_the_counter_is_just_slower(void **sta
 }
 
 static void bad_rows_and_cells_are_counted(void **state) {
+    (void)state;
     assert_string_equal(READ("time_s,name,value\n1,a,5\n2,a,oops\nmean,a,5\n3,,1\n4,a"),
                         "a 1s=5; skipped 4 from line 3");
     assert_string_equal(READ("time_s,a,note\n1,5,hi\n2,oops,ho\n"), "a 1s=5 2s=gap");
@@ -106,6 +117,7 @@ static void bad_rows_and_cells_are_counted(void **state) {
 }
 
 static void times_keep_nanoseconds_in_every_spelling(void **state) {
+    (void)state;
     /* date -u -d '2025-03-01 12:00' +%s */
     const char *expected = "a 1740830400.000000001s=5";
     static const char *const SAME[] = {"1740830400.000000001 s", "2025-03-01 12:00:00.000000001",
@@ -129,6 +141,7 @@ static void times_keep_nanoseconds_in_every_spelling(void **state) {
 }
 
 static void too_many_series_are_refused(void **state) {
+    (void)state;
     cb_buf text = {0};
     cb_buf_puts(&text, "time_s,name,value\n");
     for (int i = 0; i <= CB_MAX_COUNTERS; i++) {

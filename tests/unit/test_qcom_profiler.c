@@ -41,6 +41,7 @@ static const char *plan(const int *ids, const char *capabilities, cb_profiler_re
     " --profile-time 10 --streaming-rate 1000 --sampling-rate 50 --result-format verbose --live\n"
 
 static void the_table_gives_one_run_and_a_warning(void **state) {
+    (void)state;
     assert_string_equal(plan(IDS(5634, 4098, 4865, 4098), NULL, USUAL),
                         ":" START "profiler:nsp-dsp-metrics profiler:proc-gpu-specific-metrics "
                         "profiler:bw-profiler-ddr-metrics --metric-id-list 4098 4865 5634" END);
@@ -48,6 +49,7 @@ static void the_table_gives_one_run_and_a_warning(void **state) {
 }
 
 static void the_system_decides_what_the_table_offers(void **state) {
+    (void)state;
     assert_string_equal(plan(IDS(5634), NULL, (cb_profiler_request){.system = "qnx"}), "");
     assert_contains(plan(IDS(6464), NULL, (cb_profiler_request){.system = "Windows"}),
                     "profiler:wos-apps-proc-thermal-metrics --metric-id-list 6464 ");
@@ -56,6 +58,7 @@ static void the_system_decides_what_the_table_offers(void **state) {
 }
 
 static void processors_that_share_an_id_get_a_run_each(void **state) {
+    (void)state;
     const char *listed = "profiler:adsp-dsp-metrics,cdsp-dsp-metrics apps-proc-cpu-metrics";
     assert_string_equal(plan(IDS(4098, 4352, 4616), listed, USUAL),
                         "adsp:" START "profiler:adsp-dsp-metrics --metric-id-list 4098" END
@@ -67,6 +70,7 @@ static void processors_that_share_an_id_get_a_run_each(void **state) {
 }
 
 static void a_devices_own_listing_is_honoured(void **state) {
+    (void)state;
     const char *listing = "Name  Capability  Streaming  Sampling  Metrics\n"
                           "NPU2  profiler:nsp2-dsp-metrics  200-1000  1-200  4096-4184 4187\n"
                           "                                                  4480-4481\n"
@@ -77,6 +81,7 @@ static void a_devices_own_listing_is_honoured(void **state) {
 }
 
 static void periods_follow_the_capabilities_or_warn(void **state) {
+    (void)state;
     assert_contains(plan(IDS(4663), "apps-proc-ddr-metrics", USUAL),
                     "--streaming-rate 500 --sampling-rate 10 ");
     assert_contains(plan(IDS(4646), "apps-proc-io-metrics", USUAL), "--sampling-rate 200 ");

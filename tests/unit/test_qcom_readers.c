@@ -9,6 +9,7 @@
 static const char EXPECTED[] = "QDSP6 load #4097 <Mcycles/s> 1316796.899638501s=1.25";
 
 static void text_fields_may_be_separated_in_any_way(void **state) {
+    (void)state;
     static const char *const FORMS[] = {
         "Timestamp:1316796899638501  Metric ID:4097  QDSP6 Load:1.250 MCPS\n",
         "Timestamp:1316796899638501 Metric ID:4097 QDSP6 Load:1.250 MCPS",
@@ -16,8 +17,7 @@ static void text_fields_may_be_separated_in_any_way(void **state) {
         "TIMESTAMP:1316796899638501\tMETRIC ID:4097\tANOTHER NAME:1,25 mcps\n",
         "Timestamp:1316796899638501\u00a0 Metric\u00a0ID:4097  Load:1.25\u00a0MCPS\n",
         "Metric ID:0x1001 | QDSP6 Load:1.25MCPS | Timestamp:1316796899638501\n",
-        "Started: ok\n\n\033[32mTimestamp:\033[0m1316796899638501  Metric ID:4097  Load:1.25 "
-        "MCPS\r\n",
+        "Ready: 1\n\033[32mTimestamp:\033[0m1316796899638501  Metric ID:4097  L:1.25 MCPS\r\n",
         "12:00:01 I qprof: Timestamp:1316796899638501; Metric ID:4097; Load:1.25 MCPS; Took:50\n",
     };
     for (size_t i = 0; i < CB_COUNT_OF(FORMS); i++) {
@@ -29,6 +29,7 @@ static void text_fields_may_be_separated_in_any_way(void **state) {
 }
 
 static void text_labels_become_instances(void **state) {
+    (void)state;
     assert_string_equal(TEXT("Timestamp:5  Metric ID:4633  GPU Busy:4.5 %   pid:57  name:app:ui\n"
                              "Timestamp:5 Metric ID:4633 GPU Busy:1 % pid:58 name:other\n"),
                         "GPU Busy #4633 [pid 57 app:ui] <%> 5ns=4.5; "
@@ -49,6 +50,7 @@ static void text_labels_become_instances(void **state) {
 #define LOAD(time, value) "Timestamp:" #time "  Metric ID:4097  QDSP6 Load:" value "\n"
 
 static void two_processors_in_one_text_are_refused(void **state) {
+    (void)state;
     assert_contains(TEXT(LOAD(5, "1 MCPS") LOAD(5, "2 MCPS")), "one DSP per run");
     assert_contains(TEXT(LOAD(0, "1 MCPS") LOAD(100000, "2 MCPS") LOAD(50000000, "1 MCPS")
                              LOAD(50100000, "2 MCPS")),
@@ -63,6 +65,7 @@ static void two_processors_in_one_text_are_refused(void **state) {
 }
 
 static void bad_text_lines_are_counted_or_named(void **state) {
+    (void)state;
     assert_string_equal(TEXT(LOAD(0, "1 MCPS") LOAD(50000000, "NA") LOAD(x, "3 MCPS") LOAD(
                             9, "oops") "Timestamp:5  Metric ID:5888  DSP Core Clock:800\n"
                                        "Timestamp:100000000  Metric ID:4097  QDSP6 Load:12"),
@@ -74,6 +77,7 @@ static void bad_text_lines_are_counted_or_named(void **state) {
 }
 
 static void misprinted_and_odd_units_are_corrected(void **state) {
+    (void)state;
     assert_string_equal(TEXT("Timestamp:5  Metric ID:4371  HVX L2 loads:2 MIPS\n"
                              "Timestamp:5  Metric ID:4504  WR:3 MBPS\n"
                              "Timestamp:5  Metric ID:4182  QDSP Clock:4 GHz\n"),
@@ -82,6 +86,7 @@ static void misprinted_and_odd_units_are_corrected(void **state) {
 }
 
 static void csv_columns_are_found_by_name(void **state) {
+    (void)state;
     static const char *const FORMS[] = {
         "Timestamp,Metric ID,Metric Name,Value,Unit\n1316796899638501,4097,Load,1.25,MCPS\n",
         "Run 1\nVALUE;METRIC_ID;TIMESTAMP\n1,25 MCPS;0x1001;1316796899638501\n",
@@ -104,6 +109,7 @@ static void csv_columns_are_found_by_name(void **state) {
 }
 
 static void csv_times_that_do_not_look_like_nanoseconds_name_the_flag(void **state) {
+    (void)state;
     assert_contains(CSV("Timestamp,Metric ID,Value\n0.05,4097,1\n"), "--time-unit");
     assert_contains(CSV("Timestamp;Metric ID;Value\n0,05;4097;1\n"), "--time-unit");
     assert_contains(CSV("Timestamp,Metric ID,Value\n50,4097,1\n100,4097,1\n"), "--time-unit");
@@ -116,6 +122,7 @@ static void csv_times_that_do_not_look_like_nanoseconds_name_the_flag(void **sta
 #define EVENT(fields) "{\"ph\": \"C\", \"ts\": 1316796899638.501, " fields "}"
 
 static void events_name_their_counter_in_any_place(void **state) {
+    (void)state;
     static const char *const FORMS[] = {
         "[" EVENT("\"name\": \"QDSP6 Load\", \"args\": {\"MCPS\": 1.25}") "]",
         "[" EVENT("\"name\": \"QDSP6 Load (MCPS)\", \"args\": {\"value\": 1.25}") ",\n",
@@ -133,6 +140,7 @@ static void events_name_their_counter_in_any_place(void **state) {
 }
 
 static void events_keep_processes_and_arguments_apart(void **state) {
+    (void)state;
     assert_string_equal(
         JSON("[{\"ph\":\"C\",\"ts\":1,\"pid\":1,\"name\":\"4097\",\"args\":{\"value\":1}},"
              "{\"ph\":\"C\",\"ts\":1,\"pid\":2,\"name\":\"4097\",\"args\":{\"value\":2}},"
