@@ -201,15 +201,20 @@ static void mapping_rows(writer *w, const cJSON *entry, const char *key, const c
     EACH(mapping, entry, key) {
         const char *formula = field(w, mapping, "formula"), *names = field(w, mapping, "counters");
         const bool named = strstr(formula, text_of(w, first_of(mapping, "counters"))) != NULL;
-        row(w, label != NULL ? label : field(w, mapping, "vendor"),
+        const char *vendor = field(w, mapping, "vendor");
+        const bool foreign = label != NULL && !cb_equal(vendor, field(w, entry, "vendor"));
+        row(w, label != NULL ? label : vendor,
             cb_arena_printf(&w->arena, "%s%s%s",
-                            framed(w, "", label != NULL ? field(w, mapping, "metric") : "", " = "),
+                            foreign ? framed(w, "", vendor, ": ")
+                                    : framed(w, "", field(w, mapping, "metric"), " = "),
                             formula, framed(w, " [", field(w, mapping, "instance"), "]")));
         row(w, "", named ? "" : framed(w, "reads ", names, ""));
         row(w, "",
             cb_arena_printf(&w->arena, "%s, %s%s", field(w, mapping, "fidelity"),
                             field(w, mapping, "verified"), scope_of(w, mapping)));
-        row(w, "", framed(w, "Caveat: ", field(w, mapping, "caveat"), ""));
+        const char *caveat = field(w, mapping, "caveat");
+        row(w, "",
+            cb_equal(caveat, field(w, entry, "caveat")) ? "" : framed(w, "Caveat: ", caveat, ""));
     }
 }
 
@@ -264,7 +269,7 @@ static void counter_card(writer *w, const cJSON *counter) {
                           "caveat", "Cannot prove", "cannot_prove", NULL});
     row(w, "Metrics", or_else(field(w, counter, "metrics"), "none; it keeps its own name"));
     mapping_rows(w, counter, "mappings", "Formula");
-    mapping_rows(w, counter, "equivalents", NULL);
+    mapping_rows(w, counter, "equivalents", "Equivalent");
     EACH(variant, counter, "variants") {
         const char *scope = scope_of(w, variant), *equation = field(w, variant, "equation");
         if (cb_given(equation)) {
@@ -305,7 +310,7 @@ void cb_render_cards(const cJSON *answer, cb_lookup_style style) {
     bool by_device = false;
     EACH(counter, answer, "counters") { by_device |= cb_given(field(&w, counter, "device")); }
     const int counters = cJSON_GetArraySize(member(answer, "counters"));
-    if (counters > 1) {
+    if (by_device && counters > 1) {
         counter_table(&w, answer, by_device);
     }
     EACH(counter, answer, "counters") {

@@ -10,13 +10,30 @@ enum { MAX_WORDS = 16, LONGEST_WORD = 63, LONGEST_NAME = 127 };
 /* How well one word matches, and what a whole name adds. */
 enum { TYPO = 5, INSIDE = 6, PREFIX = 8, EXACT = 10, NEARLY_THE_NAME = 40, THE_NAME = 100 };
 
-static const double ALIAS_WEIGHT = 0.8, PROSE_WEIGHT = 0.3, THROUGH_COUNTER_WEIGHT = 0.6;
+static const double ALIAS_WEIGHT = 0.8, PROSE_WEIGHT = 0.3, INHERITED_WEIGHT = 0.6;
 static const double COVERAGE_BONUS = 6, MAPPED_BONUS = 1.5;
+
+/* What people say, and the word that metric names use for it. */
+static const char *const SYNONYMS[][2] = {
+    {"bandwidth", "throughput"},
+    {"bw", "throughput"},
+    {"traffic", "throughput"},
+    {"usage", "utilization"},
+    {"load", "utilization"},
+    {"speed", "frequency"},
+    {"pixel", "fragment"},
+    {"triangle", "primitive"},
+    {"polygon", "primitive"},
+    {"dram", "ddr"},
+    {"npu", "dsp"},
+    {"nsp", "dsp"},
+};
 
 typedef char word[LONGEST_WORD + 1];
 
 typedef struct {
     word words[MAX_WORDS];
+    const char *synonyms[MAX_WORDS]; /* NULL for a word without one */
     size_t count;
     char compact[LONGEST_NAME + 1];
     int64_t id; /* -1 unless the query is a number */
@@ -83,7 +100,8 @@ static double match_prose(const query *q, const char *text, double weight, tally
     while ((text = next_word(text, known)) != NULL) {
         bool any = false;
         for (size_t i = 0; i < q->count; i++) {
-            const int match = word_match(q->words[i], known);
+            const bool synonym = q->synonyms[i] != NULL && cb_equal(q->synonyms[i], known);
+            const int match = synonym ? PREFIX : word_match(q->words[i], known);
             raise_to(&t->best[i], weight * match);
             any |= match > 0;
         }
@@ -118,7 +136,8 @@ static double total(const query *q, const tally *t, size_t spare) {
     return missed > spare || q->count == 0 ? 0 : sum;
 }
 
-static double score_counter(const query *q, const cb_counter_hit *hit, size_t spare) {
+static double score_counter(const cb_catalog *catalog, const query *q, const cb_counter_hit *hit,
+                            size_t spare) {
     if (q->id >= 0 && q->id == hit->id) {
         return THE_NAME;
     }
@@ -131,6 +150,12 @@ static double score_counter(const query *q, const cb_counter_hit *hit, size_t sp
         match_prose(q, counter->description, PROSE_WEIGHT, &t);
         for (size_t i = 0; i < counter->aliases.count; i++) {
             match_name(q, counter->aliases.items[i].name, ALIAS_WEIGHT, &t);
+        }
+        for (size_t i = 0; i < counter->mappings.count; i++) {
+            const cb_mapping *mapping = &catalog->mappings.items[counter->mappings.items[i]];
+            if (cb_maps_alone(mapping, counter)) {
+                match_prose(q, mapping->metric, INHERITED_WEIGHT, &t);
+            }
         }
         t.bonus += counter->mappings.count > 0 ? MAPPED_BONUS : 0;
     }
@@ -174,7 +199,7 @@ static void credit_metrics(const cb_lookup *lookup, const cb_counter *counter, d
         const bool alone = cb_maps_alone(mapping, counter);
         for (size_t m = 0; m < lookup->metrics.count; m++) {
             if (cb_equal(lookup->metrics.items[m]->name, mapping->metric)) {
-                raise_to(&metrics[m].score, score * THROUGH_COUNTER_WEIGHT / (alone ? 1 : 2));
+                raise_to(&metrics[m].score, score * INHERITED_WEIGHT / (alone ? 1 : 2));
             }
         }
     }
@@ -189,7 +214,7 @@ static bool rank(const cb_lookup *lookup, const query *q, size_t spare, ranked *
     }
     for (size_t i = 0; i < lookup->counters.count; i++) {
         const cb_counter_hit *hit = &lookup->counters.items[i];
-        counters[i] = (ranked){score_counter(q, hit, spare), i};
+        counters[i] = (ranked){score_counter(lookup->catalog, q, hit, spare), i};
         any |= counters[i].score > 0;
         if (counters[i].score > 0 && hit->counter != NULL) {
             credit_metrics(lookup, hit->counter, counters[i].score, metrics);
@@ -205,6 +230,12 @@ void cb_lookup_search(cb_lookup *lookup, const char *words, size_t limit) {
         q.id = -1;
     }
     while (q.count < MAX_WORDS && (words = next_word(words, q.words[q.count])) != NULL) {
+        for (size_t i = 0; i < CB_COUNT_OF(SYNONYMS); i++) {
+            if (cb_starts_with(q.words[q.count], SYNONYMS[i][0]) ||
+                within_typo(q.words[q.count], SYNONYMS[i][0])) {
+                q.synonyms[q.count] = SYNONYMS[i][1];
+            }
+        }
         q.count++;
     }
     cb_lookup_all(lookup);

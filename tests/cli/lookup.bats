@@ -1,0 +1,126 @@
+# catalog list, search, show and matrix.
+load ../support/common
+
+# answer FILTER ARGUMENTS...
+answer() {
+    "$CBRIDGE" catalog "${@:2}" --json 2>/dev/null | jq -rc "$1"
+}
+
+@test "a vendor's id, in decimal or hex, gives name, unit, meaning and metric" {
+    for what in qcom:0x1002 qcom:4098 QCOM_DSP:4098; do
+        [ "$(answer '.counters[] | [.vendor, .id, .unit, .metrics[0]]' show $what)" = \
+            '["qcom_dsp",4098,"%","dsp.utilization"]' ]
+    done
+    run -0 "$CBRIDGE" catalog show qcom:0x1002
+    contains "$output" "QDSP6 utilization"
+    contains "$output" "Meaning"
+}
+
+@test "a bare id is read from the real trace's descriptor" {
+    need_shared
+    [ "$(answer '.counters[] | [.id, .name, .unit, .metrics[0]]' show 145 --device "$ADRENO_TRACE")" = \
+        '[145,"Read Total (Bytes/sec)","B/s","gpu.memory.read.throughput"]' ]
+    [ "$(answer '[.counters[] | select(.metrics != [])] | length' list --device "$ADRENO_TRACE")" = 48 ]
+}
+
+@test "a bare id follows the device, not the built-in table" {
+    python3 -c 'import traces as t; t.write("t", t.descriptor({145: t.ADRENO[141], 9: t.ADRENO[145], 5: "Novel"}))'
+    [ "$(answer '.counters[].name' show 145 --device t)" = "% Linear Filtered" ]
+    [ "$(answer '.counters[].id' show 'read total (bytes/sec)' --device t)" = 9 ]
+    [ "$(answer '.metrics[].on_device.counter_ids' show gpu.memory.read.throughput --device t)" = '[9]' ]
+    [ "$(answer '.counters[] | [.name, .unit, .metrics]' show 5 --device t)" = '["Novel",null,[]]' ]
+    [ "$(answer '.counters[].id' show 'GPU % Utilization' --device t)" = null ]
+    run -1 "$CBRIDGE" catalog show 3 --device t
+    contains "$output" "no counter with id 3"
+}
+
+@test "a bare id without a device lists each GPU's meaning and warns" {
+    run -0 --separate-stderr "$CBRIDGE" catalog show 145
+    [[ $output =~ adreno-660\ +145\ +Read\ Total ]]
+    [[ $output =~ adreno-840\ +145\ +%\ Time\ ALUs\ Working ]]
+    # shellcheck disable=SC2154
+    contains "$stderr" "differs between GPUs"
+}
+
+@test "show gives limits, equivalents and a next step" {
+    run -0 "$CBRIDGE" catalog show Read Total '(Bytes/sec)'
+    for part in "Cannot prove" "mali: MaliExtBusRdBt" "Output external read beats" "cbridge config"; do
+        contains "$output" "$part"
+    done
+}
+
+@test "show takes a tool's spelling, a track's name, a set and a constant" {
+    [ "$(answer '.counters[0].name' show 'Mali GPU Cycles:GPU active')" = "GPU active cycles" ]
+    [ "$(answer '.metrics[].name' show 'dsp.utilization [adsp]')" = dsp.utilization ]
+    contains "$(answer '.metrics[].name' show bandwidth)" gpu.memory.read.throughput
+    [ "$(answer '.constants[].unit' show mali.bus_bytes)" = B ]
+}
+
+@test "show never guesses: a near miss fails and suggests" {
+    run -1 "$CBRIDGE" catalog show gpu.utilisation
+    contains "$output" "did you mean"
+    contains "$output" gpu.utilization
+    run -1 --separate-stderr "$CBRIDGE" catalog show qcom:1 --json
+    [ "$(jq -c '[.metrics, .counters]' <<<"$output")" = '[[],[]]' ]
+}
+
+@test "search ranks, and forgives case, punctuation and typos" {
+    [ "$(answer '.counters[0].name' search 'READ-TOTAL bytes sec')" = "Read Total (Bytes/sec)" ]
+    [ "$(answer '.metrics[0].name' search vertx fetch stal)" = gpu.vertex.fetch.stall ]
+    [ "$(answer '.metrics[0].name' search linear filtered)" = gpu.texture.filter.linear ]
+    [[ $(answer '.metrics[0].name' search gpu memory bandwith) == gpu.memory.*.throughput ]]
+    [ "$(answer '[.counters[].vendor] | unique' search texture --vendor mali)" = '["mali"]' ]
+    [ "$(answer '.counters | length' search texture --limit 2)" = 2 ]
+    run -1 "$CBRIDGE" catalog search zzqqxx
+    run -2 "$CBRIDGE" catalog search texture --vendor nvidia
+    contains "$output" "adreno, mali"
+}
+
+@test "list has the promised keys, and no mapping is without its evidence" {
+    "$CBRIDGE" catalog list --json >list.json
+    jq -e '.metrics | length >= 120' list.json
+    jq -e 'all(.metrics[]; .name and .unit and .description)' list.json
+    jq -e 'all(.metrics[].mappings[]; .vendor and .formula and .source and .verified
+               and (.fidelity == "exact" or .caveat))' list.json
+    jq -e 'all(.counters[]; .vendor and .name and has("unit") and (.metrics | type == "array")
+               and (.id | type == "number" or type == "null"))' list.json
+}
+
+@test "the design's fixed metrics have their units" {
+    "$CBRIDGE" catalog list --json | jq -r '.metrics[] | "\(.name)=\(.unit)"' >units
+    for pair in gpu.clock.frequency=Hz gpu.cycle.rate=Hz gpu.activity=% gpu.utilization=% \
+        gpu.memory.{read,write}.throughput=B/s gpu.fragment.shaded.rate=1/s gpu.vertex.fetch.stall=% \
+        gpu.texture.filter.linear=% dsp.{,hvx.,hmx.}utilization=% dsp.{cycle.rate,clock.frequency}=Hz \
+        ddr.{,gpu.}throughput=B/s thermal.temperature=Cel; do
+        grep -qxF "$pair" units
+    done
+}
+
+@test "a matrix shows fidelity and caveats, by vendor or by device" {
+    run -0 "$CBRIDGE" catalog matrix --format md
+    contains "$output" "| Metric | Unit | adreno | mali | powervr | qcom\_dsp |"
+    contains "$output" "| Note | Caveat |"
+    row='.metrics[] | select(.name == "gpu.memory.read.throughput") | .support'
+    [ "$(answer "$row | map_values(.missing)" matrix --device adreno-660 --device mali-g715)" = \
+        '{"adreno-660":null,"mali-g715":"needs --const mali.bus_bytes=VALUE"}' ]
+}
+
+@test "the page searches as one types, links each entry, and keeps text as text" {
+    need chromium
+    jq '.counters[2].description = "</script><img src=x>"' "$ROOT/tests/fixtures/overlay-v1.json" >o.json
+    "$CBRIDGE" catalog matrix --format html --catalog o.json -o page.html
+    view() { page_dom "$1" | sed -n '/<main/,/<\/main>/p' | sed 's/<\/main>.*//'; }
+    contains "$(view page.html)" 'href="#gpu.memory.read.throughput"'
+    contains "$(view 'page.html#gpu.memory.read.throughput')" "Cannot prove"
+    contains "$(view 'page.html#acme/Sparkles')" "&lt;/script&gt;&lt;img src=x&gt;"
+    cat page.html - >typed.html <<'END'
+<script>
+  const box = document.getElementById("search");
+  box.value = "0x1002";
+  box.dispatchEvent(new Event("input", { bubbles: true }));
+</script>
+END
+    typed=$(view typed.html)
+    contains "$typed" "QDSP6 utilization"
+    lacks "$typed" gpu.memory.read.throughput
+}
