@@ -74,7 +74,9 @@ bool cb_lookup_sees(const cb_lookup *lookup, const cb_counter *counter) {
     const cb_plan *plan = &lookup->plan;
     return (lookup->vendor == NULL || cb_equal(counter->vendor, lookup->vendor->name)) &&
            (plan->vendor == NULL || cb_equal(counter->vendor, plan->vendor->name)) &&
-           cb_applies_to_gpu(counter->gpus, plan->gpu);
+           cb_applies_to_gpu(counter->gpus, plan->gpu) &&
+           (lookup->facts.descriptor == NULL ||
+            cb_applies_to_producer(counter->producers, plan->producer));
 }
 
 const cb_binding *cb_lookup_binding(const cb_lookup *lookup, const cb_metric *metric) {

@@ -43,7 +43,7 @@ cb_counter_hit cb_hit_of_counter(const cb_counter *counter);
 cb_counter_hit cb_hit_of_spec(const cb_lookup *lookup, size_t spec);
 /* Whether the mapping is little more than this one counter. */
 bool cb_maps_alone(const cb_mapping *mapping, const cb_counter *counter);
-/* Whether the entry is the vendor's and the device's GPU's. */
+/* Whether the entry is the vendor's, and of the device's GPU and driver. */
 bool cb_lookup_sees(const cb_lookup *lookup, const cb_counter *counter);
 /* The device's best binding of the metric; NULL without one. */
 const cb_binding *cb_lookup_binding(const cb_lookup *lookup, const cb_metric *metric);

@@ -101,15 +101,15 @@ answer() {
     contains "$output" "| Metric | Unit | adreno | mali | powervr | qcom\_dsp |"
     contains "$output" "| Note | Caveat |"
     row='.metrics[] | select(.name == "gpu.memory.read.throughput") | .support'
-    [ "$(answer "$row | map_values(.missing)" matrix --device adreno-660 --device mali-g715)" = \
-        '{"adreno-660":null,"mali-g715":"needs --const mali.bus_bytes=VALUE"}' ]
+    [ "$(answer "$row | map_values(.missing)" matrix --device adreno-660 --device mali-g78)" = \
+        '{"adreno-660":null,"mali-g78":"needs --const mali.bus_bytes=VALUE"}' ]
 }
 
 @test "the page searches as one types, links each entry, and keeps text as text" {
     need chromium
     jq '.counters[2].description = "</script><img src=x>"' "$ROOT/tests/fixtures/overlay-v1.json" >o.json
     "$CBRIDGE" catalog matrix --format html --catalog o.json -o page.html
-    view() { page_dom "$1" | sed -n '/<main/,/<\/main>/p' | sed 's/<\/main>.*//'; }
+    view() { page_dom "$1" | grep '^<main'; }
     contains "$(view page.html)" 'href="#gpu.memory.read.throughput"'
     contains "$(view 'page.html#gpu.memory.read.throughput')" "Cannot prove"
     contains "$(view 'page.html#acme/Sparkles')" "&lt;/script&gt;&lt;img src=x&gt;"

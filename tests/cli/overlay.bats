@@ -99,7 +99,7 @@ END
              + [{name: "c20", reading: "count"}]' "too long"
     truncate -s 1G huge.json
     run -1 "$CBRIDGE" catalog check huge.json
-    contains "$output" "16 MiB"
+    contains "$output" "limit of 16777216 bytes"
 }
 
 @test "importing a descriptor keeps its ids, and adds only its new names" {
