@@ -106,34 +106,39 @@ static int64_t place(const time_map *map, int64_t time_ns) {
     return map_time(map, time_ns, &time_ns) ? cb_later(time_ns, 0) : 0;
 }
 
+static void shift_line(cb_points line, int64_t offset_ns) {
+    for (size_t i = 0; i < line.count; i++) {
+        line.items[i].time_ns += offset_ns;
+    }
+}
+
 /* Counts in `lost` the values left with no time: by time zero, or by a clock that was set back.
  * Where the clock stood still, as MONOTONIC does in suspend, a gap opens. False without memory. */
 static bool move_line(cb_points *line, const time_map *map, uint64_t *lost) {
     const cb_points old = *line;
-    /* A plain offset adds no point, so it works in place. */
-    cb_points moved =
-        map->clocks == NULL ? (cb_points){old.items, 0, old.capacity} : (cb_points){0};
-    bool ok = CB_RESERVE(moved, old.count);
+    if (old.count == 0 || (map->clocks == NULL && place(map, old.items[0].time_ns) > 0 &&
+                           place(map, old.items[old.count - 1].time_ns) > 0)) {
+        shift_line(old, map->offset_ns);
+        return true;
+    }
+    *line = (cb_points){0};
+    bool ok = CB_RESERVE(*line, old.count);
     for (size_t i = 0; ok && i < old.count; i++) {
         const cb_sample point = {place(map, old.items[i].time_ns), old.items[i].value};
-        cb_sample *last = moved.count > 0 ? &moved.items[moved.count - 1] : NULL;
+        cb_sample *last = line->count > 0 ? &line->items[line->count - 1] : NULL;
         if (last != NULL && point.time_ns <= last->time_ns) {
             *lost += isnan(last->value) ? 0 : 1;
             last->value = point.value;
             continue;
         }
-        if (last != NULL && map->clocks != NULL && !isnan(last->value)) {
-            const int64_t length_ns = old.items[i].time_ns - old.items[i - 1].time_ns;
-            const cb_sample gap = {
-                last->time_ns + cb_earlier(length_ns, point.time_ns - last->time_ns), NAN};
-            ok = point.time_ns - gap.time_ns < MIN_SUSPEND_NS || CB_PUSH(moved, gap);
+        const int64_t length_ns = i > 0 ? old.items[i].time_ns - old.items[i - 1].time_ns : 0;
+        if (last != NULL && point.time_ns - last->time_ns >= length_ns + MIN_SUSPEND_NS) {
+            const cb_sample gap = {last->time_ns + length_ns, NAN};
+            ok = CB_PUSH(*line, gap);
         }
-        ok = ok && CB_PUSH(moved, point);
+        ok = ok && CB_PUSH(*line, point);
     }
-    if (map->clocks != NULL) {
-        free(old.items);
-    }
-    *line = moved;
+    free(old.items);
     return ok;
 }
 
@@ -151,7 +156,7 @@ static uint64_t move_stages(cb_gpu_stages *gpu, const time_map *map) {
     return count - gpu->stages.count;
 }
 
-static bool move(cb_source *source, const time_map *map, const char *advice, cb_diag *diag) {
+static bool move(cb_source *source, const time_map *map, cb_diag *diag) {
     uint64_t most_lost = 0, stages_lost = 0;
     for (size_t i = 0; i < source->set.lines.count; i++) {
         uint64_t lost = 0;
@@ -164,8 +169,10 @@ static bool move(cb_source *source, const time_map *map, const char *advice, cb_
         stages_lost += move_stages(&source->gpus.items[i], map);
     }
     if (most_lost + stages_lost > 0) {
-        cb_warn(diag, "%s: left out %" PRIu64 " stages and up to %" PRIu64 " samples a track, %s",
-                source->input.name, stages_lost, most_lost, advice);
+        cb_warn(diag,
+                "%s: left out %" PRIu64 " stages and up to %" PRIu64 " samples a track, which "
+                "fall before time zero or where the clock was set back",
+                source->input.name, stages_lost, most_lost);
     }
     cb_source_measure(source);
     return source->range.known ||
@@ -173,17 +180,18 @@ static bool move(cb_source *source, const time_map *map, const char *advice, cb_
 }
 
 bool cb_align_alone(cb_source *source, cb_diag *diag) {
-    const time_map map = {.offset_ns = source->first_stamp_ns < 0 ? -source->range.start_ns : 0};
+    const time_map map = {.offset_ns = cb_later(0, -source->range.start_ns)};
     source->origin.alignment = (cb_alignment_record){.how = "none", .offset_ns = map.offset_ns};
-    if (map.offset_ns != 0) {
-        source->capture.clock = CB_CLOCK_UNKNOWN;
-        cb_warn(diag, "%s: a trace has no negative times, so %s was added to each",
-                source->input.name, cb_format_duration(map.offset_ns).text);
+    if (map.offset_ns == 0) {
+        return true;
     }
-    return move(source, &map,
-                "which describe the time before zero; if a time marks the start of its sample, add "
-                "--stamp start",
-                diag);
+    source->capture.clock = CB_CLOCK_UNKNOWN;
+    cb_warn(
+        diag,
+        "%s: its first sample describes time before zero, which a trace cannot hold, so "
+        "%s was added to every time; if a time marks the start of its sample, give --stamp start",
+        source->input.name, cb_format_duration(map.offset_ns).text);
+    return move(source, &map, diag);
 }
 
 static cb_time_range trace_range(const cb_scan *scan) {
@@ -331,21 +339,32 @@ static bool find_map(cb_source *source, const cb_align_request *request,
     return by_signal(source, true, target, map, diag);
 }
 
-static bool check_overlap(const cb_source *source, cb_time_range landed, const cb_scan *scan,
-                          cb_diag *diag) {
+static const char *advice_when_outside(cb_source *source, const cb_align_request *request) {
+    const cb_clock known = source->capture.clock;
+    if (known != CB_CLOCK_UNKNOWN && request->kind != CB_ALIGN_AUTOMATIC &&
+        request->clock != known) {
+        return cb_arena_printf(&source->arena,
+                               "Its clock is known, so put --align clock:%s before it; "
+                               "an --align that is given once applies to every export",
+                               clock_name(known));
+    }
+    return "Check that they are of the same run. To start them together, use --align start";
+}
+
+static bool check_overlap(cb_source *source, const cb_align_request *request, cb_time_range landed,
+                          const cb_scan *scan, cb_diag *diag) {
     const cb_time_range trace = trace_range(scan);
     if (landed.end_ns <= trace.start_ns || landed.start_ns > trace.end_ns) {
-        return cb_fail(
-            diag,
-            "%s: aligned by %s, it lies wholly outside the trace:\n"
-            "  the export runs from %s to %s (%" PRId64 "..%" PRId64 " ns)\n"
-            "  the trace runs from %s to %s (%" PRId64 "..%" PRId64 " ns)\n"
-            "Check that they are of the same run, and --align. To start them together, use "
-            "--align start",
-            source->input.name, source->origin.alignment.how,
-            cb_format_duration(landed.start_ns).text, cb_format_duration(landed.end_ns).text,
-            landed.start_ns, landed.end_ns, cb_format_duration(trace.start_ns).text,
-            cb_format_duration(trace.end_ns).text, trace.start_ns, trace.end_ns);
+        return cb_fail(diag,
+                       "%s: aligned by %s, it lies wholly outside the trace:\n"
+                       "  the export runs from %s to %s (%" PRId64 "..%" PRId64 " ns)\n"
+                       "  the trace runs from %s to %s (%" PRId64 "..%" PRId64 " ns)\n%s",
+                       source->input.name, source->origin.alignment.how,
+                       cb_format_duration(landed.start_ns).text,
+                       cb_format_duration(landed.end_ns).text, landed.start_ns, landed.end_ns,
+                       cb_format_duration(trace.start_ns).text,
+                       cb_format_duration(trace.end_ns).text, trace.start_ns, trace.end_ns,
+                       advice_when_outside(source, request));
     }
     const int64_t shared_ns =
         cb_earlier(landed.end_ns, trace.end_ns) - cb_later(landed.start_ns, trace.start_ns);
@@ -378,8 +397,6 @@ bool cb_align(cb_source *source, const cb_align_request *request, const cb_align
         return cb_fail(diag, "%s: aligned by %s, its times do not fit in 64 bits of nanoseconds",
                        source->input.name, record->how);
     }
-    return check_overlap(source, landed, target->scan, diag) &&
-           move(source, &map, "which fall before time zero or where the clock was set back",
-                diag) &&
+    return check_overlap(source, request, landed, target->scan, diag) && move(source, &map, diag) &&
            (!source->arena.failed || cb_fail_memory(diag));
 }

@@ -34,7 +34,7 @@ bool cb_align_parse(cb_align_request *request, const cbridge_source *spec, cb_di
  * the trace. */
 bool cb_align(cb_source *source, const cb_align_request *request, const cb_align_target *target,
               cb_diag *diag);
-/* For a trace of the source alone: keeps its times, but for those before zero. */
+/* For a trace of the source alone: keeps its times, unless it starts before zero. */
 bool cb_align_alone(cb_source *source, cb_diag *diag);
 
 /* Correlates quantities that both sides hold. With a confident match it fills `found`, whose `how`

@@ -14,7 +14,7 @@ enum {
 };
 
 static const double MIN_CORRELATION = 0.6;
-static const double MIN_EVIDENCE = 4;
+static const double MIN_EVIDENCE = 3.5;
 /* A level that moves by less than this share of itself is flat. */
 static const double MIN_VARIATION = 1e-4;
 /* A rival peak must leave this many times more variance unexplained than the best. */

@@ -9,8 +9,6 @@
 
 #include <inttypes.h>
 
-#pragma weak cb_window_find
-
 enum { LIST_BYTES = 400 };
 
 typedef struct {
@@ -166,9 +164,6 @@ static bool prepare_trace(job *run) {
     }
     run->streamed = cb_normalizer_tracks(run->normalizer);
     label_stage_activity(run);
-    if (run->table.window != NULL && !cb_window_find) {
-        return cb_fail(run->diag, "--window on a trace is not built in");
-    }
     return run->table.window == NULL ||
            cb_window_find(&run->window_spec, run->options->app, run->catalog, &run->source.input,
                           &run->window, run->diag);

@@ -82,8 +82,10 @@ static bool scan_trace(job *run) {
 static void summarize_alignment(const cb_source *source, cb_diag *diag) {
     const cb_alignment_record *record = &source->origin.alignment;
     const bool known = record->uncertainty_ns >= 0;
-    cb_inform(diag, "  aligned by %s: offset %s, uncertainty %s", record->how,
-              cb_format_duration(record->offset_ns).text,
+    const bool stated = cb_starts_with(record->how, "offset:");
+    cb_inform(diag, "  aligned by %s%s%s; uncertainty %s", record->how,
+              stated ? "" : ", at offset ",
+              stated ? "" : cb_format_duration(record->offset_ns).text,
               known ? cb_format_duration(record->uncertainty_ns).text : "unknown");
     if (known && cb_given(record->detail)) {
         cb_inform(diag, "    %s", record->detail);

@@ -148,7 +148,6 @@ static bool check_capture_times(cb_source *source, cb_diag *diag) {
         include_times(&range, stage->start_ns, stage->start_ns);
         longest_ns = cb_later(longest_ns, stage->duration_ns);
     }
-    source->first_stamp_ns = range.start_ns;
     return check_times(range, longest_ns, diag);
 }
 
@@ -244,10 +243,20 @@ void cb_source_summarize(const cb_source *source, cb_diag *diag) {
     for (size_t i = 0; i < source->gpus.count; i++) {
         stages += source->gpus.items[i].stages.count;
     }
-    cb_inform(diag, "%s (%s): %" PRIu64 " samples and %zu stages over %s", source->input.name,
-              source->reader != NULL ? source->reader->title : "Perfetto trace", source->samples,
-              stages, cb_format_duration(source->range.end_ns - source->range.start_ns).text);
     cb_buf names = {0};
+    if (source->samples > 0) {
+        cb_buf_printf(&names, "%" PRIu64 " sample%s", source->samples,
+                      source->samples == 1 ? "" : "s");
+    }
+    if (stages > 0) {
+        cb_buf_printf(&names, "%s%zu stage%s", names.size > 0 ? " and " : "", stages,
+                      stages == 1 ? "" : "s");
+    }
+    cb_inform(diag, "%s (%s): %s over %s", source->input.name,
+              source->reader != NULL ? source->reader->title : "Perfetto trace",
+              cb_buf_text(&names),
+              cb_format_duration(source->range.end_ns - source->range.start_ns).text);
+    cb_buf_clear(&names);
     const char *vendor = source->origin.hints.vendor;
     if (cb_list_tracks(&names, &source->set, true) > 0) {
         cb_inform(diag, "  mapped%s%s: %s", cb_given(vendor) ? " as " : "",

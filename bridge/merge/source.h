@@ -26,7 +26,6 @@ typedef struct {
     cb_track_set set;
     CB_VEC(cb_gpu_stages) gpus;
     cb_time_range range;
-    int64_t first_stamp_ns; /* the earliest time that the file states */
     uint64_t samples, gaps;
     bool knows_wall_clock;
     int64_t wall_offset_ns; /* its time minus REALTIME, which tells one boot from another */

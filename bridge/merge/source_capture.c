@@ -98,8 +98,11 @@ static bool compute(mapper *m, const cb_program *program, const uint32_t *inputs
             estimate += estimated;
             for (size_t i = 0; i < count; i++) {
                 member *input = &m->members[inputs[i]];
-                m->values[inputs[i]] = cb_points_over(input->intervals.points, input->amounts,
-                                                      &input->cursor, at->time_ns, at[1].time_ns);
+                m->values[inputs[i]] =
+                    &input->intervals == pace
+                        ? at->value
+                        : cb_points_over(input->intervals.points, input->amounts, &input->cursor,
+                                         at->time_ns, at[1].time_ns);
             }
             value = cb_program_run(program, m->values,
                                    estimated ? NAN : (double)(at[1].time_ns - at->time_ns) / 1e9);
@@ -212,7 +215,8 @@ static bool add_counter(mapper *m, size_t index) {
         return true;
     }
     if (match->status != CB_MATCH_UNKNOWN && cb_given(match->note) && first_time(m, name)) {
-        cb_warn(m->diag, "%s: '%s': %s", source->input.name, name, match->note);
+        (match->status == CB_MATCH_FOUND ? cb_inform : cb_warn)(
+            m->diag, "%s: '%s': %s", source->input.name, name, match->note);
     }
     const cb_counter *counter = match->counter;
     const cb_track track = {

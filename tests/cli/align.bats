@@ -6,7 +6,7 @@ load ../support/merging
 setup() {
     common_setup
     py <<'PY'
-plain_trace("trace.pftrace", instants("go", 700 * MS) + instants("frame", 300 * MS, 900 * MS)[1:])
+plain_trace("trace.pftrace", instants("go", 700 * MS) + instants("frame", 300 * MS, 900 * MS))
 qprof("dsp.txt", 5 * S, 100 * MS, dsp=[10, 20, 30])
 PY
 }
@@ -99,6 +99,8 @@ PY
     refuses 1 "wholly outside" merge trace.pftrace dsp.txt --align offset:1s -o out.pftrace
     contains "$output" "6s to 6.3s"
     contains "$output" "1000s to 1002s"
+    py <<<'snapdragon("gpu.csv", WALL, S, [1, 2])'
+    refuses 1 "put --align clock:realtime before it" merge trace.pftrace gpu.csv --align offset:995s dsp.txt -o out.pftrace
 }
 
 @test "signal lands within one export sample on noisy data, asked for or not" {

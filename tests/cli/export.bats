@@ -42,7 +42,7 @@ PY
     [ "$(names trace.pftrace --metrics 'gpu.stage.*, gpu % utilization')" = "GPU % Utilization|gpu.stage.share" ]
     [ "$(names trace.pftrace --metrics overview)" = "gpu.activity|gpu.utilization" ]
     [ "$(names trace.pftrace --metrics 'gpu.stage.share [fragment]')" = "gpu.stage.share" ]
-    [ "$(names dsp.txt --metrics 'QDSP6 Utilization')" = "QDSP6 Utilization" ]
+    [ "$(names dsp.txt --metrics 'QDSP6 Utilization')" = "QDSP6 utilization" ]
     refuses 1 "did you mean gpu.utilization" export trace.pftrace --metrics gpu.utilisation
     refuses 1 "no samples of 'dsp.utilization'; it has gpu.utilization" export trace.pftrace --metrics dsp.utilization
 }

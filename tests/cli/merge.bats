@@ -34,8 +34,8 @@ PY
     printf '%s\n' 'Timestamp,Metric ID,Metric Name,Value' \
         '1100000000,4098,QDSP6 Utilization,10' '1200000000,4098,QDSP6 Utilization,20' >dsp.csv
     cat >dsp.json <<'JSON'
-{"traceEvents": [{"ph": "C", "name": "QDSP6 Utilization", "ts": 1000000, "args": {"value": 30}},
-                 {"ph": "C", "name": "QDSP6 Utilization", "ts": 1100000, "args": {"value": 40}}]}
+{"traceEvents": [{"ph": "C", "name": "QDSP6 Utilization", "ts": 1100000, "args": {"value": 30}},
+                 {"ph": "C", "name": "QDSP6 Utilization", "ts": 1200000, "args": {"value": 40}}]}
 JSON
     "$CBRIDGE" merge trace.pftrace --instance a --time-unit ns dsp.csv --instance b dsp.json \
         --align offset:1000s -o out.pftrace
@@ -175,7 +175,9 @@ PY
     "$CBRIDGE" merge "$PIXEL_TRACE" --align offset:157480s mali.csv --align offset:157475s dsp.txt -o pixel.pftrace
     py <<'PY'
 adreno, pixel = Shown("adreno.pftrace"), Shown("pixel.pftrace")
-adreno.holds("gpu.utilization", 1316796896497775 - 265 + S, 50 * MS, [40, 45, 50])
+start = adreno.points("gpu.utilization")[0][0]
+assert abs(start - (1316796896497775 + S)) < US  # the snapshots differ by some 50 ns
+adreno.holds("gpu.utilization", start, 50 * MS, [40, 45, 50])
 adreno.holds("dsp.utilization", 1316797 * S, 100 * MS, [10, 20, 30])
 adreno.holds("ddr.throughput", 1316797 * S, 100 * MS, [1.5e6, 2.5e9, 0])
 assert adreno.points("gpu.texture.filter.linear") == adreno.points("% Linear Filtered")
@@ -190,7 +192,7 @@ PY
     py <<'PY'
 packets = []
 for i, packet in enumerate(counter([50] * 2000)):
-    packets += [packet] + ([{69: {3: 1}}, {69: {3: 1}}, {69: {4: 1}}] if i % 100 == 99 else [])
+    packets += [packet] + (traces.end_window(packet[8]) if i % 100 == 99 else [])
 trace("long.pftrace", packets)
 qprof("long.txt", T0, 7 * MS, dsp=[i % 100 for i in range(280)], gpu=[i % 50 for i in range(280)])
 PY
@@ -220,6 +222,64 @@ PY
     py <<<'Shown("out.pftrace").holds("dsp.utilization [adsp]", 5 * S, 100 * MS, [10, 20, 30])'
 }
 
+@test "an export whose first sample ends at zero is moved, and loses nothing" {
+    need_shared
+    printf '%s\n' 'time (ms),load' 0,1 10,2 >zero.csv
+    run -0 "$CBRIDGE" normalize zero.csv -o out.pftrace
+    contains "$output" "10ms was added to every time"
+    py <<<'Shown("out.pftrace").holds("load", 0, 10 * MS, [1, 2])'
+}
+
+@test "compressed, cut-off and nameless traces take a merge, on either side" {
+    need_shared
+    py <<'PY'
+packets = counter([50] * 20, period=100 * MS)
+trace("a.gz", packets)
+trace("deflated", [traces.deflated(packets)])
+trace("zstd", [traces.zstd(packets)])
+trace("nameless", packets[1:])
+trace("interned", [traces.interned_descriptor({3: ("GPU % Utilization", "%")})]
+      + [traces.samples(T0 + i * 100 * MS, {3: 50.0}, iid=1) for i in range(21)])
+open("cut", "wb").write(open("trace.pftrace", "rb").read() + b"\x0a\x20half")
+PY
+    for kind in a.gz deflated zstd nameless interned cut; do
+        "$CBRIDGE" merge "$kind" dsp.txt --align start --device adreno-660 -o out.pftrace
+        "$CBRIDGE" merge trace.pftrace --instance b "$kind" --device adreno-660 -o second.pftrace
+        py <<'PY'
+shown = Shown("out.pftrace")
+shown.holds("dsp.utilization", T0, 100 * MS, [10, 20, 30])
+shown.holds("gpu.utilization", T0, 100 * MS, [50] * 20)
+Shown("second.pftrace").holds("gpu.utilization [b]", T0, 100 * MS, [50] * 20)
+PY
+    done
+}
+
+@test "an export as a spreadsheet saves it gives the same samples as a clean one" {
+    printf '%s\n' Process,Category,Metric,Timestamp,TimestampRaw,Value \
+        'Global,GPU,Read Total (Bytes/sec),0,1700000000300000,1234567.5' \
+        'Global,GPU,Read Total (Bytes/sec),1,1700000000350000,' \
+        'Global,GPU,Read Total (Bytes/sec),2,1700000000400000,2000000' >clean.csv
+    printf '%s\r\n' $'\xef\xbb\xbfMy capture' '' 'VALUE;metric;timestampraw;process;category;timestamp' \
+        '2 MB/s;read total (bytes/sec);1700000000400000;Global;GPU;2' ';;;;;' \
+        '"1.234.567,5 B/s";read total (bytes/sec);1700000000300000;Global;GPU;0' \
+        'NA;read total (bytes/sec);1700000000350000;Global;GPU;1' >saved.csv
+    for file in clean saved; do
+        "$CBRIDGE" merge trace.pftrace "$file.csv" -o out.pftrace
+        run -0 --separate-stderr "$CBRIDGE" export out.pftrace --metrics 'gpu.memory.read.*'
+        [ "$(tail -n +2 <<<"$output" | cut -d, -f1,2,5 | xargs)" = \
+            "1000250000000,50000000,1234567.5 1000350000000,50000000,2000000" ]
+    done
+}
+
+@test "a number that could be read two ways is named, and --decimal settles it" {
+    printf '%s\n' 'time (s);load' '1;1,234' '2;5' >unsure.csv
+    refuses 1 "1,234" normalize unsure.csv -o out.pftrace
+    run -0 --separate-stderr "$CBRIDGE" export unsure.csv --decimal ,
+    contains "$output" ",1.234,"
+    run -0 --separate-stderr "$CBRIDGE" export unsure.csv --decimal .
+    contains "$output" ",1234,"
+}
+
 @test "normalize derives activity from a trace's own stages, and twice equals once" {
     need_shared
     py <<<'plain_trace("own.pftrace", stages([(6 * MS, 2 * MS, "Blit"), (MS, 2 * MS, "Render"), (2 * MS, 2 * MS, "odd")]))'
@@ -243,8 +303,7 @@ PY
     [ "${#lines[@]}" = 4 ]
     [ "${lines[1]}" = "1001000000000,100000000,dsp.utilization,adsp,10,%,qcom_dsp,exact" ]
     py <<'PY'
-merged = iter(pb.packets(open("out.pftrace", "rb").read()))
-assert all(packet in merged for packet in pb.packets(open("trace.pftrace", "rb").read()))
+assert originals("out.pftrace") == traces.read("trace.pftrace")
 [source] = [s for s in manifest("out.pftrace")["sources"] if not s["normalized"]]
 assert (source["name"], source["format"]) == ("dsp.txt", "qprof-text"), source
 assert source["options"] == [{"name": "instance", "value": "adsp"}], source

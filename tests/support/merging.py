@@ -1,17 +1,13 @@
 """Synthetic traces and exports for the merge tests, and checks on what Perfetto would show."""
 import json
 import math
-import os
 import random
 import sys
 
-import pb
+import traces
+from traces import BOOTTIME, CLOCKS, MONOTONIC, MS, REALTIME, S, T0, US, manifest, originals
 
-US, MS, S = 10**3, 10**6, 10**9
-T0 = 1000 * S  # BOOTTIME at the start of each synthetic trace
-WALL = 1_700_000_000 * S  # REALTIME then
-MONO = 400 * S  # MONOTONIC then
-PERCENT = 37
+WALL, MONO = CLOCKS[REALTIME], CLOCKS[MONOTONIC]
 
 
 def write(path, lines):
@@ -20,45 +16,39 @@ def write(path, lines):
 
 
 def snapshot(boot=T0, mono=MONO, wall=WALL, primary=None):
-    clocks = [{1: 6, 2: boot}, {1: 3, 2: mono}] + ([{1: 1, 2: wall}] if wall else [])
-    return {10: 1, 6: {1: clocks, 2: primary}}
+    return traces.snapshot({BOOTTIME: boot, MONOTONIC: mono, REALTIME: wall}, primary)
 
 
 def counter(values, name="GPU % Utilization", period=MS, start=T0, gpu=0):
     """values[i] holds from start + i * period."""
-    described = {8: start, 10: 2, 52: {1: {1: [{1: 3 + gpu, 2: name, 7: PERCENT}]}, 3: gpu}}
-    return [described] + [{8: start + i * period, 10: 2, 52: {2: [{1: 3 + gpu, 3: float(value)}], 3: gpu}}
-                          for i, value in enumerate([0] + list(values))]
+    return [traces.descriptor({3 + gpu: (name, "%")}, gpu)] + [
+        traces.samples(start + i * period, {3 + gpu: float(value)}, gpu)
+        for i, value in enumerate([0] + list(values))]
 
 
 def stages(spans, gpu=0):
     """Each span is (start, duration, name), in time from the trace's start."""
-    names = ["Queue"] + sorted({name for _, _, name in spans})
-    first = {10: 30 + gpu, 13: 1, 12: {24: [{1: i + 1, 2: name} for i, name in enumerate(names)]}}
-    return [first] + [
-        {8: T0 + start, 10: 30 + gpu, 53: {1: i + 1, 2: length, 11: gpu, 13: 1, 14: names.index(name) + 1}}
-        for i, (start, length, name) in enumerate(spans)]
+    return traces.stages([(T0 + start, length, "Queue", name) for start, length, name in spans],
+                         gpu, sequence=30 + gpu)
 
 
 def instants(name, *times):
-    return [{10: 4, 13: 1, 60: {1: 77, 2: "app"}}] + [
-        {8: T0 + time, 10: 4, 11: {9: 3, 11: 77, 23: name}} for time in times]
+    return [traces.marker(name, T0 + time) for time in times]
 
 
 def trace(path, packets, first=None):
-    with open(path, "wb") as file:
-        file.write(pb.trace([first or snapshot()] + packets))
+    traces.write(path, first or snapshot(), packets)
 
 
 def plain_trace(path, packets=()):
     """Two seconds of a steady 50% load."""
-    trace(path, counter([50] * 20, period=100 * MS) + list(packets))
+    trace(path, [counter([50] * 20, period=100 * MS), packets])
 
 
 def qprof(path, start, period, **series):
     """Qualcomm Profiler's verbose text. Each time is the end of its sample."""
-    known = {"dsp": (4098, "QDSP6 Utilization", "Percentage"), "clock": (4182, "QDSP Clock", "MHz"),
-             "ddr": (5634, "DDR Total Bandwidth", "MBps"), "gpu": (4865, "GPU Utilization", "%")}
+    known = {"dsp": (4098, "QDSP6 utilization", "Percentage"), "clock": (4182, "QDSP Clock", "MHz"),
+             "ddr": (5634, "Total DDR BW", "MBps"), "gpu": (4865, "GPU Utilization", "%")}
     write(path, [f"Timestamp:{start + (i + 1) * period}  Metric ID:{known[key][0]}  "
                  f"{known[key][1]}:{value:.3f} {known[key][2]}"
                  for key, values in series.items() for i, value in enumerate(values)
@@ -90,9 +80,7 @@ class Shown:
     """What traceview.py finds in a trace, which must have no problems."""
 
     def __init__(self, path):
-        sys.path.insert(0, os.environ["SHARED"] + "/tools")
-        from traceview import view
-        shown = view(path)
+        shown = traces.view(path)
         assert not shown["problems"], shown["problems"]
         self.stages = [(s["ts"], s["dur"], s["name"]) for s in shown["stages"]]
         self.tracks = {track["name"]: track for track in shown["tracks"] if track["points"]}
@@ -111,11 +99,3 @@ class Shown:
         assert len(actual) == len(expected) and all(
             a[0] == e[0] and math.isclose(a[1], e[1], rel_tol=1e-9) for a, e in zip(actual, expected)
         ), f"{name}: {actual[:20]} is not {expected[:20]}"
-
-
-def manifest(path):
-    with open(path, "rb") as file:
-        found = [pb.decode(packet)[126][0] for packet in pb.packets(file.read())
-                 if 126 in pb.decode(packet)]
-    assert len(found) == 1
-    return json.loads(pb.decode(pb.decode(found[0])[1][0])[3][0])
