@@ -20,7 +20,10 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 CORE_SOURCES := $(call find,base catalog,-name '*.c')
 LIBRARY_SOURCES := $(CORE_SOURCES) $(call find,vendors bridge,-name '*.c')
 COMMAND_SOURCES := $(wildcard tools/*.c)
-CATALOG_FILES := $(call find,catalog vendors,-name '*.json')
+# Lists follow this order, so the GPU's metrics come first.
+CATALOG_FILES := $(call find,catalog,-name 'gpu-load.json') \
+	$(call find,catalog,-name 'gpu-*.json' ! -name gpu-load.json) \
+	$(call find,catalog vendors,-name '*.json' ! -path 'catalog/metrics/gpu-*')
 ASSETS := $(call find,bridge,-path '*/assets/*')
 PROTOS := $(call find,bridge,-name '*.proto')
 PROTO_SOURCES := $(PROTOS:%.proto=$(BUILD)/gen/%.pb-c.c)
@@ -39,8 +42,9 @@ deps:
 clean:
 	rm -rf $(BUILD)
 
+# At a fixed address, the catalog's tables need no relocating at each start.
 $(BUILD)/cbridge: $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libcbridge-internal.a
-	$(LINK) -o $@ $(call objects,$(COMMAND_SOURCES)) $(LIBRARY_OBJECTS) $(LIBS)
+	$(LINK) -no-pie -o $@ $(call objects,$(COMMAND_SOURCES)) $(LIBRARY_OBJECTS) $(LIBS)
 
 $(BUILD)/libcbridge-internal.a: $(LIBRARY_OBJECTS) $(BUILD)/inputs
 	@rm -f $@

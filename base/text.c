@@ -20,6 +20,9 @@ bool cb_ends_with(const char *text, const char *suffix) {
 
 bool cb_same_name(const char *a, const char *b) {
     for (;; a++, b++) {
+        if (*a == *b && *a != '\0') {
+            continue;
+        }
         while (is_space(*a)) {
             a++;
         }

@@ -78,29 +78,26 @@ static size_t known_names(const context *in, const cb_descriptor *descriptor) {
     return known;
 }
 
-/* The vendor's producer that knows the most names; its usual one wins a tie. */
-static size_t choose_producer(context *in, const cb_descriptor *descriptor, bool from_perfetto) {
-    const cb_producer *best = NULL;
-    size_t most = 0;
-    in->any_unit = false;
+/* The vendor's producer that knows the most names. A tie goes to the present one, else the usual.
+ */
+static void choose_producer(context *in, const cb_descriptor *descriptor, bool from_perfetto) {
+    const cb_producer *const hinted = in->producer;
+    size_t most = hinted != NULL ? known_names(in, descriptor) : 0;
+    context trial = *in;
     for (size_t i = 0; i < in->catalog->producers.count; i++) {
-        const cb_producer *producer = in->producer = &in->catalog->producers.items[i];
+        const cb_producer *producer = trial.producer = &in->catalog->producers.items[i];
         if (!cb_equal(producer->vendor, in->vendor->name) ||
-            (from_perfetto && !producer->is_default && producer->source_names.count == 0)) {
+            (from_perfetto && !producer->is_default && producer->source_names.count == 0) ||
+            (hinted != NULL && (producer == hinted || most == descriptor->specs.count))) {
             continue;
         }
-        const size_t known = known_names(in, descriptor);
-        if (best == NULL || known > most || (known == most && producer->is_default)) {
-            best = producer;
+        const size_t known = known_names(&trial, descriptor);
+        if (in->producer == NULL || known > most ||
+            (known == most && producer->is_default && hinted == NULL)) {
+            in->producer = producer;
             most = known;
         }
     }
-    in->producer = best;
-    /* A known name in the wrong unit still tells whose descriptor this is. */
-    in->any_unit = true;
-    const size_t known = known_names(in, descriptor);
-    in->any_unit = false;
-    return known;
 }
 
 static void vote(context *in, const cb_descriptor *descriptor, bool from_perfetto) {
@@ -109,7 +106,11 @@ static void vote(context *in, const cb_descriptor *descriptor, bool from_perfett
     bool tied = false;
     for (size_t i = 0; i < in->catalog->vendors.count; i++) {
         context candidate = {.catalog = in->catalog, .vendor = &in->catalog->vendors.items[i]};
-        const size_t known = choose_producer(&candidate, descriptor, from_perfetto);
+        choose_producer(&candidate, descriptor, from_perfetto);
+        /* A known name in the wrong unit still tells whose descriptor this is. */
+        candidate.any_unit = true;
+        const size_t known = known_names(&candidate, descriptor);
+        candidate.any_unit = false;
         tied = known == most || (known < most && tied);
         if (known > most) {
             best = candidate;
@@ -126,10 +127,12 @@ static bool identify(context *in, const cb_descriptor *descriptor, const cb_hint
     const cb_catalog *catalog = in->catalog;
     const cb_gpu *gpu = cb_find_gpu(catalog, hints->gpu);
     const cb_producer *producer = cb_find_producer(catalog, hints->producer);
-    for (size_t i = 0; producer == NULL && i < catalog->producers.count; i++) {
+    bool named_by_source = false;
+    for (size_t i = 0; i < catalog->producers.count; i++) {
         if (cb_given(hints->source_name) &&
             cb_strings_contain(catalog->producers.items[i].source_names, hints->source_name)) {
             producer = &catalog->producers.items[i];
+            named_by_source = true;
         }
     }
     const char *vendor = cb_given(hints->vendor) ? hints->vendor
@@ -147,9 +150,10 @@ static bool identify(context *in, const cb_descriptor *descriptor, const cb_hint
     if (in->vendor == NULL) {
         return cb_fail(diag, "unknown vendor '%s'; `cbridge catalog matrix` lists them", vendor);
     }
-    if (producer != NULL && cb_equal(producer->vendor, in->vendor->name)) {
-        in->producer = producer;
-    } else {
+    in->producer =
+        producer != NULL && cb_equal(producer->vendor, in->vendor->name) ? producer : NULL;
+    /* A profile names the GPU's usual driver, but this source may come from another. */
+    if (in->producer == NULL || (from_perfetto && !named_by_source)) {
         choose_producer(in, descriptor, from_perfetto);
     }
     in->gpu = gpu != NULL && cb_equal(gpu->vendor, in->vendor->name) ? gpu : NULL;

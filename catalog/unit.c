@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { LONGEST_TERM = 64, MAX_TERMS = 8, MAX_POWER = 100 };
+enum { LONGEST_TERM = 64, MAX_TERMS = 8, MAX_POWER = 100, RECENT_UNITS = 127 };
 
 typedef enum { PREFIX_NONE, PREFIX_LARGE, PREFIX_ANY } prefix_rule;
 
@@ -122,8 +122,7 @@ static bool parse_term(const char *text, cb_unit *unit) {
     return false;
 }
 
-bool cb_unit_parse(const char *text, cb_unit *unit) {
-    *unit = (cb_unit){.scale = 1};
+static bool parse_terms(const char *text, cb_unit *unit) {
     int sign = 1;
     for (size_t terms = 0; terms < MAX_TERMS; terms++) {
         char term[LONGEST_TERM];
@@ -147,6 +146,26 @@ bool cb_unit_parse(const char *text, cb_unit *unit) {
         text += size + 1;
     }
     return false;
+}
+
+/* A plan asks about a few dozen spellings thousands of times, which was half of its time. */
+bool cb_unit_parse(const char *text, cb_unit *unit) {
+    static _Thread_local struct {
+        char text[24];
+        cb_unit unit;
+    } recent[RECENT_UNITS];
+    const size_t slot = cb_name_hash(text) % RECENT_UNITS, size = strlen(text) + 1;
+    if (size > 1 && cb_equal(recent[slot].text, text)) {
+        *unit = recent[slot].unit;
+        return true;
+    }
+    *unit = (cb_unit){.scale = 1};
+    const bool understood = size > 1 && parse_terms(text, unit);
+    if (understood && size <= sizeof recent[slot].text) {
+        memcpy(recent[slot].text, text, size);
+        recent[slot].unit = *unit;
+    }
+    return understood;
 }
 
 bool cb_unit_same_dimension(cb_unit a, cb_unit b) {

@@ -226,15 +226,17 @@ static void add_entries(const cb_lookup *lookup, cJSON *json, const cb_counter *
 
 static void add_known_ids(const cb_lookup *lookup, cJSON *json, const cb_counter_hit *hit) {
     cJSON *list = cJSON_AddArrayToObject(json, "perfetto_ids");
-    for (size_t t = 0; t < lookup->catalog->id_tables.count; t++) {
-        const cb_id_table *table = &lookup->catalog->id_tables.items[t];
+    const cb_catalog *catalog = lookup->catalog;
+    for (size_t t = 0; t < catalog->id_tables.count; t++) {
+        const cb_id_table *table = &catalog->id_tables.items[t];
+        if (!cb_equal(table->vendor, hit->vendor)) {
+            continue;
+        }
+        const cb_gpu *gpu =
+            table->gpus.count == 1 ? cb_find_gpu(catalog, table->gpus.items[0]) : NULL;
         const bool applies =
-            cb_equal(table->vendor, hit->vendor) &&
-            cb_applies_to_producer(hit->counter->producers,
-                                   cb_find_producer(lookup->catalog, table->producer)) &&
-            (table->gpus.count != 1 ||
-             cb_applies_to_gpu(hit->counter->gpus,
-                               cb_find_gpu(lookup->catalog, table->gpus.items[0])));
+            cb_find_counter_by_key(catalog, table->vendor, hit->counter->key, gpu,
+                                   cb_find_producer(catalog, table->producer)) != NULL;
         for (size_t i = 0; applies && i < table->counters.count; i++) {
             if (cb_same_name(table->counters.items[i].name, hit->name)) {
                 cJSON *known = cb_json_append_object(list);

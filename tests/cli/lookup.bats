@@ -101,8 +101,9 @@ answer() {
     contains "$output" "| Metric | Unit | adreno | mali | powervr | qcom\_dsp |"
     contains "$output" "| Note | Caveat |"
     row='.metrics[] | select(.name == "gpu.memory.read.throughput") | .support'
-    [ "$(answer "$row | map_values(.missing)" matrix --device adreno-660 --device mali-g78)" = \
-        '{"adreno-660":null,"mali-g78":"needs --const mali.bus_bytes=VALUE"}' ]
+    python3 -c 'import traces as t; t.write("t", t.descriptor({1: "Output external read beats"}))'
+    [ "$(answer "$row | map_values(.missing)" matrix --device adreno-660 --device t)" = \
+        '{"adreno-660":null,"t":"needs --const mali.bus_bytes=VALUE"}' ]
 }
 
 @test "the page searches as one types, links each entry, and keeps text as text" {
