@@ -257,7 +257,11 @@ static void explain(cb_buf *out, const pair *one) {
         cb_buf_printf(out, ": unrelated, with a correlation of %.2f at best\n", match->correlation);
         break;
     case CB_CURVE_FEATURELESS:
-        cb_buf_printf(out, ": correlation %.2f at offset %s, but on so few changes (%.1f sigma) that it may be chance\n", match->correlation, cb_format_duration(match->offset_ns).text, match->evidence);
+        cb_buf_printf(out,
+                      ": correlation %.2f at offset %s, but on so few changes (%.1f sigma) that it "
+                      "may be chance\n",
+                      match->correlation, cb_format_duration(match->offset_ns).text,
+                      match->evidence);
         break;
     case CB_CURVE_SHORT_OVERLAP:
         cb_buf_printf(out, ": they match only over a short overlap, at offset %s\n",

@@ -59,8 +59,9 @@ static bool choose_reader(cb_source *source, cb_diag *diag) {
     }
     return source->reader != NULL ||
            cb_fail(diag,
-                   "%s: not a Perfetto trace, nor an export that cbridge recognizes; for a table, "
-                   "name its --time-column and --time-unit, or give --input-format",
+                   "%s: not a Perfetto trace, nor an export that cbridge recognizes. An export is "
+                   "uncompressed UTF-8 text; for a table, name its --time-column and --time-unit, "
+                   "or give --input-format",
                    source->input.name);
 }
 

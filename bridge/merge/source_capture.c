@@ -235,8 +235,10 @@ static bool add_counter(mapper *m, size_t index) {
            (!one->amounts || match->mapped || add_rate(m, (uint32_t)index, track));
 }
 
+/* Its counters are there, and what it lacks is something that the user can say. */
 static bool lacks_a_flag(const cb_binding *binding) {
-    return binding->status == CB_BINDING_NEEDS_CONSTANT || binding->status == CB_BINDING_NEEDS_GPU;
+    return binding->status != CB_BINDING_READY && (binding->status != CB_BINDING_NEEDS_COUNTER ||
+                                                   strstr(binding->missing, "--unit") != NULL);
 }
 
 static void warn_of_missing_flags(mapper *m) {

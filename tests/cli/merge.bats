@@ -349,6 +349,15 @@ PY
     contains "$output" "own names, as no metric follows from them: Mystery"
 }
 
+@test "a counter without a known unit names --unit, which then maps it" {
+    printf '%s\n' 'Time (us),Tiler active,GPU clock speed' 500000,10,600 1000000,20,700 >pvr.csv
+    run -0 "$CBRIDGE" export pvr.csv
+    contains "$output" "not mapped: gpu.clock.frequency"
+    contains "$output" "--unit"
+    run -0 "$CBRIDGE" export pvr.csv --unit 'GPU clock speed=MHz'
+    contains "$output" "gpu.clock.frequency,,600000000,Hz"
+}
+
 @test "an input can be a pipe, and the output standard output" {
     "$CBRIDGE" merge trace.pftrace - --align start -o - <dsp.txt >out.pftrace
     run -0 --separate-stderr "$CBRIDGE" export - --metrics dsp.utilization <out.pftrace
