@@ -38,6 +38,7 @@ typedef struct {
     size_t latest_sequence;
     unsigned flushes;
     bool stopped_by_caller;
+    bool unreadable; /* the fault is in the file's compression or its medium, not in a packet */
     cb_diag *diag;
 } reader;
 
@@ -224,10 +225,14 @@ static bool deliver(reader *self, cb_packet *packet, const envelope *outer) {
     return !self->stopped_by_caller;
 }
 
+static bool fill(reader *self, cb_stream *stream, size_t size) {
+    self->unreadable = stream->window.size < size && !cb_stream_fill(stream, size, self->diag);
+    return !self->unreadable;
+}
+
 /* Leaves `framed` absent when the stream ends before a whole packet. */
 static bool next_packet(reader *self, cb_stream *stream, cb_packet *packet) {
-    if (stream->window.size <= CB_VARINT_MAX &&
-        !cb_stream_fill(stream, 1 + CB_VARINT_MAX, self->diag)) {
+    if (!fill(self, stream, 1 + CB_VARINT_MAX)) {
         return false;
     }
     cb_bytes rest = stream->window;
@@ -248,7 +253,7 @@ static bool next_packet(reader *self, cb_stream *stream, cb_packet *packet) {
                        self->offset, CB_MAX_PACKET_BYTES >> 20);
     }
     const size_t head = stream->window.size - rest.size, whole = head + (size_t)size;
-    if (stream->window.size < whole && !cb_stream_fill(stream, whole, self->diag)) {
+    if (!fill(self, stream, whole)) {
         return false;
     }
     if (stream->window.size >= whole) {
@@ -350,10 +355,18 @@ bool cb_read_trace(const cb_input *input, const cb_read_request *request, cb_rea
     return run(&self, result);
 }
 
+static bool note_sequence(void *user, const cb_packet *packet, cb_diag *diag) {
+    (void)diag;
+    *(bool *)user |= packet->sequence != 0 && packet->kind != 0;
+    return true;
+}
+
+/* A damaged trace counts as one, so that reading it names the damage. */
 bool cb_is_trace(const cb_input *input) {
     cb_diag diag = {0};
-    const cb_read_request request = {0};
+    bool sequenced = false;
+    const cb_read_request request = {.on_packet = note_sequence, .user = &sequenced};
     reader self = {
         .input = input, .request = &request, .packet_limit = PACKETS_TO_RECOGNIZE, .diag = &diag};
-    return run(&self, NULL);
+    return run(&self, NULL) || sequenced || self.unreadable;
 }

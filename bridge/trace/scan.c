@@ -317,9 +317,10 @@ bool cb_scan_trace(cb_scan *scan, const cb_input *input, cb_packet_fn on_packet,
     }
     if (scan->file.cut_off) {
         cb_warn(diag,
-                "%s is cut off: its %" PRIu64 " whole packets are kept, and the %" PRIu64
-                " bytes of the last, incomplete one are dropped",
-                input->name, scan->file.packets, scan->file.cut_bytes);
+                "%s is cut off: its %" PRIu64 " whole packets are kept, and its tail of %" PRIu64
+                " byte%s is dropped",
+                input->name, scan->file.packets, scan->file.cut_bytes,
+                scan->file.cut_bytes == 1 ? "" : "s");
     }
     return true;
 }

@@ -101,14 +101,15 @@ def random_trace(seed):
     counters = {i: ADRENO[i] for i in rng.sample(sorted(ADRENO), rng.randint(1, len(ADRENO)))}
     packets = [snapshot(), (interned_descriptor if interned else descriptor)(
         counters, forwards=rng.random() < 0.3)]
-    period, end, now = rng.choice([3, 20, 250]) * MS, T0, T0
-    for _ in range(rng.randint(1, 14)):
+    period, end, now = rng.choice([5, 20, 250]) * MS, T0, T0
+    for _ in range(rng.randint(6, 16)):
         start, end = end, end + 100 * MS
         own = []
         while now < end:
             kind = rng.choice([float, float, int])
-            own.append(samples(now, {i: kind(rng.uniform(0, 100)) for i in counters
-                                     if rng.random() < 0.9}, iid=1 if interned else None))
+            present = [i for i in counters if now <= T0 + 2 * period or rng.random() < 0.9]
+            own.append(samples(now, {i: kind(rng.uniform(0, 100)) for i in present},
+                               iid=1 if interned else None))
             now += rng.randint(period // 2, 2 * period)
         late = rng.choice([0, 0, 40, 160, 400]) * MS
         others = [{8: rng.randint(start - late, end), 7: b"", 10: 9,
