@@ -1,6 +1,7 @@
 #include "bridge/report/meter.h"
 
 #include <math.h>
+#include <string.h>
 
 static const cb_tally EMPTY_TALLY = {.min = INFINITY, .max = -INFINITY};
 
@@ -45,7 +46,7 @@ void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double hi
                         .plot = take(timeline, bins, sizeof(cb_plot_bin))};
 }
 
-cb_bucket *cb_meter_new_page(cb_meter *meter, size_t page) {
+static cb_bucket *new_page(cb_meter *meter, size_t page) {
     cb_bucket *buckets = take(meter->timeline, CB_METER_BUCKETS, sizeof *buckets);
     meter->pages[page] = buckets;
     if (buckets == NULL) {
@@ -125,7 +126,29 @@ static void open_stretch(cb_meter *meter, int64_t time_ns) {
     meter->open_pages = in_window(timeline, time_ns) ? meter->pages : NULL;
 }
 
-void cb_meter_add_across(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value) {
+/* False when that took the last of the memory for histograms, and `pages` is gone. */
+static inline bool weigh(cb_meter *meter, cb_tally *tally, cb_bucket **pages, double ns, double value) {
+    tally->sum += value * ns;
+    tally->covered_ns += ns;
+    tally->active_ns += value != 0 ? ns : 0;
+    tally->min = tally->min < value ? tally->min : value;
+    tally->max = tally->max > value ? tally->max : value;
+    if (pages == NULL) {
+        return true;
+    }
+    const float narrow = (float)value;
+    uint32_t bits = 0;
+    memcpy(&bits, &narrow, sizeof bits);
+    cb_bucket *page = pages[bits >> 23];
+    if (__builtin_expect(page == NULL, 0) && (page = new_page(meter, bits >> 23)) == NULL) {
+        return false;
+    }
+    cb_bucket *bucket = &page[(bits >> 16) % CB_METER_BUCKETS];
+    *bucket = (cb_bucket){bucket->ns + ns, value};
+    return true;
+}
+
+void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value) {
     const cb_timeline *timeline = meter->timeline;
     start_ns = cb_later(start_ns, timeline->bounds.start_ns);
     end_ns = cb_earlier(end_ns, timeline->bounds.end_ns);
@@ -145,12 +168,46 @@ void cb_meter_add_across(cb_meter *meter, int64_t start_ns, int64_t end_ns, doub
             open_stretch(meter, start_ns);
         }
         int64_t stop_ns = cb_earlier(end_ns, meter->stretch.end_ns);
-        cb_meter_weigh(meter, (double)(stop_ns - start_ns), value);
+        weigh(meter, &meter->open, meter->open_pages, (double)(stop_ns - start_ns), value);
         start_ns = stop_ns;
     }
 }
 
-const cb_bucket *cb_meter_next_bucket(const cb_meter *meter, size_t *cursor) {
+/* Takes the plausible values of the intervals from `at` to `end`, which lie in the open stretch,
+ * and gives the first that it did not take. The tally stays in registers. */
+static size_t add_inside(cb_meter *meter, const double *ns, const double *values, size_t stride, size_t at, size_t end) {
+    cb_tally tally = meter->open;
+    cb_bucket **pages = meter->open_pages;
+    const double low = meter->low, high = meter->high;
+    const size_t first = at;
+    for (const double *value = values + at * stride; at < end && *value >= low && *value <= high; value += stride) {
+        if (!weigh(meter, &tally, pages, ns[at++], *value)) {
+            break;
+        }
+    }
+    tally.samples += at - first;
+    meter->open = tally;
+    return at;
+}
+
+void cb_meter_add_batch(cb_meter *meter, const cb_intervals *intervals, const double *values, size_t stride) {
+    const cb_window_range *ranges = intervals->ranges;
+    for (size_t at = 0; at < intervals->count; at++) {
+        if (ranges[at].start_ns >= meter->stretch.start_ns) {
+            size_t end = intervals->count;
+            while (end > at && ranges[end - 1].end_ns > meter->stretch.end_ns) {
+                end--;
+            }
+            at = add_inside(meter, intervals->ns, values, stride, at, end);
+        }
+        if (at < intervals->count) {
+            cb_meter_add(meter, ranges[at].start_ns, ranges[at].end_ns, values[at * stride]);
+        }
+    }
+}
+
+/* Steps through the window's values, lowest first. Start `cursor` at 0; NULL after the last. */
+static const cb_bucket *next_bucket(const cb_meter *meter, size_t *cursor) {
     const size_t all = (size_t)CB_METER_PAGES * CB_METER_BUCKETS, half = all / 2;
     while (meter->pages != NULL && *cursor < all) {
         /* The bits of negative floats count away from zero. */
@@ -167,7 +224,7 @@ const cb_bucket *cb_meter_next_bucket(const cb_meter *meter, size_t *cursor) {
 double cb_meter_percentile(const cb_meter *meter, double share) {
     double below_ns = 0, value = NAN;
     size_t cursor = 0;
-    for (const cb_bucket *bucket; (bucket = cb_meter_next_bucket(meter, &cursor)) != NULL;) {
+    for (const cb_bucket *bucket; (bucket = next_bucket(meter, &cursor)) != NULL;) {
         value = bucket->value;
         below_ns += bucket->ns;
         if (below_ns >= share * meter->window.covered_ns) {

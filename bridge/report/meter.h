@@ -5,8 +5,6 @@
 #include "base/arena.h"
 #include "bridge/report/window.h"
 
-#include <string.h>
-
 enum {
     CB_TIMELINE_VIEWS = 3,
     /* What the histograms and plots of all meters may take. A meter that needs more has none.
@@ -16,6 +14,7 @@ enum {
      * of the mantissa's top bits. So a bucket is at most 1/128 (0.8%) of its values wide. */
     CB_METER_PAGES = 512,
     CB_METER_BUCKETS = 128,
+    CB_METER_BATCH = 64,
 };
 
 typedef struct {
@@ -73,49 +72,22 @@ void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double hi
 void cb_meter_flush(cb_meter *meter);
 /* The value that `share` (0 to 1) of the covered window is at or below; NaN when unknown. */
 double cb_meter_percentile(const cb_meter *meter, double share);
-/* Steps through the window's values, lowest first. Start `cursor` at 0; NULL after the last. */
-const cb_bucket *cb_meter_next_bucket(const cb_meter *meter, size_t *cursor);
 
 /* Both are NaN without any such time. */
 double cb_tally_mean(const cb_tally *tally);
 double cb_tally_active_mean(const cb_tally *tally);
 
-/* The rare paths of cb_meter_add. */
-void cb_meter_add_across(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value);
-cb_bucket *cb_meter_new_page(cb_meter *meter, size_t page);
+/* The signal had `value` from start_ns to end_ns. NaN is no value. */
+void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value);
 
-static inline void cb_meter_weigh(cb_meter *meter, double ns, double value) {
-    cb_tally *open = &meter->open;
-    open->sum += value * ns;
-    open->covered_ns += ns;
-    open->active_ns += value != 0 ? ns : 0;
-    open->min = open->min < value ? open->min : value;
-    open->max = open->max > value ? open->max : value;
-    if (meter->open_pages != NULL) {
-        float narrow = (float)value;
-        uint32_t bits = 0;
-        memcpy(&bits, &narrow, sizeof bits);
-        cb_bucket *page = meter->open_pages[bits >> 23];
-        if (page == NULL) {
-            page = cb_meter_new_page(meter, bits >> 23);
-        }
-        if (page != NULL) {
-            cb_bucket *bucket = &page[(bits >> 16) % CB_METER_BUCKETS];
-            bucket->ns += ns;
-            bucket->value = value;
-        }
-    }
-}
+/* Intervals in time order, none empty or overlapping, which several signals share. */
+typedef struct {
+    cb_window_range ranges[CB_METER_BATCH];
+    double ns[CB_METER_BATCH]; /* the length of each */
+    size_t count;
+} cb_intervals;
 
-/* The signal had `value` from start_ns to end_ns. */
-static inline void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value) {
-    if (start_ns >= meter->stretch.start_ns && end_ns <= meter->stretch.end_ns &&
-        start_ns < end_ns && value >= meter->low && value <= meter->high) {
-        meter->open.samples++;
-        cb_meter_weigh(meter, (double)(end_ns - start_ns), value);
-    } else {
-        cb_meter_add_across(meter, start_ns, end_ns, value);
-    }
-}
+/* As cb_meter_add for each interval, but several times faster. Values lie `stride` apart. */
+void cb_meter_add_batch(cb_meter *meter, const cb_intervals *intervals, const double *values, size_t stride);
 
 #endif

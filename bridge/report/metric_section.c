@@ -6,12 +6,47 @@
 #include <float.h>
 #include <math.h>
 
+/* Rows of the same tracks, held back so that each meter takes many values at once. */
+typedef struct {
+    cb_intervals intervals;
+    size_t width;
+    double values[]; /* row by row */
+} batch;
+
+typedef struct {
+    cb_meter *meters;
+    batch **batches; /* by their first track */
+    cb_arena *arena;
+} meter_bank;
+
+static void drain(meter_bank *bank, size_t first) {
+    batch *rows = bank->batches[first];
+    for (size_t i = 0; i < rows->width; i++) {
+        cb_meter_add_batch(&bank->meters[first + i], &rows->intervals, &rows->values[i], rows->width);
+    }
+    rows->intervals.count = 0;
+}
+
 static bool on_row(void *user, const cb_row *row, cb_diag *diag) {
-    cb_meter *meters = (cb_meter *)user + row->first;
-    const int64_t start_ns = row->start_ns, end_ns = row->end_ns;
-    (void)diag;
-    for (size_t i = 0; i < row->count; i++) {
-        cb_meter_add(&meters[i], start_ns, end_ns, row->values[i]);
+    meter_bank *bank = user;
+    const size_t row_bytes = row->count * sizeof(double);
+    if (row->count == 0) {
+        return true;
+    }
+    if (bank->batches[row->first] == NULL) {
+        bank->batches[row->first] = cb_arena_alloc(bank->arena, 1, sizeof(batch) + CB_METER_BATCH * row_bytes);
+    }
+    batch *rows = bank->batches[row->first];
+    if (rows == NULL) {
+        return cb_fail_memory(diag);
+    }
+    const size_t at = rows->intervals.count++;
+    rows->width = row->count;
+    rows->intervals.ranges[at] = (cb_window_range){row->start_ns, row->end_ns};
+    rows->intervals.ns[at] = (double)(cb_window_clamp(row->end_ns) - cb_window_clamp(row->start_ns));
+    memcpy(&rows->values[at * row->count], row->values, row_bytes);
+    if (at + 1 == CB_METER_BATCH) {
+        drain(bank, row->first);
     }
     return true;
 }
@@ -149,7 +184,8 @@ static bool measure_tracks(cb_study *study, cb_normalizer *normalizer, cb_diag *
     const cb_stream_tracks tracks = cb_normalizer_tracks(normalizer);
     cb_meter *meters = cb_arena_alloc(&study->arena, tracks.count, sizeof *meters);
     cJSON *json = cJSON_AddObjectToObject(study->json, "metrics");
-    if (meters == NULL) {
+    meter_bank bank = {meters, cb_arena_alloc(&study->arena, tracks.count, sizeof(batch *)), &study->arena};
+    if (meters == NULL || bank.batches == NULL) {
         return cb_fail_memory(diag);
     }
     for (size_t i = 0; i < tracks.count; i++) {
@@ -158,11 +194,14 @@ static bool measure_tracks(cb_study *study, cb_normalizer *normalizer, cb_diag *
                       metric != NULL ? metric->max : FLT_MAX);
     }
     if (tracks.count > 0 &&
-        !cb_normalizer_run(normalizer, &(cb_row_sink){.on_row = on_row, .user = meters}, diag)) {
+        !cb_normalizer_run(normalizer, &(cb_row_sink){.on_row = on_row, .user = &bank}, diag)) {
         return false;
     }
     cb_normalizer_warn(normalizer, diag);
     for (size_t i = 0; i < tracks.count; i++) {
+        if (bank.batches[i] != NULL) {
+            drain(&bank, i);
+        }
         put_track(study, &tracks.items[i], &meters[i],
                   cb_json_add_named(json, tracks.items[i].track.name));
     }
