@@ -42,17 +42,8 @@ void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double hi
                         .window = EMPTY_TALLY,
                         .rest = EMPTY_TALLY,
                         .frame = EMPTY_TALLY,
-                        .pages = take(timeline, CB_METER_PAGES, sizeof(cb_bucket *)),
+                        .pages = take(timeline, CB_METER_PAGES, sizeof(cb_page *)),
                         .plot = take(timeline, bins, sizeof(cb_plot_bin))};
-}
-
-static cb_bucket *new_page(cb_meter *meter, size_t page) {
-    cb_bucket *buckets = take(meter->timeline, CB_METER_BUCKETS, sizeof *buckets);
-    meter->pages[page] = buckets;
-    if (buckets == NULL) {
-        meter->pages = meter->open_pages = NULL;
-    }
-    return buckets;
 }
 
 static bool holds(cb_window_range range, int64_t time_ns) {
@@ -126,26 +117,45 @@ static void open_stretch(cb_meter *meter, int64_t time_ns) {
     meter->open_pages = in_window(timeline, time_ns) ? meter->pages : NULL;
 }
 
-/* False when that took the last of the memory for histograms, and `pages` is gone. */
-static inline bool weigh(cb_meter *meter, cb_tally *tally, cb_bucket **pages, double ns, double value) {
-    tally->sum += value * ns;
-    tally->covered_ns += ns;
-    tally->active_ns += value != 0 ? ns : 0;
-    tally->min = tally->min < value ? tally->min : value;
-    tally->max = tally->max > value ? tally->max : value;
-    if (pages == NULL) {
-        return true;
-    }
+/* The bucket's time, with its value CB_METER_BUCKETS further on. NULL once the memory for
+ * histograms has run out, which leaves this meter without one. */
+static inline double *find_bucket(cb_meter *meter, cb_page **pages, double value) {
     const float narrow = (float)value;
     uint32_t bits = 0;
     memcpy(&bits, &narrow, sizeof bits);
-    cb_bucket *page = pages[bits >> 23];
-    if (__builtin_expect(page == NULL, 0) && (page = new_page(meter, bits >> 23)) == NULL) {
-        return false;
+    cb_page *page = pages[bits >> 23];
+    if (__builtin_expect(page == NULL, 0)) {
+        page = pages[bits >> 23] = take(meter->timeline, 1, sizeof *page);
+        if (page == NULL) {
+            meter->pages = meter->open_pages = NULL;
+            return NULL;
+        }
     }
-    cb_bucket *bucket = &page[(bits >> 16) % CB_METER_BUCKETS];
-    *bucket = (cb_bucket){bucket->ns + ns, value};
-    return true;
+    return &page->cells[(bits >> 16) % CB_METER_BUCKETS];
+}
+
+static inline void fill_bucket(double *bucket, double ns, const double *value) {
+    if (__builtin_expect(!(*bucket > 0), 0)) {
+        bucket[CB_METER_BUCKETS] = *value;
+    }
+    *bucket += ns;
+}
+
+static void weigh(cb_meter *meter, double ns, double value) {
+    cb_tally *open = &meter->open;
+    open->sum += value * ns;
+    open->covered_ns += ns;
+    open->active_ns += value != 0 ? ns : 0;
+    open->min = open->min < value ? open->min : value;
+    open->max = open->max > value ? open->max : value;
+    double *bucket = meter->open_pages != NULL ? find_bucket(meter, meter->open_pages, value) : NULL;
+    if (bucket != NULL) {
+        fill_bucket(bucket, ns, &value);
+    }
+}
+
+static bool stretch_holds(const cb_meter *meter, int64_t start_ns, int64_t end_ns) {
+    return start_ns >= meter->stretch.start_ns && end_ns <= meter->stretch.end_ns;
 }
 
 void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value) {
@@ -155,80 +165,144 @@ void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double valu
     if (end_ns <= start_ns || isnan(value)) {
         return;
     }
-    int64_t inside_ns = cb_window_overlap(timeline->window, start_ns, end_ns);
     if (value < meter->low || value > meter->high) {
-        meter->implausible += inside_ns > 0;
+        meter->implausible += cb_window_overlap(timeline->window, start_ns, end_ns) > 0;
         return;
     }
+    if (stretch_holds(meter, start_ns, end_ns)) {
+        meter->open.samples++;
+        weigh(meter, (double)(end_ns - start_ns), value);
+        return;
+    }
+    const int64_t inside_ns = cb_window_overlap(timeline->window, start_ns, end_ns);
     meter->window.samples += inside_ns > 0;
     meter->rest.samples += inside_ns < end_ns - start_ns;
-    meter->frame.samples += start_ns < timeline->frame.end_ns && end_ns > timeline->frame.start_ns;
     while (start_ns < end_ns) {
         if (!holds(meter->stretch, start_ns)) {
             open_stretch(meter, start_ns);
         }
-        int64_t stop_ns = cb_earlier(end_ns, meter->stretch.end_ns);
-        weigh(meter, &meter->open, meter->open_pages, (double)(stop_ns - start_ns), value);
+        const int64_t stop_ns = cb_earlier(end_ns, meter->stretch.end_ns);
+        weigh(meter, (double)(stop_ns - start_ns), value);
         start_ns = stop_ns;
     }
 }
 
-/* Takes the plausible values of the intervals from `at` to `end`, which lie in the open stretch,
- * and gives the first that it did not take. The tally stays in registers. */
-static size_t add_inside(cb_meter *meter, const double *ns, const double *values, size_t stride, size_t at, size_t end) {
-    cb_tally tally = meter->open;
-    cb_bucket **pages = meter->open_pages;
-    const double low = meter->low, high = meter->high;
-    const size_t first = at;
-    for (const double *value = values + at * stride; at < end && *value >= low && *value <= high; value += stride) {
-        if (!weigh(meter, &tally, pages, ns[at++], *value)) {
-            break;
-        }
+/* LANES meters are tallied side by side. */
+enum { BATCH_ROWS = 512, LANES = 2 };
+typedef double lane_values __attribute__((vector_size(LANES * sizeof(double))));
+typedef int64_t lane_bits __attribute__((vector_size(sizeof(lane_values))));
+
+struct cb_meter_batch {
+    cb_meter *meters;
+    size_t count, stride, rows;
+    cb_window_range ranges[BATCH_ROWS];
+    double ns[BATCH_ROWS], total_ns;
+    double values[]; /* row by row */
+};
+
+typedef struct {
+    lane_values sum, active_ns, min, max;
+} lane_tallies;
+
+cb_meter_batch *cb_meter_batch_new(cb_meter *meters, size_t count, cb_arena *arena) {
+    const size_t stride = (count + LANES - 1) / LANES * LANES;
+    cb_meter_batch *batch = cb_arena_alloc(arena, 1, sizeof *batch + BATCH_ROWS * stride * sizeof(double));
+    if (batch != NULL) {
+        batch->meters = meters;
+        batch->count = count;
+        batch->stride = stride;
     }
-    tally.samples += at - first;
-    meter->open = tally;
-    return at;
+    return batch;
 }
 
-void cb_meter_add_batch(cb_meter *meter, const cb_intervals *intervals, const double *values, size_t stride) {
-    const cb_window_range *ranges = intervals->ranges;
-    for (size_t at = 0; at < intervals->count; at++) {
-        if (ranges[at].start_ns >= meter->stretch.start_ns) {
-            size_t end = intervals->count;
-            while (end > at && ranges[end - 1].end_ns > meter->stretch.end_ns) {
-                end--;
-            }
-            at = add_inside(meter, intervals->ns, values, stride, at, end);
+static inline lane_values choose(lane_bits first, lane_values a, lane_values b) {
+    return (lane_values)((first & (lane_bits)a) | (~first & (lane_bits)b));
+}
+
+__attribute__((noinline)) static lane_tallies tally_lanes(const cb_meter_batch *batch, const double *values) {
+    lane_values sum = {0}, active_ns = {0}, min, max, value;
+    memcpy(&min, values, sizeof min);
+    max = min;
+    for (size_t row = 0; row < batch->rows; row++, values += batch->stride) {
+        const lane_values ns = {batch->ns[row], batch->ns[row]};
+        memcpy(&value, values, sizeof value);
+        sum += value * ns;
+        active_ns += (lane_values)((lane_bits)(value != 0) & (lane_bits)ns);
+        min = choose((lane_bits)(min < value), min, value);
+        max = choose((lane_bits)(max > value), max, value);
+    }
+    return (lane_tallies){sum, active_ns, min, max};
+}
+
+/* A gap, an implausible value or an edge of the stretch sends the values through one by one. */
+static void add_column(const cb_meter_batch *batch, size_t column, const cb_tally *tally) {
+    cb_meter *meter = &batch->meters[column];
+    const double *value = &batch->values[column];
+    const size_t rows = batch->rows, stride = batch->stride;
+    if (isnan(tally->sum) || tally->min < meter->low || tally->max > meter->high ||
+        !stretch_holds(meter, batch->ranges[0].start_ns, batch->ranges[rows - 1].end_ns)) {
+        for (size_t row = 0; row < rows; row++) {
+            cb_meter_add(meter, batch->ranges[row].start_ns, batch->ranges[row].end_ns, value[row * stride]);
         }
-        if (at < intervals->count) {
-            cb_meter_add(meter, ranges[at].start_ns, ranges[at].end_ns, values[at * stride]);
+        return;
+    }
+    add_tally(&meter->open, tally);
+    if (meter->open_pages == NULL) {
+        return;
+    }
+    /* Reading the trace pushes the buckets out of the cache, so all are fetched before any is used. */
+    cb_page **pages = meter->open_pages;
+    double *buckets[BATCH_ROWS];
+    for (size_t row = 0; row < rows; row++) {
+        buckets[row] = find_bucket(meter, pages, value[row * stride]);
+        if (buckets[row] == NULL) {
+            return;
         }
+        __builtin_prefetch(buckets[row], 1);
+    }
+    for (size_t row = 0; row < rows; row++) {
+        fill_bucket(buckets[row], batch->ns[row], &value[row * stride]);
     }
 }
 
-/* Steps through the window's values, lowest first. Start `cursor` at 0; NULL after the last. */
-static const cb_bucket *next_bucket(const cb_meter *meter, size_t *cursor) {
-    const size_t all = (size_t)CB_METER_PAGES * CB_METER_BUCKETS, half = all / 2;
-    while (meter->pages != NULL && *cursor < all) {
-        /* The bits of negative floats count away from zero. */
-        size_t index = *cursor < half ? all - 1 - *cursor : *cursor - half;
-        const cb_bucket *page = meter->pages[index / CB_METER_BUCKETS];
-        *cursor += page == NULL ? CB_METER_BUCKETS : 1;
-        if (page != NULL && page[index % CB_METER_BUCKETS].ns > 0) {
-            return &page[index % CB_METER_BUCKETS];
+void cb_meter_batch_drain(cb_meter_batch *batch) {
+    for (size_t first = 0; batch->rows > 0 && first < batch->count; first += LANES) {
+        const lane_tallies lanes = tally_lanes(batch, &batch->values[first]);
+        for (size_t i = 0; i < LANES && first + i < batch->count; i++) {
+            add_column(batch, first + i,
+                       &(cb_tally){lanes.sum[i], batch->total_ns, lanes.active_ns[i], lanes.min[i], lanes.max[i], batch->rows});
         }
     }
-    return NULL;
+    batch->rows = 0;
+    batch->total_ns = 0;
+}
+
+void cb_meter_batch_add(cb_meter_batch *batch, int64_t start_ns, int64_t end_ns, const double *values) {
+    const size_t row = batch->rows++;
+    batch->ranges[row] = (cb_window_range){start_ns, end_ns};
+    batch->ns[row] = (double)(cb_window_clamp(end_ns) - cb_window_clamp(start_ns));
+    batch->total_ns += batch->ns[row];
+    memcpy(&batch->values[row * batch->stride], values, batch->count * sizeof *values);
+    if (batch->rows == BATCH_ROWS) {
+        cb_meter_batch_drain(batch);
+    }
 }
 
 double cb_meter_percentile(const cb_meter *meter, double share) {
+    const size_t half = CB_METER_PAGES / 2;
     double below_ns = 0, value = NAN;
-    size_t cursor = 0;
-    for (const cb_bucket *bucket; (bucket = next_bucket(meter, &cursor)) != NULL;) {
-        value = bucket->value;
-        below_ns += bucket->ns;
-        if (below_ns >= share * meter->window.covered_ns) {
-            break;
+    for (size_t i = 0; meter->pages != NULL && i < CB_METER_PAGES; i++) {
+        /* The bits of negative floats count away from zero. */
+        const cb_page *page = meter->pages[i < half ? CB_METER_PAGES - 1 - i : i - half];
+        for (size_t j = 0; page != NULL && j < CB_METER_BUCKETS; j++) {
+            const size_t bucket = i < half ? CB_METER_BUCKETS - 1 - j : j;
+            if (page->cells[bucket] > 0) {
+                value = page->cells[CB_METER_BUCKETS + bucket];
+                below_ns += page->cells[bucket];
+                if (below_ns >= share * meter->window.covered_ns) {
+                    return value;
+                }
+            }
         }
     }
     return value;

@@ -14,7 +14,6 @@ enum {
      * of the mantissa's top bits. So a bucket is at most 1/128 (0.8%) of its values wide. */
     CB_METER_PAGES = 512,
     CB_METER_BUCKETS = 128,
-    CB_METER_BATCH = 64,
 };
 
 typedef struct {
@@ -46,8 +45,10 @@ typedef struct {
 } cb_tally;
 
 typedef struct {
-    double ns, value; /* the last value that fell in the bucket stands for all */
-} cb_bucket;
+    /* Each bucket's time, and then the first value that fell in each, which stands for all. */
+    double cells[2 * CB_METER_BUCKETS];
+    char spacing[64]; /* so that pages do not all compete for the same half of the cache */
+} cb_page;
 
 typedef struct {
     double sum, covered_ns;
@@ -58,11 +59,11 @@ typedef struct {
     cb_window_range stretch;
     cb_tally open;
     double low, high;       /* the plausible range */
-    cb_bucket **open_pages; /* `pages` while the stretch is in the window, else NULL */
+    cb_page **open_pages; /* `pages` while the stretch is in the window, else NULL */
 
     cb_timeline *timeline;
     cb_tally window, rest, frame; /* `frame` is part of `window` */
-    cb_bucket **pages;            /* NULL without a histogram */
+    cb_page **pages;            /* NULL without a histogram */
     cb_plot_bin *plot;            /* the views one after another; NULL without a plot */
     uint64_t implausible;
 } cb_meter;
@@ -80,14 +81,15 @@ double cb_tally_active_mean(const cb_tally *tally);
 /* The signal had `value` from start_ns to end_ns. NaN is no value. */
 void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value);
 
-/* Intervals in time order, none empty or overlapping, which several signals share. */
-typedef struct {
-    cb_window_range ranges[CB_METER_BATCH];
-    double ns[CB_METER_BATCH]; /* the length of each */
-    size_t count;
-} cb_intervals;
+/* Rows of values that neighbouring meters share, held back to be weighed together, which is
+ * several times as fast. */
+typedef struct cb_meter_batch cb_meter_batch;
 
-/* As cb_meter_add for each interval, but several times faster. Values lie `stride` apart. */
-void cb_meter_add_batch(cb_meter *meter, const cb_intervals *intervals, const double *values, size_t stride);
+/* Lives in `arena`; NULL without memory. */
+cb_meter_batch *cb_meter_batch_new(cb_meter *meters, size_t count, cb_arena *arena);
+/* A value for each meter. Rows come in time order, and do not overlap. */
+void cb_meter_batch_add(cb_meter_batch *batch, int64_t start_ns, int64_t end_ns, const double *values);
+/* Call after the last row. */
+void cb_meter_batch_drain(cb_meter_batch *batch);
 
 #endif

@@ -6,48 +6,22 @@
 #include <float.h>
 #include <math.h>
 
-/* Rows of the same tracks, held back so that each meter takes many values at once. */
-typedef struct {
-    cb_intervals intervals;
-    size_t width;
-    double values[]; /* row by row */
-} batch;
-
 typedef struct {
     cb_meter *meters;
-    batch **batches; /* by their first track */
+    cb_meter_batch **batches; /* by their first track */
     cb_arena *arena;
 } meter_bank;
 
-static void drain(meter_bank *bank, size_t first) {
-    batch *rows = bank->batches[first];
-    for (size_t i = 0; i < rows->width; i++) {
-        cb_meter_add_batch(&bank->meters[first + i], &rows->intervals, &rows->values[i], rows->width);
-    }
-    rows->intervals.count = 0;
-}
-
 static bool on_row(void *user, const cb_row *row, cb_diag *diag) {
     meter_bank *bank = user;
-    const size_t row_bytes = row->count * sizeof(double);
     if (row->count == 0) {
         return true;
     }
-    if (bank->batches[row->first] == NULL) {
-        bank->batches[row->first] = cb_arena_alloc(bank->arena, 1, sizeof(batch) + CB_METER_BATCH * row_bytes);
-    }
-    batch *rows = bank->batches[row->first];
-    if (rows == NULL) {
+    cb_meter_batch **batch = &bank->batches[row->first];
+    if (*batch == NULL && (*batch = cb_meter_batch_new(&bank->meters[row->first], row->count, bank->arena)) == NULL) {
         return cb_fail_memory(diag);
     }
-    const size_t at = rows->intervals.count++;
-    rows->width = row->count;
-    rows->intervals.ranges[at] = (cb_window_range){row->start_ns, row->end_ns};
-    rows->intervals.ns[at] = (double)(cb_window_clamp(row->end_ns) - cb_window_clamp(row->start_ns));
-    memcpy(&rows->values[at * row->count], row->values, row_bytes);
-    if (at + 1 == CB_METER_BATCH) {
-        drain(bank, row->first);
-    }
+    cb_meter_batch_add(*batch, row->start_ns, row->end_ns, row->values);
     return true;
 }
 
@@ -184,7 +158,7 @@ static bool measure_tracks(cb_study *study, cb_normalizer *normalizer, cb_diag *
     const cb_stream_tracks tracks = cb_normalizer_tracks(normalizer);
     cb_meter *meters = cb_arena_alloc(&study->arena, tracks.count, sizeof *meters);
     cJSON *json = cJSON_AddObjectToObject(study->json, "metrics");
-    meter_bank bank = {meters, cb_arena_alloc(&study->arena, tracks.count, sizeof(batch *)), &study->arena};
+    meter_bank bank = {meters, cb_arena_alloc(&study->arena, tracks.count, sizeof(cb_meter_batch *)), &study->arena};
     if (meters == NULL || bank.batches == NULL) {
         return cb_fail_memory(diag);
     }
@@ -200,7 +174,7 @@ static bool measure_tracks(cb_study *study, cb_normalizer *normalizer, cb_diag *
     cb_normalizer_warn(normalizer, diag);
     for (size_t i = 0; i < tracks.count; i++) {
         if (bank.batches[i] != NULL) {
-            drain(&bank, i);
+            cb_meter_batch_drain(bank.batches[i]);
         }
         put_track(study, &tracks.items[i], &meters[i],
                   cb_json_add_named(json, tracks.items[i].track.name));
