@@ -148,7 +148,8 @@ static void weigh(cb_meter *meter, double ns, double value) {
     open->active_ns += value != 0 ? ns : 0;
     open->min = open->min < value ? open->min : value;
     open->max = open->max > value ? open->max : value;
-    double *bucket = meter->open_pages != NULL ? find_bucket(meter, meter->open_pages, value) : NULL;
+    double *bucket =
+        meter->open_pages != NULL ? find_bucket(meter, meter->open_pages, value) : NULL;
     if (bucket != NULL) {
         fill_bucket(bucket, ns, &value);
     }
@@ -188,7 +189,7 @@ void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double valu
 }
 
 /* LANES meters are tallied side by side. */
-enum { BATCH_ROWS = 512, LANES = 2 };
+enum { BATCH_ROWS = 64, LANES = 2 };
 typedef double lane_values __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t lane_bits __attribute__((vector_size(sizeof(lane_values))));
 
@@ -206,7 +207,8 @@ typedef struct {
 
 cb_meter_batch *cb_meter_batch_new(cb_meter *meters, size_t count, cb_arena *arena) {
     const size_t stride = (count + LANES - 1) / LANES * LANES;
-    cb_meter_batch *batch = cb_arena_alloc(arena, 1, sizeof *batch + BATCH_ROWS * stride * sizeof(double));
+    cb_meter_batch *batch =
+        cb_arena_alloc(arena, 1, sizeof *batch + BATCH_ROWS * stride * sizeof(double));
     if (batch != NULL) {
         batch->meters = meters;
         batch->count = count;
@@ -219,7 +221,7 @@ static inline lane_values choose(lane_bits first, lane_values a, lane_values b) 
     return (lane_values)((first & (lane_bits)a) | (~first & (lane_bits)b));
 }
 
-__attribute__((noinline)) static lane_tallies tally_lanes(const cb_meter_batch *batch, const double *values) {
+static lane_tallies tally_lanes(const cb_meter_batch *batch, const double *values) {
     lane_values sum = {0}, active_ns = {0}, min, max, value;
     memcpy(&min, values, sizeof min);
     max = min;
@@ -242,7 +244,8 @@ static void add_column(const cb_meter_batch *batch, size_t column, const cb_tall
     if (isnan(tally->sum) || tally->min < meter->low || tally->max > meter->high ||
         !stretch_holds(meter, batch->ranges[0].start_ns, batch->ranges[rows - 1].end_ns)) {
         for (size_t row = 0; row < rows; row++) {
-            cb_meter_add(meter, batch->ranges[row].start_ns, batch->ranges[row].end_ns, value[row * stride]);
+            cb_meter_add(meter, batch->ranges[row].start_ns, batch->ranges[row].end_ns,
+                         value[row * stride]);
         }
         return;
     }
@@ -250,7 +253,8 @@ static void add_column(const cb_meter_batch *batch, size_t column, const cb_tall
     if (meter->open_pages == NULL) {
         return;
     }
-    /* Reading the trace pushes the buckets out of the cache, so all are fetched before any is used. */
+    /* Reading the trace pushes the buckets out of the cache, so all are fetched before any is used.
+     */
     cb_page **pages = meter->open_pages;
     double *buckets[BATCH_ROWS];
     for (size_t row = 0; row < rows; row++) {
@@ -270,14 +274,16 @@ void cb_meter_batch_drain(cb_meter_batch *batch) {
         const lane_tallies lanes = tally_lanes(batch, &batch->values[first]);
         for (size_t i = 0; i < LANES && first + i < batch->count; i++) {
             add_column(batch, first + i,
-                       &(cb_tally){lanes.sum[i], batch->total_ns, lanes.active_ns[i], lanes.min[i], lanes.max[i], batch->rows});
+                       &(cb_tally){lanes.sum[i], batch->total_ns, lanes.active_ns[i], lanes.min[i],
+                                   lanes.max[i], batch->rows});
         }
     }
     batch->rows = 0;
     batch->total_ns = 0;
 }
 
-void cb_meter_batch_add(cb_meter_batch *batch, int64_t start_ns, int64_t end_ns, const double *values) {
+void cb_meter_batch_add(cb_meter_batch *batch, int64_t start_ns, int64_t end_ns,
+                        const double *values) {
     const size_t row = batch->rows++;
     batch->ranges[row] = (cb_window_range){start_ns, end_ns};
     batch->ns[row] = (double)(cb_window_clamp(end_ns) - cb_window_clamp(start_ns));

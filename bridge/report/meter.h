@@ -58,12 +58,12 @@ typedef struct {
     /* The stretch being filled, inside which neither the window nor any bin changes. */
     cb_window_range stretch;
     cb_tally open;
-    double low, high;       /* the plausible range */
+    double low, high;     /* the plausible range */
     cb_page **open_pages; /* `pages` while the stretch is in the window, else NULL */
 
     cb_timeline *timeline;
     cb_tally window, rest, frame; /* `frame` is part of `window` */
-    cb_page **pages;            /* NULL without a histogram */
+    cb_page **pages;              /* NULL without a histogram */
     cb_plot_bin *plot;            /* the views one after another; NULL without a plot */
     uint64_t implausible;
 } cb_meter;
@@ -88,7 +88,8 @@ typedef struct cb_meter_batch cb_meter_batch;
 /* Lives in `arena`; NULL without memory. */
 cb_meter_batch *cb_meter_batch_new(cb_meter *meters, size_t count, cb_arena *arena);
 /* A value for each meter. Rows come in time order, and do not overlap. */
-void cb_meter_batch_add(cb_meter_batch *batch, int64_t start_ns, int64_t end_ns, const double *values);
+void cb_meter_batch_add(cb_meter_batch *batch, int64_t start_ns, int64_t end_ns,
+                        const double *values);
 /* Call after the last row. */
 void cb_meter_batch_drain(cb_meter_batch *batch);
 

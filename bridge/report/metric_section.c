@@ -18,7 +18,8 @@ static bool on_row(void *user, const cb_row *row, cb_diag *diag) {
         return true;
     }
     cb_meter_batch **batch = &bank->batches[row->first];
-    if (*batch == NULL && (*batch = cb_meter_batch_new(&bank->meters[row->first], row->count, bank->arena)) == NULL) {
+    if (*batch == NULL &&
+        (*batch = cb_meter_batch_new(&bank->meters[row->first], row->count, bank->arena)) == NULL) {
         return cb_fail_memory(diag);
     }
     cb_meter_batch_add(*batch, row->start_ns, row->end_ns, row->values);
@@ -158,7 +159,9 @@ static bool measure_tracks(cb_study *study, cb_normalizer *normalizer, cb_diag *
     const cb_stream_tracks tracks = cb_normalizer_tracks(normalizer);
     cb_meter *meters = cb_arena_alloc(&study->arena, tracks.count, sizeof *meters);
     cJSON *json = cJSON_AddObjectToObject(study->json, "metrics");
-    meter_bank bank = {meters, cb_arena_alloc(&study->arena, tracks.count, sizeof(cb_meter_batch *)), &study->arena};
+    meter_bank bank = {meters,
+                       cb_arena_alloc(&study->arena, tracks.count, sizeof(cb_meter_batch *)),
+                       &study->arena};
     if (meters == NULL || bank.batches == NULL) {
         return cb_fail_memory(diag);
     }
