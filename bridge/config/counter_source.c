@@ -6,6 +6,16 @@
 /* A packet's time, sequence and framing, and one counter's id and double. */
 enum { BYTES_PER_PACKET = 24, BYTES_PER_COUNTER = 14 };
 
+bool cb_check_perfetto_ids(const cb_profile *profile, const cb_plan *plan, cb_diag *diag) {
+    const cb_producer *producer = plan->producer;
+    return profile->origin != CB_ORIGIN_BUILTIN || cb_given(profile->counter_source) ||
+           !cb_given(profile->producer) || producer == NULL || producer->is_default ||
+           producer->source_names.count > 0 ||
+           cb_fail(diag,
+                   "%s: lists the ids of %s, which are not Perfetto's; `cbridge probe` reads those",
+                   profile->name, producer->title);
+}
+
 int64_t cb_nearest_period(const cb_descriptor *descriptor, int64_t period_ns) {
     if (period_ns < descriptor->min_period_ns) {
         return descriptor->min_period_ns;

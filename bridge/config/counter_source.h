@@ -10,6 +10,8 @@ enum { CB_NS_PER_MS = 1000000, CB_KIB = 1024 };
 /* Between a quoted name and its metrics, in the comment on an id. */
 #define CB_COMMENT_ARROW " -> "
 
+/* Fails for a built-in table of some other tool's ids. */
+bool cb_check_perfetto_ids(const cb_profile *profile, const cb_plan *plan, cb_diag *diag);
 /* The period itself when the descriptor allows it. */
 int64_t cb_nearest_period(const cb_descriptor *descriptor, int64_t period_ns);
 /* "at least 1ms", "from 1ms to 1s". */

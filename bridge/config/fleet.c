@@ -7,6 +7,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#define LABELS SIZE_MAX
+#define RESULTS (SIZE_MAX - 1)
 
 typedef struct {
     const char *path;
@@ -156,24 +160,30 @@ static bool run_member(fleet *f, member *m) {
     return true;
 }
 
+/* `row` is the index of a row of cells, or else says which text of each member to show. */
+static void add_line(const fleet *f, cb_grid *grid, const char *title, size_t row) {
+    cb_grid_add(grid, title);
+    for (size_t i = 0; i < f->members.count; i++) {
+        const member *m = &f->members.items[i];
+        const char *cell = row == LABELS ? m->label : row == RESULTS ? m->result : NULL;
+        cell = row < m->cells.count ? m->cells.items[row] : cell;
+        if (m->result != NULL) {
+            cb_grid_add(grid, cell != NULL ? cell : "-");
+        }
+    }
+}
+
 static bool write_table(const fleet *f) {
     cb_grid grid = {.columns = f->devices + 1};
-    const size_t last = f->rows.count + 1;
-    for (size_t line = 0; line <= last; line++) {
-        cb_grid_add(&grid, line == 0      ? "DEVICE"
-                           : line == last ? "passes"
-                                          : f->rows.items[line - 1]);
-        for (size_t i = 0; i < f->members.count; i++) {
-            const member *m = &f->members.items[i];
-            const char *cell = line == 0 ? m->label : line == last ? m->result : NULL;
-            if (cell == NULL && line - 1 < m->cells.count) {
-                cell = m->cells.items[line - 1];
-            }
-            if (m->result != NULL) {
-                cb_grid_add(&grid, cell != NULL ? cell : "-");
+    add_line(f, &grid, "DEVICE", LABELS);
+    for (int signals = 0; signals < 2; signals++) {
+        for (size_t row = 0; row < f->rows.count; row++) {
+            if (cb_starts_with(f->rows.items[row], "has_") == (signals == 1)) {
+                add_line(f, &grid, f->rows.items[row], row);
             }
         }
     }
+    add_line(f, &grid, "passes", RESULTS);
     cb_buf table = {0};
     cb_grid_finish(&grid, false, &table);
     const bool ok =
@@ -195,14 +205,20 @@ static bool run_fleet(fleet *f) {
     if (folder != NULL && (!cb_given(folder) || cb_equal(folder, "-"))) {
         return cb_fail_usage(f->diag, "for several devices, -o names a folder");
     }
-    if (folder != NULL && !cb_is_folder(folder) && mkdir(folder, ACCESSPERMS) != 0) {
+    const bool fresh = folder != NULL && !cb_is_folder(folder);
+    if (fresh && mkdir(folder, ACCESSPERMS) != 0) {
         return cb_fail(f->diag, "%s: cannot make the folder for the configs: %s", folder,
                        strerror(errno));
     }
-    for (size_t i = 0; i < f->members.count && !f->arena.failed; i++) {
-        if (!run_member(f, &f->members.items[i])) {
-            return false;
-        }
+    bool ok = true;
+    for (size_t i = 0; ok && i < f->members.count; i++) {
+        ok = (!f->arena.failed || cb_fail_memory(f->diag)) && run_member(f, &f->members.items[i]);
+    }
+    if (fresh && f->failures == f->devices) {
+        rmdir(folder);
+    }
+    if (!ok) {
+        return false;
     }
     if (f->arena.failed) {
         return cb_fail_memory(f->diag);

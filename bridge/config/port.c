@@ -212,6 +212,7 @@ bool cb_port_build(cb_port *port, const cb_review *review, const char *device, c
     rewrite_sources(port);
     const cb_hints hints = cb_profile_hints(&port->target);
     if (!cb_plan_build(&port->plan, review->catalog, &port->target.descriptor, &hints, diag) ||
+        !cb_check_perfetto_ids(&port->target, &port->plan, diag) ||
         !cb_selection_start(&port->selection, review->catalog, &port->target, &port->plan, diag) ||
         !carry_selection(port, diag) || !cb_selection_split(&port->selection, diag)) {
         return false;

@@ -230,7 +230,8 @@ bool cb_recipe_select(cb_recipe *recipe, const cb_catalog *catalog, const cb_pro
 
 bool cb_recipe_build(cb_recipe *recipe, const cb_catalog *catalog, const cb_profile *profile,
                      const cbridge_capture_options *options, cb_diag *diag) {
-    if (!cb_recipe_select(recipe, catalog, profile, options, diag)) {
+    if (!cb_recipe_select(recipe, catalog, profile, options, diag) ||
+        !cb_check_perfetto_ids(profile, &recipe->plan, diag)) {
         return false;
     }
     const bool records = cb_given(recipe->counter_source);

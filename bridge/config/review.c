@@ -273,6 +273,7 @@ bool cb_review_config(cb_review *review, const cb_catalog *catalog, const cb_pro
     const cb_hints hints = cb_profile_hints(profile);
     if (!check_size(file->root, diag) ||
         !cb_plan_build(&review->plan, catalog, &profile->descriptor, &hints, diag) ||
+        !cb_check_perfetto_ids(profile, &review->plan, diag) ||
         !cb_layout_build(&review->layout, &profile->descriptor, diag)) {
         return false;
     }
