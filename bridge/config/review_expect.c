@@ -40,17 +40,20 @@ static void check_choice(cb_review *review, const cb_choice *choice, bool *serve
     cb_buf_free(&lacking);
 }
 
-static void note_extras(cb_review *review, const bool *serves) {
+/* True when there are any. */
+static bool note_extras(cb_review *review, const bool *serves) {
     cb_buf extras = {0};
     for (size_t i = 0; i < review->selected.specs.count; i++) {
         if (!review->selected.specs.items[i].unsampled && !serves[i]) {
             add_spec(&extras, &review->selected.specs.items[i]);
         }
     }
-    if (extras.size > 0) {
+    const bool any = extras.size > 0;
+    if (any) {
         cb_review_note(review, NULL, "selected but not expected: %s", cb_buf_text(&extras));
     }
     cb_buf_free(&extras);
+    return any;
 }
 
 static bool has_unverified(const cb_review *review) {
@@ -62,8 +65,7 @@ static bool has_unverified(const cb_review *review) {
     return false;
 }
 
-static void check_omissions(cb_review *review, const cb_selection *expected) {
-    const bool unsure = has_unverified(review);
+static void check_omissions(cb_review *review, const cb_selection *expected, bool unsure) {
     for (size_t i = 0; i < expected->omissions.count; i++) {
         const cb_omission *omission = &expected->omissions.items[i];
         /* A set holds other vendors' metrics too, so it counts only when it gives nothing. */
@@ -104,8 +106,9 @@ bool cb_review_expect(cb_review *review, cb_strings terms, cb_diag *diag) {
         check_choice(review, &expected.choices.items[i], serves);
     }
     if (ok) {
-        check_omissions(review, &expected);
-        note_extras(review, serves);
+        /* An unverified id may be the missing one, unless a known id is there in its place. */
+        const bool extras = note_extras(review, serves);
+        check_omissions(review, &expected, !extras && has_unverified(review));
     }
     cb_selection_free(&expected);
     return ok && (!review->arena.failed || cb_fail_memory(diag));

@@ -1,0 +1,6 @@
+#include "tests/fuzz/config_checks.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    check_config(data, size, false);
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* Profiles, dumps and traces as --device. A profile that is read must survive being saved. */
+#include "bridge/config/recipe.h"
+#include "bridge/context.h"
+
+#include <stdlib.h>
+
+static void check_saved(const cb_profile *profile) {
+    cb_diag diag = {0};
+    cb_buf json = {0};
+    cb_profile again = {0};
+    if (cb_profile_write(profile, &cb_builtin_catalog, &json, &diag) &&
+        (!cb_profile_from_json(&again, &cb_builtin_catalog, "saved", json.data, json.size, &diag) ||
+         again.descriptor.specs.count != profile->descriptor.specs.count)) {
+        abort();
+    }
+    cb_profile_free(&again);
+    cb_buf_free(&json);
+}
+
+static void configure(const cb_profile *profile) {
+    static const char *const REQUEST = "gpu.*,* *,default";
+    const cbridge_capture_options options = {.metrics = {&REQUEST, 1}};
+    cb_diag diag = {0};
+    cb_recipe recipe;
+    cb_buf text = {0};
+    if (cb_recipe_build(&recipe, &cb_builtin_catalog, profile, &options, &diag)) {
+        cb_recipe_text(&recipe, recipe.passes.count - 1, &text, &diag);
+        cb_recipe_json(&recipe, 0, &text, &diag);
+    }
+    cb_buf_free(&text);
+    cb_recipe_free(&recipe);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    cb_diag diag = {0};
+    cb_input input = {0};
+    cb_profile profile = {0};
+    if (cb_input_from_bytes(&input, "fuzz", data, size, &diag) &&
+        cb_profile_read(&profile, &cb_builtin_catalog, &input, &diag)) {
+        check_saved(&profile);
+        configure(&profile);
+    }
+    cb_profile_free(&profile);
+    cb_input_close(&input);
+    return 0;
+}
