@@ -35,7 +35,7 @@ static cli_exit run(const cli_args *args) {
 const cli_command cli_config = {
     .name = "config",
     .operands = "",
-    .summary = "write the Perfetto config that records these metrics on a device",
+    .summary = "Write the Perfetto config that records these metrics on a device",
     .details = "The sets are overview, fragment, vertex, texture, bandwidth and compute.\n"
                "Counters that exceed the GPU's blocks are split into passes: choose one with\n"
                "--pass, or give -o NAME.EXT to write NAME.pass1.EXT and so on.",

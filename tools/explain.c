@@ -31,7 +31,7 @@ const cli_command cli_explain = {
     .operands = "CONFIG",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "name a config's counters on a device, check it, or port it to another",
+    .summary = "Name a config's counters on a device, check it, or port it to another",
     .details = "CONFIG is a Perfetto config as text or binary, or a trace, which holds its own.\n"
                "The exit status is 1 when the config has a problem on that device.",
     .examples = "cbridge explain gpu.pbtxt --device phone.json --expect gpu.utilization\n"

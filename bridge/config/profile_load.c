@@ -24,7 +24,7 @@ bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, const cb_in
                        "`cbridge probe -o FILE`",
                        input->name,
                        content == CB_CONTENT_TEXT
-                           ? " (the text of `perfetto --query` lists no counters)"
+                           ? " (a profile starts with {, and `perfetto --query` lists no counters)"
                            : "");
     }
     cb_buf bytes = {0};

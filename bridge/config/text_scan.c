@@ -11,10 +11,20 @@ char cb_scan_peek(const cb_scanner *scanner) {
     return scanner->at < scanner->end ? *scanner->at : '\0';
 }
 
+static bool at_lone_return(const cb_scanner *scanner) {
+    return scanner->end - scanner->at > 1 && scanner->at[0] == '\r' && scanner->at[1] != '\n' &&
+           scanner->at[1] != '\r';
+}
+
 static void read_comment(cb_scanner *scanner) {
     const char *start = scanner->at;
-    const char *end = memchr(start, '\n', (size_t)(scanner->end - start));
-    scanner->at = end = end != NULL ? end : scanner->end;
+    while (scanner->at < scanner->end && *scanner->at != '\n' && !at_lone_return(scanner)) {
+        scanner->at++;
+    }
+    if (at_lone_return(scanner)) {
+        cb_scan_quirk(scanner, "past a comment that ends in a lone CR; end lines with LF");
+    }
+    const char *end = scanner->at;
     while (end > start && isspace((unsigned char)end[-1])) {
         end--;
     }
@@ -31,7 +41,7 @@ char cb_scan_next(cb_scanner *scanner) {
     bool line_is_empty = false;
     for (;;) {
         char next = cb_scan_peek(scanner);
-        if (next == '\n') {
+        if (next == '\n' || at_lone_return(scanner)) {
             scanner->gap |= line_is_empty && scanner->comments.size == 0;
             line_is_empty = true;
             scanner->on_this_line = NULL;

@@ -245,10 +245,14 @@ PY
     contains "$stderr" "is also an input"
 }
 
-@test "Windows line ends change nothing" {
+@test "Windows line ends change nothing, and old Mac ones are read and flagged" {
     counter_config gpu.counters.lab "$PERIOD" 'counter_ids: 11 # "GPU % Utilization"' | sed 's/$/\r/' >c.pbtxt
     explain c.pbtxt --device phone.dump
     [ "$status" = 0 ]
+    tr -d '\n' <c.pbtxt >mac.pbtxt
+    explain mac.pbtxt --device phone.dump
+    contains "$output" "gpu.utilization"
+    contains "$output" "line 7: the device's parser does not read past a comment"
 }
 
 @test "what is not a config is refused with its place" {
