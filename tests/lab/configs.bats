@@ -27,7 +27,7 @@ PY
 }
 
 dump_has_counters() {
-    adb -s "$SERIAL" exec-out perfetto --query-raw >phone.dump
+    on_phone perfetto --query-raw >phone.dump
     grep -q gpu.counters phone.dump
 }
 
