@@ -33,6 +33,22 @@ static inline void print_series(const cb_series *series) {
     }
 }
 
+static inline void print_stages_and_period(const cb_capture *capture) {
+    for (size_t i = 0; i < capture->stages.count; i++) {
+        const cb_stage *stage = &capture->stages.items[i];
+        cb_buf_join(&capture_text, "; ", stage->name);
+        cb_buf_printf(&capture_text, " %s+%s", cb_format_duration(stage->start_ns).text,
+                      cb_format_duration(stage->duration_ns).text);
+    }
+    if (capture->period_ns != 0) {
+        cb_buf_printf(&capture_text, "; every %s", cb_format_duration(capture->period_ns).text);
+    }
+    for (size_t i = 0; i < capture->hints.constants.count; i++) {
+        cb_constant_value constant = capture->hints.constants.items[i];
+        cb_buf_printf(&capture_text, "; %s=%g", constant.name, constant.value);
+    }
+}
+
 /* "name #id [instance] <unit> time=value ...; ...", or else the error. */
 static inline const char *read_export(const cb_export_reader *reader, const char *text,
                                       cb_read_options options) {
@@ -47,6 +63,7 @@ static inline const char *read_export(const cb_export_reader *reader, const char
         for (size_t i = 0; i < capture.series.count; i++) {
             print_series(&capture.series.items[i]);
         }
+        print_stages_and_period(&capture);
         cb_buf_puts(&capture_text, capture.clock == CB_CLOCK_REALTIME ? "; wall clock" : "");
         if (capture.skipped_rows > 0) {
             cb_buf_printf(&capture_text, "; skipped %d from line %d", (int)capture.skipped_rows,

@@ -1,12 +1,8 @@
 /* The GPU profilers' export readers, on synthetic files. */
-#include "base/text.h"
-#include "bridge/context.h"
-#include "tests/support/testing.h"
+#include "tests/support/captures.h"
 #include "vendors/adreno/readers.h"
 #include "vendors/mali/streamline.h"
 #include "vendors/powervr/pvrtune.h"
-
-#include <stdlib.h>
 
 #define STREAMLINE (&cb_streamline_reader)
 #define REALTIME (&cb_snapdragon_realtime_reader)
@@ -18,84 +14,20 @@
 #define REALTIME_HEADER "Process,Category,Metric,Timestamp,TimestampRaw,Value\n"
 #define TRACE_HEADER "Group,Process ID,Track,Block Name,TimestampStart,TimestampEnd,Value\n"
 
-static cb_buf result, notes;
-
-static void on_note(void *user, cb_note_level level, const char *text) {
-    (void)user;
-    (void)level;
-    cb_buf_join(&notes, "\n", text);
-}
-
-static void describe(const cb_capture *capture) {
-    for (size_t i = 0; i < capture->series.count; i++) {
-        const cb_series *series = &capture->series.items[i];
-        cb_buf_join(&result, "; ", series->spec.name);
-        if (cb_given(series->instance)) {
-            cb_buf_printf(&result, " [%s]", series->instance);
-        }
-        if (cb_given(series->spec.unit)) {
-            cb_buf_printf(&result, " <%s>", series->spec.unit);
-        }
-        for (size_t n = 0; n < series->samples.count; n++) {
-            cb_sample sample = series->samples.items[n];
-            cb_buf_printf(&result, " %s=%s", cb_format_duration(sample.time_ns).text,
-                          isnan(sample.value) ? "gap" : cb_format_double(sample.value).text);
-        }
-    }
-    for (size_t i = 0; i < capture->stages.count; i++) {
-        const cb_stage *stage = &capture->stages.items[i];
-        cb_buf_join(&result, "; ", stage->name);
-        cb_buf_printf(&result, " %s+%s", cb_format_duration(stage->start_ns).text,
-                      cb_format_duration(stage->duration_ns).text);
-    }
-    if (capture->period_ns != 0) {
-        cb_buf_printf(&result, "; every %s", cb_format_duration(capture->period_ns).text);
-    }
-    for (size_t i = 0; i < capture->hints.constants.count; i++) {
-        cb_constant_value constant = capture->hints.constants.items[i];
-        cb_buf_printf(&result, "; %s=%g", constant.name, constant.value);
-    }
-    cb_buf_puts(&result, capture->clock == CB_CLOCK_REALTIME ? "; wall clock" : "");
-    if (capture->skipped_rows > 0) {
-        cb_buf_printf(&result, "; skipped %d from line %d", (int)capture->skipped_rows,
-                      (int)capture->first_skipped_line);
-    }
-}
-
-/* The capture as text, or else the error. */
-static const char *read_with(const cb_export_reader *reader, const char *text,
-                             cb_read_options options) {
-    cb_diag diag = {.on_note = on_note};
-    cb_input input;
-    cb_capture capture = {0};
-    options.catalog = &cb_builtin_catalog;
-    cb_buf_clear(&result);
-    cb_buf_clear(&notes);
-    assert_true(cb_input_from_bytes(&input, "in", text, strlen(text), &diag));
-    if (reader->read(&input, &options, &capture, &diag) && cb_capture_finish(&capture, &diag)) {
-        describe(&capture);
-    } else {
-        cb_buf_printf(&result, "error: %s", diag.message);
-    }
-    cb_capture_free(&capture);
-    cb_input_close(&input);
-    return cb_buf_text(&result);
-}
-
 static const char *read_text(const cb_export_reader *reader, const char *text) {
-    return read_with(reader, text, (cb_read_options){0});
+    return read_export(reader, text, (cb_read_options){0});
 }
 
 /* The names of the readers here that are sure of the text. */
 static const char *claims(const char *text) {
     const cb_export_reader *readers[] = {STREAMLINE, REALTIME, TRACE, OVR, PVRTUNE, TIMING};
-    cb_buf_clear(&result);
+    cb_buf_clear(&capture_text);
     for (size_t i = 0; i < CB_COUNT_OF(readers); i++) {
-        if (readers[i]->sniff(text, strlen(text), &cb_builtin_catalog) == CB_SNIFF_YES) {
-            cb_buf_join(&result, " ", readers[i]->name);
+        if (sniff_export(readers[i], text) == CB_SNIFF_YES) {
+            cb_buf_join(&capture_text, " ", readers[i]->name);
         }
     }
-    return cb_buf_text(&result);
+    return cb_buf_text(&capture_text);
 }
 
 static void expect_all(const cb_export_reader *reader, const char *expected,
@@ -144,14 +76,14 @@ static void streamline_takes_constants_that_hold_still(void **state) {
         "; mali.bus_bytes=16");
     assert_null(strstr(read_text(STREAMLINE, "Index (s),Mali Constants:L2 Slice Count\n0,2\n1,4\n"),
                        "mali.l2_slices"));
-    assert_contains(cb_buf_text(&notes), "--const mali.l2_slices=N");
+    assert_contains(cb_buf_text(&capture_notes), "--const mali.l2_slices=N");
 }
 
 static void bad_rows_and_cells_are_counted(void **state) {
     (void)state;
     assert_string_equal(read_text(STREAMLINE, "Index (s),A,B\n0,1,2\nTotal,9,9\n1,oops,4\n2,12"),
                         "A 0s=1 1s=gap; B 0s=2 1s=4; every 1s; skipped 2 from line 3");
-    assert_contains(cb_buf_text(&notes), "\"oops\" on line 4");
+    assert_contains(cb_buf_text(&capture_notes), "\"oops\" on line 4");
 }
 
 static void units_in_cells_are_converted_or_refused(void **state) {
@@ -186,11 +118,11 @@ static void snapdragon_trusts_only_a_whole_date(void **state) {
            REALTIME_HEADER "Global,G,Load,0,,1\nGlobal,G,Load,50000,,2\n",
            REALTIME_HEADER "Global,G,Load,0,900000,1\nGlobal,G,Load,50000,950000,2\n",
            REALTIME_HEADER "Global,G,Load,0,1.7E+15,1\nGlobal,G,Load,50000,1.7E+15,2\n");
-    assert_contains(cb_buf_text(&notes), "line 2: TimestampRaw has an exponent");
+    assert_contains(cb_buf_text(&capture_notes), "line 2: TimestampRaw has an exponent");
     assert_contains(read_text(REALTIME, "Metric,TimestampRaw,Value\nLoad,1.7E+15,1\n"),
                     "use the original export");
-    assert_string_equal(read_with(REALTIME, REALTIME_HEADER "Global,G,Load,0,900000,1\n",
-                                  (cb_read_options){.time_column = "TimestampRaw"}),
+    assert_string_equal(read_export(REALTIME, REALTIME_HEADER "Global,G,Load,0,900000,1\n",
+                                    (cb_read_options){.time_column = "TimestampRaw"}),
                         "Load 900ms=1");
 }
 
@@ -198,7 +130,7 @@ static void an_ambiguous_number_is_named(void **state) {
     (void)state;
     static const char text[] = REALTIME_HEADER "Global,G,Load,0,,\"1,234\"\n";
     assert_contains(read_text(REALTIME, text), "line 2: \"1,234\" could be read two ways");
-    assert_string_equal(read_with(REALTIME, text, (cb_read_options){.decimal_mark = ','}),
+    assert_string_equal(read_export(REALTIME, text, (cb_read_options){.decimal_mark = ','}),
                         "Load 0s=1.234");
     assert_contains(read_text(OVR, "Load : 1,234\n"), "line 1: the decimal mark of \"1,234\"");
 }
@@ -214,7 +146,7 @@ static void snapdragon_trace_takes_only_gpu_slices(void **state) {
                         "Trace gpu-4321,\"4,321\",jobs - CounterValue:,,NA,9,0\n"
                         "GPU Stages,4321,Render,Render,30,20,\n"
                         "GPU Stages,4321,Render,Render,40,,\n");
-    assert_contains(cb_buf_text(&notes), "left out 2 CPU slices and markers");
+    assert_contains(cb_buf_text(&capture_notes), "left out 2 CPU slices and markers");
 }
 
 static void ovrgpuprofiler_counts_seconds_whatever_the_spacing(void **state) {
@@ -247,10 +179,11 @@ static void pvrtune_asks_for_what_its_header_does_not_say(void **state) {
     (void)state;
     static const char text[] = "Tiler active,Folder/Renderer active,t\n5,6,250\n";
     assert_contains(read_text(PVRTUNE, text), "give --time-column");
-    assert_contains(read_with(PVRTUNE, text, (cb_read_options){.time_column = "x"}), "no such");
-    assert_contains(read_with(PVRTUNE, text, (cb_read_options){.time_column = "t"}), "--time-unit");
+    assert_contains(read_export(PVRTUNE, text, (cb_read_options){.time_column = "x"}), "no such");
+    assert_contains(read_export(PVRTUNE, text, (cb_read_options){.time_column = "t"}),
+                    "--time-unit");
     assert_string_equal(
-        read_with(PVRTUNE, text, (cb_read_options){.time_column = "3", .time_unit_ns = 1000}),
+        read_export(PVRTUNE, text, (cb_read_options){.time_column = "3", .time_unit_ns = 1000}),
         "Tiler active 250us=5; Renderer active 250us=6");
 }
 
@@ -285,7 +218,7 @@ int main(void) {
         cmocka_unit_test(pvrtune_pairs_the_events_of_each_unit),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    cb_buf_free(&result);
-    cb_buf_free(&notes);
+    cb_buf_free(&capture_text);
+    cb_buf_free(&capture_notes);
     return failed;
 }
