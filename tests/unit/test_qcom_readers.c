@@ -51,7 +51,7 @@ static void text_labels_become_instances(void **state) {
 
 static void two_processors_in_one_text_are_refused(void **state) {
     (void)state;
-    assert_contains(TEXT(LOAD(5, "1 MCPS") LOAD(5, "2 MCPS")), "one DSP per run");
+    assert_contains(TEXT(LOAD(5, "1 MCPS") LOAD(5, "2 MCPS")), "two values at time 5ns");
     assert_contains(TEXT(LOAD(0, "1 MCPS") LOAD(100000, "2 MCPS") LOAD(50000000, "1 MCPS")
                              LOAD(50100000, "2 MCPS")),
                     "cannot be told apart");
