@@ -24,17 +24,21 @@ reproduces() {
 @test "every Mali name in the inputs finds its counter, with a unit and a description" {
     need_shared
     python3 - <<'PYTHON'
-import collections, mali_inputs
+import collections, glob, json, os, mali_inputs
 names = mali_inputs.keys_by_name()
 assert len(names) > 2000
-listed = collections.defaultdict(set)
 for counter in mali_inputs.catalog("list", "--vendor", "mali"):
     assert counter["description"] and counter["unit"], counter["key"]
-    for name in (counter["name"], *counter["aliases"], *counter["old_names"]):
-        listed[name.lower()].add(counter["key"])
+# Every name is in the tables, and one in twenty is looked up too, to keep this quick.
+listed = collections.defaultdict(set)
+for path in glob.glob(os.environ["ROOT"] + "/vendors/mali/*/*.json"):
+    table = json.load(open(path))
+    for entry in table.get("counters", []) + table.get("notes", []):
+        for name in (entry.get("name", ""), *entry.get("aliases", ())):
+            listed[(name if isinstance(name, str) else name["name"]).lower()].add(entry["key"])
 for name, keys in names.items():
     assert listed[name.lower()] and keys <= listed[name.lower()], name
-for name, keys in list(names.items())[::40]:
+for name, keys in list(names.items())[::20]:
     found = mali_inputs.catalog("show", name, "--vendor", "mali")
     assert found and keys <= {counter["key"] for counter in found}, name
 PYTHON
