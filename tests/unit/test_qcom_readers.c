@@ -92,6 +92,7 @@ static void csv_columns_are_found_by_name(void **state) {
         "Run 1\nVALUE;METRIC_ID;TIMESTAMP\n1,25 MCPS;0x1001;1316796899638501\n",
         "Time (us),Name,Value,Unit\n1316796899638.501,qdsp6 load,1.25,MCPS\n",
         "Timestamp,QDSP6 Load (MCPS)\n1316796899638501,1.25\n",
+        "Timestamp,Id,Name,Value\n1316796899638501,4097,Cycles,1.25 MCPS\n",
         "Timestamp,4097 (MCPS)\n1316796899638501,1.25\n",
     };
     for (size_t i = 0; i < CB_COUNT_OF(FORMS); i++) {
