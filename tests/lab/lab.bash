@@ -27,9 +27,11 @@ lab_setup() {
 
 lab_teardown() {
     [ -n "${PHONES:-}" ] || return 0
-    [ ${#STARTED[@]} = 0 ] || kill -KILL "${STARTED[@]}" 2>/dev/null || true
-    adb kill-server 2>/dev/null || true
-    wait 2>/dev/null
+    {
+        [ ${#STARTED[@]} = 0 ] || kill -KILL "${STARTED[@]}" || true
+        adb kill-server || true
+        wait
+    } 2>/dev/null
 }
 
 # Runs a command in the background until the test ends.
@@ -119,4 +121,50 @@ start_phone() {
 # on_phone COMMAND
 on_phone() {
     adb -s "$SERIAL" shell -n "$@"
+}
+
+# All that cbridge may change on the phone.
+phone_state() {
+    (cd "$PHONE" && grep -r '' lab/props lab/settings | sort && find data -type f | sort)
+    on_phone 'ps -o args' | grep -E 'gpu_counter_producer|perfetto|qprof|traced' | sort || true
+}
+
+# restored STATE: the phone is as phone_state saw it, and the host has nothing left to put back.
+restored() {
+    diff <(echo "$1") <(phone_state)
+    [ -z "$(find "$XDG_STATE_HOME" -name '*.json')" ]
+}
+
+# A short recording into t.pftrace.
+record() {
+    cbridge record --duration 400ms -o t.pftrace "$@"
+}
+
+# Starts a long recording into t.pftrace, and returns when it has run for a moment.
+begin_recording() {
+    rm -f under-way
+    background cbridge record --duration 10min --period 20ms -o t.pftrace \
+        --run 'sleep 0.2; touch under-way' "$@" >out 2>err
+    RECORDING=$!
+    eventually test -e under-way
+}
+
+# Waits for that recording, and sets what bats' `run --separate-stderr` does.
+# shellcheck disable=SC2034
+end_recording() {
+    status=0
+    wait "$RECORDING" || status=$?
+    output=$(<out)
+    stderr=$(<err)
+}
+
+# result NAME: "RESULT: DETAIL" of a signal in the first capture of `record --json`.
+result() {
+    jq -r --arg name "$1" \
+        '.captures[0].signals[] | select(.name == $name) | "\(.result): \(.detail // "")"' <<<"$output"
+}
+
+# values TRACE NAME: the distinct values of the GPU counter of that name, read without cbridge.
+values() {
+    python3 "$LAB/read_trace.py" "$@"
 }

@@ -1,0 +1,11 @@
+/* From a pulled trace to the one that the user asked for. */
+#ifndef CB_BRIDGE_DEVICE_FINISH_H
+#define CB_BRIDGE_DEVICE_FINISH_H
+
+#include "bridge/device/profiler.h"
+
+/* Normalizes `raw_path` into `path`, with the profiler's files merged in. */
+bool cb_finish_trace(cbridge *cb, const cb_profile *profile, const cb_profiler *profiler,
+                     const char *raw_path, const char *path, cb_diag *diag);
+
+#endif

@@ -1,0 +1,84 @@
+#include "bridge/device/leftovers.h"
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "bridge/device/app.h"
+
+#define AGI_LAUNCHER "/data/local/tmp/agi_launch_producer"
+
+enum { MAX_LEFTOVERS = 32 };
+
+typedef struct {
+    cb_phone *phone;
+    cb_trouble *found;
+    size_t count;
+} search;
+
+static void note(search *s, const char *what, const char *command, const char *word) {
+    cb_buf fix = {0};
+    cb_buf_printf(&fix, "adb %s ", command);
+    cb_escape_shell(&fix, word);
+    if (s->count < MAX_LEFTOVERS) {
+        s->found[s->count++] =
+            (cb_trouble){what, cb_arena_printf(&s->phone->arena, "Run `%s`", cb_buf_text(&fix))};
+    }
+    cb_buf_free(&fix);
+}
+
+static bool is_ours(const cb_phone *phone, const char *name) {
+    for (size_t i = 0; i < phone->journal.changes.count; i++) {
+        if (cb_equal(phone->journal.changes.items[i].name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_settings(search *s, cb_diag *diag) {
+    cb_arena *arena = &s->phone->arena;
+    for (size_t i = 0; i < CB_LAYER_SETTINGS; i++) {
+        const char *name = cb_layer_settings[i], *value = NULL;
+        if (!cb_phone_ask(s->phone, CB_COMMAND("settings get global \"$1\"", name), &value, diag)) {
+            return false;
+        }
+        if (cb_given(value) && !cb_equal(value, "null") && !cb_equal(value, "0") &&
+            !is_ours(s->phone, name)) {
+            note(s, cb_arena_printf(arena, "the setting %s is %s", name, value),
+                 "shell settings delete global", name);
+        }
+    }
+    const char *stages = NULL;
+    if (!cb_phone_ask(s->phone, CB_SCRIPT("getprop " CB_STAGES_PROPERTY), &stages, diag)) {
+        return false;
+    }
+    if (cb_equal(stages, "1") && !is_ours(s->phone, CB_STAGES_PROPERTY)) {
+        note(s, "the property " CB_STAGES_PROPERTY " is 1", "shell setprop " CB_STAGES_PROPERTY,
+             "0");
+    }
+    return true;
+}
+
+/* Notes each line that the script prints. */
+static bool find_agi(search *s, const char *script, const char *command, cb_diag *diag) {
+    const char *listing = NULL;
+    if (!cb_phone_ask(s->phone, CB_SCRIPT(script), &listing, diag)) {
+        return false;
+    }
+    const cb_strings names = cb_split(&s->phone->arena, listing, '\n');
+    for (size_t i = 0; i < names.count; i++) {
+        note(s, cb_arena_printf(&s->phone->arena, "Android GPU Inspector left %s", names.items[i]),
+             command, names.items[i]);
+    }
+    return true;
+}
+
+bool cb_find_leftovers(cb_phone *phone, cb_troubles *leftovers, cb_diag *diag) {
+    search s = {phone, cb_arena_alloc(&phone->arena, MAX_LEFTOVERS, sizeof *s.found), 0};
+    const bool ok =
+        (s.found != NULL || cb_fail_memory(diag)) && find_settings(&s, diag) &&
+        find_agi(&s, "pm list packages | cut -d: -f2 | grep '^com.google.android.gapid'",
+                 "uninstall", diag) &&
+        find_agi(&s, "ls " AGI_LAUNCHER " " AGI_LAUNCHER ".pid", "shell rm", diag);
+    *leftovers = (cb_troubles){s.found, s.count};
+    return ok;
+}

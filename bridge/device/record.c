@@ -1,0 +1,304 @@
+#include "base/escape.h"
+#include "base/text.h"
+#include "bridge/config/pass_files.h"
+#include "bridge/context.h"
+#include "bridge/device/file_names.h"
+#include "bridge/device/finish.h"
+#include "bridge/device/take.h"
+#include "bridge/device/verify.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    cbridge *cb;
+    const cbridge_record_options *options;
+    cbridge_capture_options capture; /* with the device's own capabilities */
+    cb_phone phone;
+    cb_survey survey;
+    cb_profile registered; /* the latest list of sources */
+    cb_recipe recipe;
+    cb_profiler profiler;
+    cb_app app;
+    size_t made;
+    cJSON *captures;
+} recording;
+
+static bool check_output(const char *path, const cbridge_record_options *options, cb_diag *diag) {
+    struct stat info;
+    if (cb_equal(path, "-") || (stat(path, &info) == 0 && !S_ISREG(info.st_mode))) {
+        return cb_fail_usage(diag, "%s: a recording goes to a file, such as -o game.pftrace", path);
+    }
+    cb_output output;
+    const bool ok = cb_output_open(&output, path, (cb_strings){&options->device.device, 1}, diag);
+    cb_output_discard(&output);
+    return ok;
+}
+
+static bool check_options(const cbridge_record_options *options, cb_diag *diag) {
+    if (!cb_given(options->output)) {
+        return cb_fail_usage(diag, "name the trace to write, with -o FILE");
+    }
+    if (options->launch && !cb_given(options->capture.app)) {
+        return cb_fail_usage(diag, "--launch needs --app PACKAGE");
+    }
+    if (options->format > CBRIDGE_FORMAT_JSON) {
+        return cb_fail_usage(diag, "what arrived is listed as text or JSON");
+    }
+    return check_output(options->output, options, diag);
+}
+
+static const cb_wanted_signal *find_signal(const cb_recipe *recipe, cb_signal signal) {
+    for (size_t i = 0; i < recipe->signals.count; i++) {
+        if (recipe->signals.items[i].signal == signal) {
+            return &recipe->signals.items[i];
+        }
+    }
+    return NULL;
+}
+
+/* Where counters are wanted and the device has none, the survey knows why. */
+static bool build_recipe(recording *r, cb_diag *diag) {
+    const cb_trouble trouble = r->survey.no_counters;
+    cb_recipe_free(&r->recipe);
+    if (!cb_recipe_build(&r->recipe, &r->cb->catalog, &r->survey.profile, &r->capture, diag)) {
+        if (trouble.what == NULL || diag->fault != CB_FAULT_FAILED) {
+            return false;
+        }
+        cb_warn(diag, "%s", diag->message);
+        return cb_fail(diag, "%s. %s", trouble.what, trouble.fix);
+    }
+    const cb_wanted_signal *counters = find_signal(&r->recipe, CB_SIGNAL_GPU_COUNTERS);
+    if (counters != NULL && counters->left_out != NULL && trouble.what != NULL) {
+        return cb_fail(diag, "%s. %s", trouble.what, trouble.fix);
+    }
+    return cb_check_pass(r->options->pass, r->recipe.passes.count, diag);
+}
+
+/* A stage source registers only once the app starts, and may still join the session then. */
+static void expect_stage_source(cb_profile *profile) {
+    const char *suffix = cb_source_in_family(profile->counter_source, CB_SOURCE_COUNTERS)
+                             ? profile->counter_source + strlen(CB_SOURCE_COUNTERS)
+                             : "";
+    profile->stage_source = cb_arena_printf(&profile->arena, CB_SOURCE_STAGES "%s", suffix);
+}
+
+static bool plan(recording *r, cb_diag *diag) {
+    const char *source_name = r->capture.source_name;
+    const cb_survey_request request = {.device = r->options->device, .source_name = source_name};
+    cb_profile *profile = &r->survey.profile;
+    if (!cb_survey_phone(&r->survey, &r->phone, &r->cb->catalog, &request, diag)) {
+        return false;
+    }
+    if (cb_given(source_name) && cb_given(profile->counter_source) &&
+        cb_profile_has_source(profile, source_name) == CB_EVIDENCE_NO) {
+        return cb_fail(diag, "wrong source name: the device has %s, not %s. Drop --source-name",
+                       profile->counter_source, source_name);
+    }
+    if (r->survey.claims_support && !cb_given(profile->stage_source)) {
+        expect_stage_source(profile);
+    }
+    /* No preset needs a profiler. */
+    return (r->capture.metrics.count == 0 ||
+            cb_profiler_find(&r->profiler, &r->phone, &r->capture, diag)) &&
+           build_recipe(r, diag) &&
+           cb_profiler_plan(&r->profiler, &r->phone, &r->recipe, &r->capture, diag);
+}
+
+static bool prepare_app(recording *r, cb_diag *diag) {
+    if (!cb_app_inspect(&r->app, &r->phone, r->options->capture.app, diag)) {
+        return false;
+    }
+    if (cb_given(r->app.package) && !r->app.installed) {
+        if (r->options->launch) {
+            return cb_fail(diag, "%s is not installed. See `adb shell pm list packages`",
+                           r->app.package);
+        }
+        cb_warn(diag, "%s is not installed", r->app.package);
+    }
+    const cb_wanted_signal *stages = find_signal(&r->recipe, CB_SIGNAL_GPU_STAGES);
+    return stages == NULL || stages->left_out != NULL ||
+           cb_app_enable_stages(&r->app, &r->phone, diag);
+}
+
+static bool launch_app(recording *r, cb_diag *diag) {
+    cb_profile *profile = &r->survey.profile;
+    if (!cb_app_restart(&r->app, &r->phone, diag) ||
+        !cb_query_sources(&r->registered, &r->phone, &r->cb->catalog, diag)) {
+        return false;
+    }
+    const char *name = r->registered.stage_source;
+    if (!cb_given(name) || cb_equal(name, profile->stage_source)) {
+        return true;
+    }
+    profile->stage_source = cb_arena_text(&profile->arena, name);
+    profile->has[CB_SIGNAL_GPU_STAGES] = CB_EVIDENCE_YES;
+    return build_recipe(r, diag);
+}
+
+/* Whatever spoils the capture is worth knowing before it, too. */
+static bool get_ready(recording *r, const char *path, cb_counter_lock *lock, cb_diag *diag) {
+    cb_trouble screen;
+    if (!check_output(path, r->options, diag) || (r->options->launch && !launch_app(r, diag)) ||
+        !cb_check_screen(&r->phone, &screen, diag) ||
+        !cb_check_counter_lock(&r->phone, lock, diag)) {
+        return false;
+    }
+    if (screen.what != NULL) {
+        cb_warn(diag, "%s. %s", screen.what, screen.fix);
+    }
+    if (lock->state == CB_LOCK_SHUT && r->recipe.choices.count > 0) {
+        cb_warn(diag, "%s. %s", lock->trouble.what, lock->trouble.fix);
+    }
+    if (r->options->wait_to_start != NULL && !cb_should_stop(r->options)) {
+        r->options->wait_to_start(r->options->user, path);
+    }
+    return true;
+}
+
+static bool show(recording *r, const cb_take_request *take, const cb_verdicts *verdicts,
+                 cb_diag *diag) {
+    if (verdicts->arena.failed) {
+        return cb_fail_memory(diag);
+    }
+    if (r->options->format == CBRIDGE_FORMAT_JSON) {
+        cJSON *capture = cb_json_append_object(r->captures);
+        cb_json_add_text(capture, "file", take->path);
+        cb_json_add_int(capture, "run", (int64_t)take->run + 1);
+        cb_json_add_int(capture, "pass", (int64_t)take->pass + 1);
+        cJSON_AddBoolToObject(capture, "arrived", cb_verdicts_any_arrived(verdicts));
+        cb_verdicts_json(verdicts, cJSON_AddArrayToObject(capture, "signals"));
+        return true;
+    }
+    cb_buf text = {0};
+    cb_buf_puts(&text, r->made > 1 ? "\n" : "");
+    cb_escape_line(&text, take->path);
+    cb_buf_putc(&text, '\n');
+    cb_verdicts_text(verdicts, &text);
+    const bool ok = diag->results == NULL || cb_write_file(NULL, (cb_strings){0}, &text, diag);
+    cb_buf_free(&text);
+    return ok;
+}
+
+/* `arrived` is false for an empty capture, which must not replace an earlier output. */
+static bool verify_and_finish(recording *r, const cb_take_request *take, cb_capture_facts *facts,
+                              bool *arrived, cb_diag *diag) {
+    /* What is on the host can be finished without the device. */
+    if (!cb_query_sources(&r->registered, &r->phone, &r->cb->catalog, &(cb_diag){0})) {
+        cb_profile_free(&r->registered);
+        cb_profile_init(&r->registered, r->phone.serial, CB_ORIGIN_DEVICE);
+    }
+    facts->after = &r->registered;
+    cb_verdicts verdicts = {0};
+    cb_verify_profiler(&r->profiler, &r->recipe, &r->phone, &verdicts);
+    const bool ok =
+        cb_verify_trace(facts, take->raw_path, &verdicts, diag) && show(r, take, &verdicts, diag);
+    *arrived = cb_verdicts_any_arrived(&verdicts);
+    cb_verdicts_free(&verdicts);
+    return ok && (!*arrived || cb_finish_trace(r->cb, &r->survey.profile, &r->profiler,
+                                               take->raw_path, take->path, diag));
+}
+
+static const char *path_of(recording *r, size_t run, size_t pass) {
+    cb_arena *arena = &r->phone.arena;
+    const char *path = r->options->output;
+    if (r->options->repeat > 1) {
+        path = cb_labelled_path(arena, path, cb_arena_printf(arena, "run%zu", run + 1), NULL);
+    }
+    return r->options->pass == 0 && r->recipe.passes.count > 1 ? cb_pass_path(arena, path, pass)
+                                                               : path;
+}
+
+static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_diag *diag) {
+    cb_arena *arena = &r->phone.arena;
+    cb_buf config = {0};
+    cb_take_request take = {.options = r->options,
+                            .run = run,
+                            .pass = pass,
+                            .config = &config,
+                            .duration_ns = r->recipe.duration_ns,
+                            .path = path_of(r, run, pass)};
+    cb_capture_facts facts = {.recipe = &r->recipe,
+                              .pass = pass,
+                              .config = &config,
+                              .survey = &r->survey,
+                              .app = &r->app,
+                              .launched = r->options->launch};
+    bool ok = get_ready(r, take.path, &facts.lock, diag);
+    if (!ok || cb_should_stop(r->options)) {
+        return ok;
+    }
+    take.raw_path = cb_unused_path(arena, cb_labelled_path(arena, take.path, "raw", NULL));
+    r->made++;
+    cb_inform(diag, "Recording %s for %s", take.path, cb_format_duration(take.duration_ns).text);
+    ok = cb_recipe_binary(&r->recipe, pass, &config, diag) &&
+         cb_take_capture(&take, &r->phone, &r->profiler, diag) &&
+         verify_and_finish(r, &take, &facts, arrived, diag);
+    cb_buf_free(&config);
+    if (ok && *arrived) {
+        unlink(take.raw_path);
+    } else if (access(take.raw_path, F_OK) == 0) {
+        cb_warn(diag, "%s was not written; the raw trace is kept as %s", take.path, take.raw_path);
+    }
+    return ok && (take.workload_status == 0 ||
+                  cb_fail(diag, "the --run command failed with status %d", take.workload_status));
+}
+
+static bool record_all(recording *r, cb_diag *diag) {
+    const cbridge_record_options *options = r->options;
+    const size_t first = options->pass > 0 ? options->pass - 1 : 0;
+    const size_t passes = options->pass > 0 ? 1 : r->recipe.passes.count;
+    const size_t total = passes * (options->repeat > 0 ? options->repeat : 1);
+    size_t empty = 0;
+    for (size_t i = 0; i < total && !cb_should_stop(options); i++) {
+        bool arrived = true;
+        if (!record_one(r, i / passes, first + i % passes, &arrived, diag)) {
+            return false;
+        }
+        empty += arrived ? 0 : 1;
+        /* Another pass has other counters, but another run would only be empty again. */
+        if (empty > 0 && i % passes == passes - 1) {
+            break;
+        }
+    }
+    if (empty > 0) {
+        return r->made == 1
+                   ? cb_fail(diag, "nothing that was requested arrived")
+                   : cb_fail(diag, "nothing that was requested arrived in %zu of %zu captures",
+                             empty, r->made);
+    }
+    return r->made == total || cb_fail(diag, "stopped after %zu of %zu captures", r->made, total);
+}
+
+static bool write_json(const cJSON *json, cb_diag *diag) {
+    cb_buf text = {0};
+    cb_json_print(json, true, &text);
+    const bool ok = cb_write_file(NULL, (cb_strings){0}, &text, diag);
+    cb_buf_free(&text);
+    return ok;
+}
+
+cbridge_status cbridge_record(cbridge *cb, const cbridge_record_options *options) {
+    cb_diag *diag = cb_enter(cb);
+    cJSON *json = cJSON_CreateObject();
+    recording r = {.cb = cb,
+                   .options = options,
+                   .capture = options->capture,
+                   .captures = cJSON_AddArrayToObject(json, "captures")};
+    bool ok =
+        check_options(options, diag) && cb_changes_begin(&r.phone, &options->connection, diag);
+    if (ok) {
+        ok = cb_changes_end(&r.phone,
+                            plan(&r, diag) && prepare_app(&r, diag) && record_all(&r, diag), diag);
+    }
+    if (options->format == CBRIDGE_FORMAT_JSON && r.made > 0) {
+        ok = write_json(json, diag) && ok;
+    }
+    cJSON_Delete(json);
+    cb_profiler_free(&r.profiler);
+    cb_recipe_free(&r.recipe);
+    cb_profile_free(&r.registered);
+    cb_survey_free(&r.survey);
+    cb_phone_close(&r.phone);
+    return cb_leave(cb, ok);
+}

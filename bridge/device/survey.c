@@ -1,0 +1,268 @@
+#include "bridge/device/survey.h"
+
+#include "base/text.h"
+#include "bridge/context.h"
+#include "bridge/device/android_parser.h"
+#include "bridge/device/tracer.h"
+#include "bridge/device/wait.h"
+#include "bridge/trace/wire.h"
+#include "vendors/device.h"
+#include "vendors/vendor.h"
+
+#define PRODUCER "gpu_counter_producer"
+#define PRODUCER_PID_FILE "/data/local/tmp/" PRODUCER ".pid"
+#define SUPPORT_PROPERTY "graphics.gpu.profiler.support"
+
+enum { NOT_FOUND_STATUS = 127 };
+
+bool cb_query_sources(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
+                      cb_diag *diag) {
+    cb_profile_free(profile);
+    cb_profile_init(profile, phone->serial, CB_ORIGIN_DEVICE);
+    if (phone->sdk < CB_ANDROID_11) {
+        return true;
+    }
+    const cb_shell *reply = &phone->reply;
+    if (!cb_phone_run(phone, CB_SCRIPT("perfetto --query-raw"), diag)) {
+        return false;
+    }
+    if (reply->status != 0 || reply->out.size == 0) {
+        return cb_fail(diag, "the tracing service does not answer (%s). Restart the device",
+                       cb_phone_complaint(phone, reply));
+    }
+    const bool ok = cb_profile_from_query(profile, catalog, phone->serial, reply->out.data,
+                                          reply->out.size, diag);
+    profile->origin = CB_ORIGIN_DEVICE;
+    return ok;
+}
+
+/* A new producer interrupts whichever process the pid file names. So leave another tool's
+ * producer to itself, and delete a file that names any other process. */
+static bool start_producer(cb_survey *survey, cb_phone *phone, cb_diag *diag) {
+    static const char script[] =
+        "grep -q \"$2\" \"/proc/$(cat \"$1\")/cmdline\" || { rm -f \"$1\"; false; }";
+    if (!cb_phone_run(phone, CB_COMMAND(script, PRODUCER_PID_FILE, PRODUCER), diag)) {
+        return false;
+    }
+    const cb_job_request request = {.name = PRODUCER,
+                                    .command = CB_SCRIPT("exec " PRODUCER " -f >/dev/null"),
+                                    .pid_file = PRODUCER_PID_FILE};
+    return phone->reply.status == 0 || cb_job_start(phone, &request, &survey->producer, diag);
+}
+
+static bool hear_producer(cb_survey *survey, cb_diag *diag) {
+    cb_shell *shell = &survey->producer.shell;
+    return shell->adb == NULL || shell->exited || cb_shell_read(shell, diag);
+}
+
+static bool await_producer(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
+                           cb_diag *diag) {
+    const int64_t deadline = cb_now() + phone->adb.timeout_ns;
+    bool ok = true;
+    while (ok && !cb_given(survey->profile.counter_source) && !survey->producer.shell.exited &&
+           cb_now() < deadline) {
+        cb_sleep(CB_POLL_INTERVAL);
+        ok =
+            hear_producer(survey, diag) && cb_query_sources(&survey->profile, phone, catalog, diag);
+    }
+    return ok;
+}
+
+/* TraceConfig {buffers, data_sources, duration_ms}, for one source and no counter in particular. */
+static void put_trial_config(cb_buf *out, const char *source_name, int64_t duration_ns) {
+    enum { BUFFERS = 1, SOURCES = 2, DURATION_MS = 3 };
+    enum { SIZE_KB = 1, FILL_POLICY = 4, DISCARD = 2, TRIAL_KB = 4096 };
+    enum { CONFIG = 1, NAME = 1, COUNTER_CONFIG = 108, PERIOD_NS = 1 };
+    const size_t buffer = cb_begin_message(out, BUFFERS);
+    cb_put_uint(out, SIZE_KB, TRIAL_KB);
+    cb_put_uint(out, FILL_POLICY, DISCARD);
+    cb_end_message(out, buffer);
+    const size_t source = cb_begin_message(out, SOURCES);
+    const size_t config = cb_begin_message(out, CONFIG);
+    cb_put_text(out, NAME, source_name);
+    const size_t counters = cb_begin_message(out, COUNTER_CONFIG);
+    cb_put_uint(out, PERIOD_NS, 10 * CB_MILLISECOND);
+    cb_end_message(out, counters);
+    cb_end_message(out, config);
+    cb_end_message(out, source);
+    cb_put_uint(out, DURATION_MS, (uint64_t)(duration_ns / CB_MILLISECOND));
+}
+
+/* Android 10 cannot list its sources, and some producers describe their counters only in a trace.
+ */
+static bool record_descriptor(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
+                              const char *source_name, cb_diag *diag) {
+    const int64_t duration = survey->profile.lists_sources ? CB_SECOND / 2 : 2 * CB_SECOND;
+    cb_buf config = {0};
+    put_trial_config(&config, source_name, duration);
+    cb_tracer tracer = {0};
+    bool ok = cb_tracer_start(&tracer, phone, &config, "", diag);
+    const int64_t deadline = cb_now() + duration + phone->adb.timeout_ns;
+    while (ok && !tracer.job.shell.exited) {
+        ok = cb_shell_await(&tracer.job.shell, deadline, diag);
+    }
+    cb_shell_close(&tracer.job.shell);
+    cb_buf_free(&config);
+
+    cb_input input = {0};
+    const cb_buf *trace = &phone->reply.out;
+    ok = ok && cb_phone_run(phone, CB_COMMAND("cat \"$1\"", tracer.path), diag) &&
+         cb_input_from_bytes(&input, phone->serial, cb_buf_text(trace), trace->size, diag);
+    if (ok && !cb_profile_from_trace(&survey->trial, catalog, &input, &(cb_diag){0})) {
+        survey->trial.descriptor = (cb_descriptor){0}; /* the caller explains that */
+    }
+    cb_input_close(&input);
+    return ok && cb_trace_delete(phone, tracer.path, diag) && hear_producer(survey, diag);
+}
+
+static void fill_in(const char **text, const char *known) {
+    if (!cb_given(*text) && cb_given(known)) {
+        *text = known;
+    }
+}
+
+static void borrow_descriptor(cb_profile *profile, const cb_profile *lender,
+                              const char *source_name) {
+    if (profile->descriptor.specs.count > 0 || lender->descriptor.specs.count == 0 ||
+        (profile->lists_sources && !cb_given(profile->counter_source))) {
+        return;
+    }
+    profile->descriptor = lender->descriptor;
+    profile->partial = lender->partial;
+    profile->has[CB_SIGNAL_GPU_COUNTERS] = CB_EVIDENCE_YES;
+    fill_in(&profile->counter_source, source_name);
+    fill_in(&profile->counter_source, lender->counter_source);
+    fill_in(&profile->counter_source, CB_SOURCE_COUNTERS);
+    fill_in(&profile->vendor, lender->vendor);
+    fill_in(&profile->producer, lender->producer);
+}
+
+static cb_trouble why_no_counters(const cb_survey *survey, cb_phone *phone) {
+    const cb_shell *producer = &survey->producer.shell;
+    cb_arena *arena = &phone->arena;
+    if (cb_given(survey->profile.counter_source)) {
+        return (cb_trouble){cb_arena_printf(arena, "no descriptor: %s does not name its counters",
+                                            survey->profile.counter_source),
+                            "Give `record` a trace or profile that names them, with --device"};
+    }
+    if (!survey->claims_support) {
+        return (cb_trouble){"no GPU profiling support: " SUPPORT_PROPERTY
+                            " is not true, and no counter source registers",
+                            "Use --preset baseline_jank, or merge the vendor's profiler's export"};
+    }
+    if (producer->exited && producer->status == NOT_FOUND_STATUS) {
+        return (cb_trouble){"producer not running: this Android has no " PRODUCER " to start it",
+                            "Let Android GPU Inspector start it, by opening the device there"};
+    }
+    if (producer->exited) {
+        return (cb_trouble){cb_arena_printf(arena, "producer not running: " PRODUCER " ended (%s)",
+                                            cb_phone_complaint(phone, producer)),
+                            "The GPU driver supplies its library, so update the device"};
+    }
+    if (!survey->profile.lists_sources) {
+        return (cb_trouble){
+            "producer not registered, or wrong source name: a trial capture held no counters",
+            "This Android cannot list its sources, so give `record` the name with --source-name"};
+    }
+    return (cb_trouble){cb_arena_printf(arena,
+                                        "producer not registered: %s " PRODUCER
+                                        " runs, but shows no counters",
+                                        producer->adb != NULL ? "a new" : "another tool's"),
+                        "Raise --timeout, or restart the device"};
+}
+
+static bool find_counters(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
+                          const cb_survey_request *request, cb_diag *diag) {
+    cb_profile *profile = &survey->profile;
+    if (!cb_query_sources(profile, phone, catalog, diag) ||
+        (!cb_given(profile->counter_source) && !start_producer(survey, phone, diag)) ||
+        (profile->lists_sources && !await_producer(survey, phone, catalog, diag))) {
+        return false;
+    }
+    const char *source_name = profile->counter_source;
+    if (!profile->lists_sources) {
+        fill_in(&source_name, request->source_name);
+        fill_in(&source_name, survey->claims_support ? CB_SOURCE_COUNTERS : NULL);
+    }
+    borrow_descriptor(profile, &survey->given, request->source_name);
+    if (cb_given(source_name) && profile->descriptor.specs.count == 0 &&
+        !record_descriptor(survey, phone, catalog, source_name, diag)) {
+        return false;
+    }
+    borrow_descriptor(profile, &survey->trial, source_name);
+    if (profile->descriptor.specs.count == 0) {
+        survey->no_counters = why_no_counters(survey, phone);
+        profile->has[CB_SIGNAL_GPU_COUNTERS] =
+            survey->claims_support ? CB_EVIDENCE_UNKNOWN : CB_EVIDENCE_NO;
+    }
+    /* Stages register only inside an app that is being profiled. */
+    if (survey->claims_support && !cb_given(profile->stage_source)) {
+        profile->has[CB_SIGNAL_GPU_STAGES] = CB_EVIDENCE_UNKNOWN;
+    }
+    return true;
+}
+
+static bool describe_gpu(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
+                         cb_diag *diag) {
+    const char *answer = NULL, *renderer = NULL;
+    if (!cb_phone_ask(phone, CB_SCRIPT("dumpsys SurfaceFlinger | grep GLES:"), &answer, diag)) {
+        return false;
+    }
+    if (cb_parse_renderer(&profile->arena, answer, &renderer, &profile->driver)) {
+        cb_profile_set_gpu(profile, catalog, renderer);
+    }
+    for (const cb_vendor *const *vendor = cb_vendors; *vendor != NULL; vendor++) {
+        const cb_device_constants *constants =
+            (*vendor)->device != NULL ? (*vendor)->device->constants : NULL;
+        if (constants != NULL &&
+            (!cb_phone_ask(phone, CB_SCRIPT(constants->command), &answer, diag) ||
+             !cb_profile_add_constants(profile, catalog, constants->parse(&phone->arena, answer),
+                                       diag))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The device's own word on its GPU outranks a profile's; the user's constants outrank both. */
+static bool add_given(cb_profile *profile, const cb_profile *given, const cb_catalog *catalog,
+                      const cb_survey_request *request, cb_diag *diag) {
+    if (cb_given(request->gpu) && !cb_profile_set_gpu(profile, catalog, request->gpu)) {
+        cb_warn(diag, "the catalog does not know the GPU '%s'", request->gpu);
+    } else if (!cb_given(profile->gpu) && cb_given(given->gpu)) {
+        cb_profile_set_gpu(profile, catalog, given->gpu);
+    }
+    for (size_t i = 0; i < given->constants.count; i++) {
+        const cb_constant_value *constant = &given->constants.items[i];
+        const char *text = cb_arena_printf(&profile->arena, "%s=%s", constant->name,
+                                           cb_format_double(constant->value).text);
+        if (!cb_profile_add_constants(profile, catalog, (cb_strings){&text, 1}, diag)) {
+            return false;
+        }
+    }
+    return cb_profile_add_constants(profile, catalog, cb_strings_of(request->device.constants),
+                                    diag);
+}
+
+bool cb_survey_phone(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
+                     const cb_survey_request *request, cb_diag *diag) {
+    cb_profile *profile = &survey->profile;
+    survey->claims_support = cb_equal(cb_phone_property(phone, SUPPORT_PROPERTY), "true");
+    if ((cb_given(request->device.device) &&
+         !cb_profile_load(&survey->given, catalog, request->device.device, diag)) ||
+        !cb_tracer_enable(phone, diag) || !find_counters(survey, phone, catalog, request, diag)) {
+        return false;
+    }
+    profile->model = cb_phone_property(phone, "ro.product.model");
+    profile->build = cb_phone_property(phone, "ro.build.fingerprint");
+    profile->android_sdk = phone->sdk;
+    return describe_gpu(profile, phone, catalog, diag) &&
+           add_given(profile, &survey->given, catalog, request, diag);
+}
+
+void cb_survey_free(cb_survey *survey) {
+    cb_shell_close(&survey->producer.shell);
+    cb_profile_free(&survey->profile);
+    cb_profile_free(&survey->given);
+    cb_profile_free(&survey->trial);
+}

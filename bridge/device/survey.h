@@ -1,0 +1,31 @@
+/* Finding out what a connected device can record. */
+#ifndef CB_BRIDGE_DEVICE_SURVEY_H
+#define CB_BRIDGE_DEVICE_SURVEY_H
+
+#include "bridge/config/profile.h"
+#include "bridge/device/changes.h"
+
+/* Start from {0}. */
+typedef struct {
+    cb_profile profile;
+    bool claims_support;     /* the device says that it has GPU profiling */
+    cb_trouble no_counters;  /* why the profile has none; else `what` is NULL */
+    cb_job producer;         /* if the survey started it; restoring the device stops it */
+    cb_profile given, trial; /* lend their descriptor where the device's list of sources has none */
+} cb_survey;
+
+typedef struct {
+    cbridge_device_options device; /* what the user adds */
+    const char *gpu, *source_name; /* may be NULL */
+} cb_survey_request;
+
+/* Starts the tracing service and the GPU counter producer if needed. Free it either way. */
+bool cb_survey_phone(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
+                     const cb_survey_request *request, cb_diag *diag);
+void cb_survey_free(cb_survey *survey);
+
+/* What is registered now; before Android 11, a profile that knows nothing. Frees the old one. */
+bool cb_query_sources(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
+                      cb_diag *diag);
+
+#endif

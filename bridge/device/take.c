@@ -1,0 +1,132 @@
+#include "bridge/device/take.h"
+
+#include "base/text.h"
+#include "bridge/device/host_process.h"
+#include "bridge/device/tracer.h"
+#include "bridge/device/wait.h"
+
+#include <unistd.h>
+
+/* Sources start a moment after the session does. */
+#define SETTLING_TIME (250 * CB_MILLISECOND)
+
+typedef struct {
+    cb_take_request *take;
+    cb_phone *phone;
+    cb_profiler *profiler;
+    cb_tracer tracer;
+    cb_host_process workload;
+} session;
+
+bool cb_should_stop(const cbridge_record_options *options) {
+    return options->should_stop != NULL && options->should_stop(options->user);
+}
+
+static bool start_workload(session *s, cb_diag *diag) {
+    cb_arena *arena = &s->phone->arena;
+    const char *const argv[] = {"/bin/sh", "-c", s->take->options->run, NULL};
+    const char *const variables[] = {cb_arena_printf(arena, "ANDROID_SERIAL=%s", s->phone->serial),
+                                     cb_arena_printf(arena, "CBRIDGE_RUN=%zu", s->take->run + 1),
+                                     cb_arena_printf(arena, "CBRIDGE_PASS=%zu", s->take->pass + 1)};
+    const int error = cb_host_start(&s->workload, argv,
+                                    (cb_strings){variables, CB_COUNT_OF(variables)}, STDERR_FILENO);
+    return error == 0 || cb_fail(diag, "cannot start the --run command: %s", strerror(error));
+}
+
+static void end_workload(session *s, bool cut_short, cb_diag *diag) {
+    if (cb_host_wait(&s->workload, 0)) {
+        s->take->workload_status = s->workload.status;
+        return;
+    }
+    if (!cut_short) {
+        cb_warn(diag, "the --run command outlasted the capture and was stopped. To record all of "
+                      "it, raise --duration");
+    }
+    cb_host_stop(&s->workload);
+}
+
+static bool all_exited(const session *s) {
+    bool exited = s->tracer.job.shell.exited;
+    for (size_t i = 0; i < s->profiler->count; i++) {
+        exited &= s->profiler->jobs[i].job.shell.exited;
+    }
+    return exited;
+}
+
+static struct pollfd watch(const cb_job *job) {
+    return (struct pollfd){.fd = job->shell.exited ? -1 : job->shell.fd, .events = POLLIN};
+}
+
+/* Waits a moment, and takes in what the device has sent. */
+static bool listen_once(session *s, cb_diag *diag) {
+    struct pollfd fds[1 + CB_MAX_PROFILER_RUNS] = {watch(&s->tracer.job)};
+    for (size_t i = 0; i < s->profiler->count; i++) {
+        fds[1 + i] = watch(&s->profiler->jobs[i].job);
+    }
+    cb_wait_for(fds, 1 + s->profiler->count, cb_now() + CB_POLL_INTERVAL);
+    bool ok = fds[0].revents == 0 || cb_shell_read(&s->tracer.job.shell, diag);
+    for (size_t i = 0; ok && i < s->profiler->count; i++) {
+        ok = fds[1 + i].revents == 0 || cb_profiler_read(s->profiler, i, diag);
+    }
+    return ok;
+}
+
+static bool interrupt_all(session *s, cb_diag *diag) {
+    bool ok = cb_job_interrupt(s->phone, &s->tracer.job, diag);
+    for (size_t i = 0; ok && i < s->profiler->count; i++) {
+        ok = cb_job_interrupt(s->phone, &s->profiler->jobs[i].job, diag);
+    }
+    return ok;
+}
+
+/* Until Perfetto ends, or should have, or the user stops it. */
+static bool follow(session *s, cb_diag *diag) {
+    const cbridge_record_options *options = s->take->options;
+    const int64_t start = cb_now(), duration = s->take->duration_ns;
+    bool ok = true, workload_due = cb_given(options->run);
+    for (int64_t elapsed = 0; ok && !s->tracer.job.shell.exited && !cb_should_stop(options) &&
+                              elapsed - duration < s->phone->adb.timeout_ns;
+         elapsed = cb_now() - start) {
+        cb_progress(diag, "Recording", (uint64_t)elapsed, (uint64_t)duration);
+        if (workload_due && (elapsed >= SETTLING_TIME || elapsed >= duration / 4)) {
+            workload_due = false;
+            ok = start_workload(s, diag);
+        }
+        ok = ok && listen_once(s, diag);
+    }
+    cb_progress(diag, "Recording", 1, 1);
+    end_workload(s, !ok || cb_should_stop(options), diag);
+    return ok;
+}
+
+/* Lets the rest end by itself unless there is a reason to hurry, and then interrupts it. */
+static bool wind_down(session *s, cb_diag *diag) {
+    const cb_shell *perfetto = &s->tracer.job.shell;
+    const int64_t timeout = s->phone->adb.timeout_ns;
+    bool ok = true;
+    for (const int64_t deadline = cb_now() + timeout;
+         ok && !all_exited(s) && perfetto->exited && perfetto->status == 0 &&
+         !cb_should_stop(s->take->options) && cb_now() < deadline;) {
+        ok = listen_once(s, diag);
+    }
+    ok = ok && interrupt_all(s, diag);
+    for (const int64_t deadline = cb_now() + timeout;
+         ok && !all_exited(s) && cb_now() < deadline;) {
+        ok = listen_once(s, diag);
+    }
+    return ok && (perfetto->exited ||
+                  cb_fail(diag, "timed out: perfetto does not end. Raise --timeout, or restart the "
+                                "device"));
+}
+
+bool cb_take_capture(cb_take_request *take, cb_phone *phone, cb_profiler *profiler, cb_diag *diag) {
+    session s = {.take = take, .phone = phone, .profiler = profiler};
+    const size_t earlier = phone->journal.changes.count;
+    const bool pulled = cb_profiler_start(profiler, phone, take->path, diag) &&
+                        cb_tracer_start(&s.tracer, phone, take->config, take->raw_path, diag) &&
+                        follow(&s, diag) && wind_down(&s, diag) &&
+                        cb_tracer_collect(&s.tracer, phone, take->raw_path, diag);
+    cb_shell_close(&s.tracer.job.shell);
+    return cb_profiler_save(profiler, pulled ? diag : &(cb_diag){0}) && pulled &&
+           cb_changes_undo(phone, earlier, diag);
+}

@@ -1,0 +1,20 @@
+/* One capture: Perfetto, a vendor's profiler and the user's workload, side by side. */
+#ifndef CB_BRIDGE_DEVICE_TAKE_H
+#define CB_BRIDGE_DEVICE_TAKE_H
+
+#include "bridge/device/profiler.h"
+
+typedef struct {
+    const cbridge_record_options *options;
+    size_t run, pass; /* from 0 */
+    const cb_buf *config;
+    int64_t duration_ns;
+    const char *path, *raw_path; /* of the finished trace, and of the one that is pulled */
+
+    int workload_status; /* the result: 0 unless options->run failed by itself */
+} cb_take_request;
+
+bool cb_should_stop(const cbridge_record_options *options);
+bool cb_take_capture(cb_take_request *take, cb_phone *phone, cb_profiler *profiler, cb_diag *diag);
+
+#endif

@@ -1,0 +1,79 @@
+#include "bridge/device/tracer.h"
+
+#include "base/text.h"
+#include "bridge/device/wait.h"
+
+#include <unistd.h>
+
+/* The only folder that perfetto may write to. */
+#define TRACE_FOLDER "/data/misc/perfetto-traces/"
+#define SERVICE_SWITCH "persist.traced.enable"
+/* How long to wait for a line that a release might word differently. */
+#define GREETING_TIME (3 * CB_SECOND)
+
+bool cb_tracer_enable(cb_phone *phone, cb_diag *diag) {
+    const char *state = cb_phone_property(phone, SERVICE_SWITCH), *refusal = NULL;
+    if (cb_equal(state, "1") || cb_equal(cb_phone_property(phone, "init.svc.traced"), "running") ||
+        (!cb_given(state) && phone->sdk >= CB_ANDROID_11)) {
+        return true;
+    }
+    /* Only a 0 stops the service again, so the way back must lead through it. */
+    if (!cb_change_value(phone, CB_CHANGE_PROPERTY, SERVICE_SWITCH, "0", &refusal, diag) ||
+        !cb_change_value(phone, CB_CHANGE_PROPERTY, SERVICE_SWITCH, "1", &refusal, diag)) {
+        return false;
+    }
+    if (refusal != NULL) {
+        return cb_fail(diag, "tracing is off, and %s. Turn on Developer options > System Tracing",
+                       refusal);
+    }
+    const int64_t deadline = cb_now() + phone->adb.timeout_ns;
+    while (cb_phone_ask(phone, CB_SCRIPT("getprop init.svc.traced"), &state, diag)) {
+        if (cb_equal(state, "running")) {
+            return true;
+        }
+        if (cb_now() >= deadline) {
+            return cb_fail(diag, "tracing is off: the service traced does not start. Restart the "
+                                 "device, or raise --timeout");
+        }
+        cb_sleep(CB_POLL_INTERVAL);
+    }
+    return false;
+}
+
+bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_buf *config,
+                     const char *host_path, cb_diag *diag) {
+    tracer->path = cb_arena_printf(&phone->arena, TRACE_FOLDER "cbridge-%x-%llx.pftrace",
+                                   (unsigned)getpid(), (unsigned long long)cb_now());
+    /* It outlives a lost connection, so that what it has recorded can still be saved. */
+    const cb_job_request request = {
+        .name = "perfetto",
+        .command = CB_COMMAND("trap '' HUP PIPE; exec perfetto -c - -o \"$1\"", tracer->path),
+        .input = config};
+    cb_shell *shell = &tracer->job.shell;
+    bool ok = cb_trace_expect(phone, tracer->path, host_path, diag) &&
+              cb_job_start(phone, &request, &tracer->job, diag);
+    const int64_t deadline = cb_now() + GREETING_TIME;
+    while (ok && !shell->exited && strstr(cb_buf_text(&shell->err), "Connected") == NULL &&
+           cb_wait_for(&(struct pollfd){.fd = shell->fd, .events = POLLIN}, 1, deadline)) {
+        ok = cb_shell_read(shell, diag);
+    }
+    return ok;
+}
+
+bool cb_tracer_collect(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag) {
+    const cb_shell *shell = &tracer->job.shell;
+    uint64_t size = 0;
+    if (!cb_phone_file_size(phone, tracer->path, &size, diag)) {
+        return false;
+    }
+    if (size == 0) {
+        return cb_fail(diag, "perfetto wrote no trace (%s). Run `cbridge doctor`",
+                       cb_phone_complaint(phone, shell));
+    }
+    if (shell->status != 0) {
+        cb_warn(diag, "perfetto failed, so the trace may be incomplete (%s)",
+                cb_phone_complaint(phone, shell));
+    }
+    return cb_phone_pull(phone, tracer->path, size, host_path, diag) &&
+           cb_trace_delete(phone, tracer->path, diag);
+}

@@ -1,0 +1,23 @@
+/* The device's perfetto command. A binary config on standard input suits every Android. */
+#ifndef CB_BRIDGE_DEVICE_TRACER_H
+#define CB_BRIDGE_DEVICE_TRACER_H
+
+#include "bridge/device/changes.h"
+
+/* Starts the tracing service, which is off on most devices before Android 11. */
+bool cb_tracer_enable(cb_phone *phone, cb_diag *diag);
+
+/* Start from {0}. */
+typedef struct {
+    cb_job job;
+    const char *path; /* on the device */
+} cb_tracer;
+
+/* Returns once tracing is under way. If the trace is never collected, restoring the device moves
+ * it to `host_path`, or deletes it where that is "". */
+bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_buf *config,
+                     const char *host_path, cb_diag *diag);
+/* After the job has exited, moves the trace to the host. */
+bool cb_tracer_collect(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag);
+
+#endif

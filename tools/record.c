@@ -1,0 +1,107 @@
+#include "tools/config_options.h"
+#include "tools/connection_options.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+static const cli_option options[] = {
+    {.name = "output", .value = "FILE", .help = "the trace to write", .letter = 'o'},
+    {.name = "launch", .help = "restart --app before each capture, as stages need"},
+    {.name = "start", .value = "now|manual", .help = "manual waits for a key before each capture"},
+    {.name = "run", .value = "COMMAND", .help = "a host command that drives each capture"},
+    {.name = "repeat", .value = "N", .help = "make N runs, for `cbridge compare`"},
+    {.name = "pass", .value = "N", .help = "record only this pass"},
+    {.name = "json", .help = "list what arrived as JSON"},
+    {0},
+};
+
+static volatile sig_atomic_t stopping;
+
+static void on_signal(int number) {
+    (void)number;
+    stopping = 1;
+}
+
+static bool should_stop(void *user) {
+    (void)user;
+    return stopping != 0;
+}
+
+/* A second signal of a kind ends the program, and the next run restores the device. */
+static void catch_signals(void) {
+    const struct sigaction once = {.sa_handler = on_signal,
+                                   .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { /* unless under nohup */
+        sigaction(SIGHUP, &once, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+}
+
+/* Any key on a terminal, else a line. The end of the input stops the recording. */
+static void wait_for_key(void *user, const char *file) {
+    (void)user;
+    enum { RECHECK_MS = 200 };
+    struct termios saved;
+    const bool terminal = tcgetattr(STDIN_FILENO, &saved) == 0;
+    if (terminal) {
+        struct termios keys = saved;
+        keys.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+        keys.c_cc[VMIN] = 1;
+        tcsetattr(STDIN_FILENO, TCSAFLUSH, &keys);
+    }
+    fprintf(stderr, "Press %s to record %s\n", terminal ? "a key" : "Enter", file);
+    for (char key = 0; !stopping;) {
+        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, RECHECK_MS) <= 0) {
+            continue;
+        }
+        if (read(STDIN_FILENO, &key, 1) != 1) {
+            stopping = 1;
+        } else if (terminal || key == '\n') {
+            break;
+        }
+    }
+    if (terminal) {
+        tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved);
+    }
+}
+
+static cli_exit run(const cli_args *args) {
+    const char *start = cli_has(args, "start") ? cli_value(args, "start") : "now";
+    const bool manual = strcmp(start, "manual") == 0;
+    if (!manual && strcmp(start, "now") != 0) {
+        return cli_usage_error(args, "--start is now or manual, not '%s'", start);
+    }
+    cbridge_record_options record = {.connection = cli_connection(args),
+                                     .device = cli_device(args),
+                                     .launch = cli_has(args, "launch"),
+                                     .run = cli_value(args, "run"),
+                                     .output = cli_value(args, "output"),
+                                     .format = cli_has(args, "json") ? CBRIDGE_FORMAT_JSON
+                                                                     : CBRIDGE_FORMAT_TEXT,
+                                     .wait_to_start = manual ? wait_for_key : NULL,
+                                     .should_stop = should_stop};
+    if (!cli_capture(args, &record.capture) || !cli_count(args, "pass", &record.pass) ||
+        !cli_count(args, "repeat", &record.repeat)) {
+        return CLI_USAGE;
+    }
+    catch_signals();
+    return cli_finish(args, cbridge_record(args->cb, &record));
+}
+
+const cli_command cli_record = {
+    .name = "record",
+    .operands = "",
+    .summary = "Record a normalized trace from a connected device",
+    .details = "Probes, configures, records, pulls, verifies and normalizes, then puts back what\n"
+               "it changed on the device. Ctrl-C keeps what was recorded. Exits 1 when nothing\n"
+               "requested arrived. Several captures go to NAME.run1.pass1.EXT and so on.",
+    .examples = "cbridge record --metrics bandwidth --duration 5s -o game.pftrace\n"
+                "cbridge record --app com.example.game --launch --repeat 5 -o before.pftrace",
+    .options = {options, cli_capture_options, cli_connection_options, cli_device_options},
+    .run = run,
+};
