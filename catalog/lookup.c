@@ -209,7 +209,7 @@ cb_index cb_index_range(cb_index index, const char *name) {
     while (end < index.count && index.items[end].hash == hash) {
         end++;
     }
-    return (cb_index){first < end ? index.items + first : NULL, end - first};
+    return first < end ? (cb_index){index.items + first, end - first} : (cb_index){NULL, 0};
 }
 
 const char *cb_indexed_name(const cb_catalog *catalog, cb_index_entry entry) {

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#define COMMANDS(X)                                                                                \
-    X(catalog_list)                                                                                \
-    X(catalog_search)                                                                              \
-    X(catalog_show) X(catalog_matrix) X(catalog_names) X(catalog_check) X(catalog_import) X(probe) \
-        X(config) X(explain) X(record) X(doctor) X(normalize) X(merge) X(export) X(report)         \
-            X(compare)
+// clang-format off
+#define COMMANDS(X) \
+    X(catalog_list) X(catalog_search) X(catalog_show) X(catalog_matrix) X(catalog_names) \
+    X(catalog_check) X(catalog_import) X(probe) X(config) X(explain) X(record) X(doctor) \
+    X(normalize) X(merge) X(export) X(report) X(compare)
+// clang-format on
 
 #define DECLARE(name) extern const cli_command cli_##name __attribute__((weak));
 #define ADDRESS(name) &cli_##name,

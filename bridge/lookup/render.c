@@ -66,8 +66,8 @@ static void finish(writer *w) {
 }
 
 static void add_header(cb_grid *grid, const char *const *titles) {
-    for (size_t i = 0; i < grid->columns; i++) {
-        cb_grid_add(grid, titles[i]);
+    for (; *titles != NULL; titles++) {
+        cb_grid_add(grid, *titles);
     }
 }
 
@@ -85,7 +85,8 @@ static const char *vendors_of(writer *w, const cJSON *metric) {
 static void metric_table(writer *w, const cJSON *answer) {
     const bool on_device = member(first_of(answer, "metrics"), "on_device") != NULL;
     cb_grid grid = {.columns = 4};
-    add_header(&grid, (const char *[]){"Metric", "Unit", on_device ? "Ids" : "Vendors", "Meaning"});
+    add_header(&grid,
+               (const char *[]){"Metric", "Unit", on_device ? "Ids" : "Vendors", "Meaning", NULL});
     EACH(metric, answer, "metrics") {
         const cJSON *device = member(metric, "on_device");
         cb_grid_add(&grid, field(w, metric, "name"));
@@ -101,7 +102,7 @@ static void metric_table(writer *w, const cJSON *answer) {
 static void counter_table(writer *w, const cJSON *answer, bool with_device) {
     cb_grid grid = {.columns = 5};
     add_header(&grid, (const char *[]){with_device ? "Device" : "Vendor", "Id", "Counter", "Unit",
-                                       "Metric"});
+                                       "Metric", NULL});
     EACH(counter, answer, "counters") {
         const int metrics = cJSON_GetArraySize(member(counter, "metrics"));
         const char *vendor = or_else(field(w, counter, "vendor"), "unknown");
@@ -128,7 +129,7 @@ void cb_render_tables(const cJSON *answer, bool with_counters, cb_lookup_style s
     }
     if (with_counters && first_of(answer, "capabilities") != NULL) {
         cb_grid grid = {.columns = 2};
-        add_header(&grid, (const char *[]){"Capability", "Meaning"});
+        add_header(&grid, (const char *[]){"Capability", "Meaning", NULL});
         EACH(capability, answer, "capabilities") {
             cb_grid_add(&grid, field(&w, capability, "name"));
             cb_grid_add(&grid, field(&w, capability, "description"));
@@ -339,7 +340,7 @@ void cb_render_matrix(const cJSON *matrix, cb_lookup_style style) {
     cb_grid grid = {.columns = 2 + (size_t)cJSON_GetArraySize(member(matrix, "columns"))};
     cb_grid notes = {.columns = 2};
     cb_map numbers = {0};
-    add_header(&notes, (const char *[]){"Note", "Caveat"});
+    add_header(&notes, (const char *[]){"Note", "Caveat", NULL});
     cb_grid_add(&grid, "Metric");
     cb_grid_add(&grid, "Unit");
     EACH(column, matrix, "columns") { cb_grid_add(&grid, field(&w, column, "name")); }

@@ -47,6 +47,7 @@ static cb_spec specs[16];
 static cb_descriptor descriptor;
 
 static int load(void **state) {
+    (void)state;
     char *text = cb_arena_copy(&arena, CATALOG, sizeof CATALOG, 1);
     for (char *at = text; (at = strchr(at, '\'')) != NULL;) {
         *at = '"';
@@ -59,6 +60,7 @@ static int load(void **state) {
 }
 
 static int unload(void **state) {
+    (void)state;
     cb_plan_free(&plan);
     cb_arena_free(&arena);
     return 0;
@@ -98,6 +100,7 @@ static double value(const char *metric, double interval_s, const double *values)
 }
 
 static void a_constant_is_never_assumed(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "Beats");
     assert_int_equal(binding("t.read")->status, CB_BINDING_NEEDS_CONSTANT);
     assert_string_equal(binding("t.read")->missing, "needs --const acme.beat=VALUE");
@@ -108,6 +111,7 @@ static void a_constant_is_never_assumed(void **state) {
 }
 
 static void the_sources_scale_is_used(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "  fREQ uency");
     assert_close(value("t.clock", 1, (double[]){585}), 585e6, 0);
     BUILD(NO_HINTS, "Clock|kHz");
@@ -118,12 +122,14 @@ static void the_sources_scale_is_used(void **state) {
 }
 
 static void a_percentage_passes_through_bit_for_bit(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "Busy|%", "Beats");
     assert_true(binding("t.busy")->program.direct);
     assert_close(value("t.busy", 1, (double[]){0.477997519, 0}), 0.477997519, 0);
 }
 
 static void missing_evidence_gives_no_value(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "Hits", "Lookups");
     assert_close(value("t.hit", 1, (double[]){1, 4}), 25, 1e-12);
     assert_close(value("t.hit", 1, (double[]){5, 4}), 100, 1e-12);
@@ -133,6 +139,7 @@ static void missing_evidence_gives_no_value(void **state) {
 }
 
 static void the_best_mapping_with_inputs_wins(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "Busy", "Hits", "Lookups");
     assert_int_equal(binding("t.hit")->mapping->fidelity, CB_FIDELITY_EXACT);
     BUILD(NO_HINTS, "Busy", "Hits");
@@ -140,6 +147,7 @@ static void the_best_mapping_with_inputs_wins(void **state) {
 }
 
 static void products_must_agree_unless_the_gpu_is_known(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "Warps");
     assert_int_equal(binding("t.threads")->status, CB_BINDING_NEEDS_GPU);
     assert_contains(binding("t.threads")->missing, "--device");
@@ -150,18 +158,21 @@ static void products_must_agree_unless_the_gpu_is_known(void **state) {
 }
 
 static void a_supplied_derived_counter_is_used_directly(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "Warps", "Threads");
     assert_close(value("t.threads", 0.5, (double[]){10, 77}), 154, 0);
     assert_false(plan.matches.items[0].mapped);
 }
 
 static void a_current_name_beats_an_old_one(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "Lookups");
     assert_string_equal(plan.matches.items[0].counter->name, "Lookups");
     assert_contains(plan.matches.items[0].note, "'Hits'");
 }
 
 static void a_repeated_name_is_ambiguous(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "Clock", "Beats", "clock");
     assert_int_equal(plan.matches.items[0].status, CB_MATCH_REPEATED);
     assert_int_equal(plan.matches.items[2].status, CB_MATCH_REPEATED);
@@ -169,6 +180,7 @@ static void a_repeated_name_is_ambiguous(void **state) {
 }
 
 static void the_whole_descriptor_names_the_vendor(void **state) {
+    (void)state;
     BUILD(NO_HINTS, "Busy", "Tiles");
     assert_string_equal(plan.vendor->name, "zeta");
     BUILD(NO_HINTS, "Busy", "Beats");
@@ -181,6 +193,7 @@ static void the_whole_descriptor_names_the_vendor(void **state) {
 }
 
 static void a_similar_name_is_no_match(void **state) {
+    (void)state;
     BUILD((cb_hints){.vendor = "acme"}, "Clocks");
     assert_int_equal(plan.matches.items[0].status, CB_MATCH_UNKNOWN);
 }

@@ -4,6 +4,7 @@
 #include "tests/support/testing.h"
 
 static void durations_keep_every_nanosecond(void **state) {
+    (void)state;
     int64_t ns = 0;
     assert_true(cb_parse_duration("-1316796.899638504s", &ns));
     assert_true(ns == -1316796899638504);
@@ -18,6 +19,7 @@ static void durations_keep_every_nanosecond(void **state) {
 }
 
 static void names_forgive_only_case_and_spacing(void **state) {
+    (void)state;
     assert_true(cb_same_name("Clocks / Second", " clocks/second"));
     assert_false(cb_same_name("Clocks / Second", "Clocks Second"));
     assert_int_equal(cb_edit_distance("kitten", "sitting", 5), 3);
@@ -33,6 +35,7 @@ static void assert_escapes(void (*escape)(cb_buf *, const char *), const char *t
 }
 
 static void text_stays_text(void **state) {
+    (void)state;
     assert_escapes(cb_escape_shell, "a'; $(b)", "'a'\\''; $(b)'");
     assert_escapes(cb_escape_html, "<a b=\"&\">", "&lt;a b=&quot;&amp;&quot;&gt;");
     assert_escapes(cb_escape_script_json, "\"</script>\"", "\"\\u003c/script>\"");

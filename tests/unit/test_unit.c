@@ -10,6 +10,7 @@ static cb_unit parsed(const char *text) {
 }
 
 static void spellings_have_their_scale(void **state) {
+    (void)state;
     static const struct {
         const char *text, *base;
         double scale;
@@ -31,6 +32,7 @@ static void spellings_have_their_scale(void **state) {
 }
 
 static void doubtful_spellings_are_refused(void **state) {
+    (void)state;
     static const char *const texts[] = {"",   "mb",   "mbps", "mB", "furlongs",
                                         "B/", "B//s", "{",    "s s"};
     for (size_t i = 0; i < CB_COUNT_OF(texts); i++) {
@@ -40,12 +42,14 @@ static void doubtful_spellings_are_refused(void **state) {
 }
 
 static void a_percentage_is_not_a_count(void **state) {
+    (void)state;
     assert_false(cb_unit_convertible(parsed("%"), parsed("cycles")));
     assert_false(cb_unit_convertible(parsed("B"), parsed("B/s")));
     assert_true(cb_unit_convertible(parsed("Hz"), parsed("Mcycles/s")));
 }
 
 static void units_round_trip_through_their_base_name(void **state) {
+    (void)state;
     static const struct {
         const char *text;
         double scale;
