@@ -1,0 +1,62 @@
+/* A report on any bytes, in every format, and its comparison with itself. The input's size chooses
+ * the window and the format, so that every seed is also a plain trace. */
+#include "bridge/context.h"
+#include "bridge/report/ab_table.h"
+#include "bridge/report/analysis.h"
+#include "bridge/report/comparison.h"
+#include "bridge/report/render.h"
+
+#include <stdlib.h>
+
+static void compare_with_itself(const cJSON *report, cb_buf *out, cb_diag *diag) {
+    cb_arena arena = {0};
+    cJSON *result = cJSON_CreateObject();
+    const cb_run runs[] = {cb_run_of(report, CB_BEFORE, &cb_builtin_catalog, &arena),
+                           cb_run_of(report, CB_AFTER, &cb_builtin_catalog, &arena)};
+    cb_ab_add_row(cJSON_AddArrayToObject(result, "runs"), 1, &runs[0],
+                  &(cbridge_compare_options){0});
+    if (cb_compare_runs(runs, CB_COUNT_OF(runs), &cb_builtin_catalog, result, diag)) {
+        cb_render_comparison(result, CBRIDGE_FORMAT_TEXT, false, out);
+    }
+    cJSON_Delete(result);
+    cb_arena_free(&arena);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const char *const WINDOWS[] = {"", "jank", "marker:m", "trigger", "1ms..1s"};
+    static const cbridge_format FORMATS[] = {CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_MARKDOWN,
+                                             CBRIDGE_FORMAT_HTML};
+    const cbridge_format format = FORMATS[size % CB_COUNT_OF(FORMATS)];
+    cb_diag diag = {0};
+    cb_input input = {0};
+    cb_device_facts device = {0};
+    cb_analysis analysis = {.catalog = &cb_builtin_catalog,
+                            .device = &device,
+                            .app = size % 7 == 0 ? "com.example.app" : NULL,
+                            .plots =
+                                format == CBRIDGE_FORMAT_HTML ? CB_PLOT_PAGE : CB_PLOT_SPARKLINES};
+    if (!cb_window_parse(WINDOWS[size % CB_COUNT_OF(WINDOWS)], &analysis.window, &diag) ||
+        !cb_device_facts_load(&device, &cb_builtin_catalog, NULL, &diag) ||
+        !cb_input_from_bytes(&input, "input", data, size, &diag)) {
+        abort();
+    }
+    cJSON *report = cb_analyze(&analysis, &input, &diag);
+    if (report != NULL) {
+        cb_buf out = {0};
+        cb_json_print(report, false, &out);
+        cJSON *read_back = cb_json_parse("report", out.data, out.size, &diag);
+        if (read_back == NULL) {
+            abort();
+        }
+        cb_render_report(report, format, false, &out);
+        compare_with_itself(report, &out, &diag);
+        cJSON_Delete(read_back);
+        cb_buf_free(&out);
+    } else if (diag.fault == CB_FAULT_NONE) {
+        abort();
+    }
+    cJSON_Delete(report);
+    cb_input_close(&input);
+    cb_device_facts_free(&device);
+    return 0;
+}
