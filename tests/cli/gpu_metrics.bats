@@ -50,6 +50,15 @@ expect({**both, **faulty_on_a7xx})
 END
 }
 
+@test "a built-in profile does not turn Mesa's counters into the driver's" {
+    check <<'END'
+write({"GPU Frequency": [3e8, 6e8], ("GPU % Utilization", "%"): [40.0, 80.0],
+       "Fragments Shaded / Second": [1e8, 2e8]}, source="gpu.counters.msm", stamps="start")
+expect({"gpu.cycle.rate": [3e8, 6e8], "gpu.utilization": [40, 80]}, "--device", "adreno-660")
+expect({"gpu.cycle.rate": [3e8, 6e8], "gpu.utilization": None}, "--device", "adreno-740")
+END
+}
+
 @test "Adreno under Mesa is known by its descriptor where the source has no suffix" {
     need_shared
     check <<'END'
@@ -215,11 +224,14 @@ Time (ms),Geometry  active,Renderer active,Overdraw,GPU clock speed,GPU Memory R
 2,30,80,1,400,1000000
 7,70,60,2.5,650,3000000
 END
+    printf '# PVRScope\nGPU clock speed, kHz\n' >names.txt
+    "$CBRIDGE" catalog import names.txt -o names.json
     check <<'END'
 wanted = {"gpu.activity": [80, 70], "gpu.fragment.overdraw": [1, 2.5],
           "gpu.memory.read.throughput": [1e6, 3e6]}
 expect({**wanted, "gpu.clock.frequency": None}, path="counters.csv")
 expect({**wanted, "gpu.clock.frequency": [4e8, 6.5e8]}, "--unit", "GPU clock speed=MHz",
        path="counters.csv")
+expect({"gpu.clock.frequency": [4e5, 6.5e5]}, "--catalog", "names.json", path="counters.csv")
 END
 }
