@@ -20,12 +20,12 @@ static const tool RECORD = {
 static const tool NARROW = {"cbridge report", "choose a window, such as --window jank"};
 
 static const char SHADING[] =
-    "Cut overdraw, simplify shaders, and blur or shadow less of the screen";
+    "cut overdraw, simplify shaders, and blur or shadow less of the screen";
 static const char TRAFFIC[] =
-    "Use smaller or compressed textures, upload them less often, and avoid "
+    "use smaller or compressed textures, upload them less often, and avoid "
     "sampling them repeatedly";
 static const char DUTY[] =
-    "Lower the frame rate, pause idle animations and background drawing, and "
+    "lower the frame rate, pause idle animations and background drawing, and "
     "review the refresh rate";
 
 static const struct {
@@ -39,20 +39,20 @@ static const struct {
     {"bandwidth", {&AGI, &VENDOR}, TRAFFIC},
     {"vertex",
      {&AGI, &RENDERDOC, &VENDOR},
-     "Simplify meshes, cull earlier, and shrink vertex formats"},
-    {"compute", {&AGI, &SOKATOA, &VENDOR}, "Shrink compute dispatches, or spread them over frames"},
+     "simplify meshes, cull earlier, and shrink vertex formats"},
+    {"compute", {&AGI, &SOKATOA, &VENDOR}, "shrink compute dispatches, or spread them over frames"},
     {"gpu_late", {&AGI, &SOKATOA, &VENDOR}, NULL},
     {"slow_after_boost", {&AGI, &VENDOR}, NULL},
     {"cpu_late",
      {&THREADS},
-     "Move work off the main thread and RenderThread before tuning the GPU"},
+     "move work off the main thread and RenderThread before tuning the GPU"},
     {"composition",
      {&LAYERS},
-     "Use fewer and more opaque layers, and look for GPU composition or a full BufferQueue"},
-    {"gpu_memory", {NULL}, "Free surfaces, textures and buffers sooner, and bound their caches"},
+     "use fewer and more opaque layers, and look for GPU composition or a full BufferQueue"},
+    {"gpu_memory", {NULL}, "free surfaces, textures and buffers sooner, and bound their caches"},
     {"power_trend", {&COMPARE}, DUTY},
     {"thermal_trend", {&COMPARE}, DUTY},
-    {"dsp_throttled", {&COMPARE}, "Give the DSP less work at a time, or let it cool between runs"},
+    {"dsp_throttled", {&COMPARE}, "give the DSP less work at a time, or let it cool between runs"},
     {"missing_evidence", {&RECORD}, NULL},
     {"threads", {&THREADS}, NULL},
     {"repeat", {&COMPARE}, NULL},

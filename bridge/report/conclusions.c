@@ -260,26 +260,37 @@ static void conclude_power(grader *judge) {
                   "memory in use is neither bandwidth nor GPU activity");
 }
 
-static const cb_signal KEY_SIGNALS[] = {CB_SIGNAL_FRAMES, CB_SIGNAL_GPU_STAGES,
-                                        CB_SIGNAL_GPU_COUNTERS};
+/* Why a key signal says nothing about this window; NULL when it does. */
+static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
+    const cb_evidence_log *log = judge->log;
+    const cJSON *json = judge->study->json;
+    if (!log->has[signal]) {
+        return SAY(
+            judge, "no %s: %s", title,
+            cb_json_text(cb_member(cb_member(json, "signals"), cb_signal_name(signal)), "detail"));
+    }
+    if (signal == CB_SIGNAL_GPU_STAGES && log->judged && log->all_stages.busy_ns == 0) {
+        return "the trace has GPU stages, but none in this frame";
+    }
+    return signal == CB_SIGNAL_GPU_COUNTERS && log->counters <= CB_TREND_SPARSE
+               ? "no GPU counter that can show pressure covers enough of the window"
+               : NULL;
+}
 
 static void conclude_gaps(grader *judge) {
-    static const char *const TITLES[] = {"FrameTimeline", "GPU stages", "GPU counters"};
-    const cJSON *signals = cb_member(judge->study->json, "signals");
+    const char *const gaps[] = {gap_in(judge, CB_SIGNAL_FRAMES, "FrameTimeline"),
+                                gap_in(judge, CB_SIGNAL_GPU_STAGES, "GPU stages"),
+                                gap_in(judge, CB_SIGNAL_GPU_COUNTERS, "GPU counters")};
     conclusion made = {0};
-    for (size_t i = 0; i < CB_COUNT_OF(KEY_SIGNALS); i++) {
-        if (judge->log->has[KEY_SIGNALS[i]]) {
-            continue;
-        }
-        if (made.json == NULL) {
+    for (size_t i = 0; i < CB_COUNT_OF(gaps) && judge->best < STRONG; i++) {
+        if (gaps[i] != NULL && made.json == NULL) {
             made = conclude(judge, "missing_evidence", MISSING,
                             "This trace cannot show whether the GPU delayed a frame.");
             cb_json_append_text(made.limits, "a missing track does not show that all is well");
         }
-        cb_json_append_text(
-            made.evidence,
-            SAY(judge, "no %s: %s", TITLES[i],
-                cb_json_text(cb_member(signals, cb_signal_name(KEY_SIGNALS[i])), "detail")));
+        if (gaps[i] != NULL) {
+            cb_json_append_text(made.evidence, gaps[i]);
+        }
     }
 }
 

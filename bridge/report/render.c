@@ -161,7 +161,7 @@ static void put_next(cb_document *doc, const cJSON *report) {
         cb_doc_write(doc, CB_DOC_ITEM, "%s: %s", cb_json_text(item, "name"),
                      cb_json_text(item, "why"));
     }
-    put_items(doc, cb_member(report, "app_actions"), "");
+    put_items(doc, cb_member(report, "app_actions"), "In the app: ");
 }
 
 static void put_frames(cb_document *doc, const cJSON *report) {

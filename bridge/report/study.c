@@ -137,13 +137,14 @@ cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_ru
                             .level = fmax(level_of(study, rule, window, &meter->window),
                                           level_of(study, rule, frame, &meter->frame))};
     if (shown.trend >= CB_TREND_FELL) {
+        movement.from_zero = shown.baseline == 0;
         movement.strength =
             fabs(shown.value - shown.baseline) / (fabs(shown.value) + fabs(shown.baseline));
         movement.text = cb_arena_printf(
-            &study->arena, "%s %s to %s in the %s, from %s in the rest of the %s", rule->name,
-            cb_trend_name(shown.trend), cb_show(shown.value, rule->unit).text,
-            in_frame ? "frame" : "window", cb_show(shown.baseline, rule->unit).text,
-            in_frame ? "window" : "trace");
+            &study->arena, "%s%s %s to %s in the %s, from %s in the rest of the %s", rule->name,
+            rule->mean == CB_MEAN_PLAIN ? "" : ", while active,", cb_trend_name(shown.trend),
+            cb_show(shown.value, rule->unit).text, in_frame ? "frame" : "window",
+            cb_show(shown.baseline, rule->unit).text, in_frame ? "window" : "trace");
     }
     return movement;
 }
@@ -159,11 +160,12 @@ void cb_study_measure_clock(cb_study *study, cb_meter *meter, const cb_trend_rul
     study->evidence.has[CB_SIGNAL_GPU_FREQUENCY] = true;
     cb_trend_raise(&study->evidence.frequency, movement.trend);
     if (movement.trend >= CB_TREND_FELL) {
+        /* Nor has one that was switched on been boosted. */
+        const cb_clue_kind kind = movement.trend == CB_TREND_FELL ? CB_CLUE_SLOWDOWN
+                                  : movement.from_zero            ? CB_CLUE_LOAD
+                                                                  : CB_CLUE_BOOST;
         cb_study_add_clue(
-            study,
-            (cb_clue){.kind = movement.trend == CB_TREND_ROSE ? CB_CLUE_BOOST : CB_CLUE_SLOWDOWN,
-                      .text = movement.text,
-                      .strength = movement.strength});
+            study, (cb_clue){.kind = kind, .text = movement.text, .strength = movement.strength});
     }
 }
 

@@ -106,6 +106,7 @@ typedef struct {
     cb_trend trend; /* the window's against the rest, or the frame's against the window */
     const char *text;
     double strength;
+    bool from_zero;
     double level; /* the higher of the two means that were fit to judge; NaN for neither */
 } cb_movement;
 

@@ -58,6 +58,14 @@ no_gpu_claim() {
     no_gpu_claim
 }
 
+@test "a clock that was only switched on or off was neither boosted nor capped" {
+    judge "gpu=3, counters={}, khz=(0, 600000)"
+    holds 'found("slow_after_boost") == null and found("hardware_trend") != null'
+    build "scene('t.pftrace', late=False, khz=(600000, 0))"
+    report t.pftrace --window 2s..8s
+    holds '.gpu_freq_status == "did_not_rise"'
+}
+
 @test "counters without stages are only a trend" {
     judge "with_stages=False"
     no_gpu_claim
@@ -129,6 +137,12 @@ no_gpu_claim() {
 @test "stages elsewhere in the padded window do not make the frame late" {
     judge "stages([(T0 + 3 * S, 2 * S, 'q', 'Render')], pid=APP, sequence=30), gpu=3"
     no_gpu_claim
+}
+
+@test "stages and counters that stop before the frame are missing, not idle" {
+    judge "stages([(T0, MS, 'q', 'Render')]), descriptor(COUNTERS), [samples(T0 + t * S, {READS: 1.0}) for t in range(4)], with_stages=False, counters={}"
+    holds '.evidence_grade == "missing" and .gpu_counter_status == "insufficient_coverage"' \
+        'found("missing_evidence").evidence | says("none in this frame") and says("covers enough")'
 }
 
 @test "everything recorded and nothing risen is told apart from nothing recorded" {

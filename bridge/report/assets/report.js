@@ -2,7 +2,7 @@
 // start of the trace. Text from the trace only ever becomes textContent.
 "use strict";
 (() => {
-  const WIDTH = 1000, HEIGHT = 100;
+  const WIDTH = 1000, HEIGHT = 100, AT_REST = "Highest shown";
   const report = JSON.parse(document.getElementById("report").textContent);
   const root = document.getElementById("timeline");
 
@@ -73,7 +73,7 @@
       const frame = near.find((each) => each.janky) ?? near[0];
       return frame ? show(frame.end - frame.start, "ms") + (frame.janky ? ", janky" : "") : "no frame";
     };
-    return [frames.length ? `max ${show(longest, "ms")}` : "no frames", at];
+    return [frames.length ? show(longest, "ms") : "no frames", at];
   }
 
   // A bin without data is a gap, never a zero.
@@ -93,12 +93,12 @@
     draw(svg, "path", { class: "area", d: area });
     draw(svg, "path", { class: "line", d: line });
     const at = (time) => show(bins[Math.floor((time - view.start) / view.bin)], lane.unit);
-    return [known.length ? `max ${show(Math.max(...known), lane.unit)}` : "no data", at];
+    return [known.length ? show(Math.max(...known), lane.unit) : "no data", at];
   }
 
   function drawAxis(parent, view) {
     const axis = add(parent, "div", "axis");
-    add(axis, "div", "name", `One step is ${show(view.bin, "ms")}`);
+    add(axis, "div", "name", `Means over ${show(view.bin, "ms")}`);
     const ticks = add(axis, "div", "ticks"), length = view.end - view.start;
     const power = 10 ** Math.floor(Math.log10(length / 8));
     const step = [1, 2, 5, 10].map((n) => n * power).find((n) => length / n <= 10);
@@ -107,7 +107,7 @@
       const x = xOf(view, n * step) / WIDTH;
       if (x < 0.96) add(ticks, "span", "", `${((n * step) / 1000).toFixed(digits)} s`).style.left = `${x * 100}%`;
     }
-    return add(axis, "div", "value");
+    return add(axis, "div", "value", AT_REST);
   }
 
   function drawLane(parent, lane, index) {
@@ -149,7 +149,7 @@
     const clock = drawAxis(plot, view);
     rows = lanes.map((lane) => drawLane(plot, lane, index));
     const point = (time) => {
-      clock.textContent = time === null ? "" : `${(time / 1000).toFixed(4)} s`;
+      clock.textContent = time === null ? AT_REST : `${(time / 1000).toFixed(4)} s`;
       for (const { cursor, value, summary, at } of rows) {
         for (const end of ["x1", "x2"]) cursor.setAttribute(end, time === null ? -9 : xOf(view, time));
         value.textContent = time === null ? summary : at(time);
