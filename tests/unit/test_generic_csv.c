@@ -151,6 +151,18 @@ static void too_many_series_are_refused(void **state) {
     cb_buf_free(&text);
 }
 
+static void short_rows_under_a_wide_header_cost_no_memory(void **state) {
+    (void)state;
+    cb_buf text = {0};
+    cb_buf_puts(&text, "time_s");
+    for (int i = 0; i < 100; i++) {
+        cb_buf_printf(&text, ",c%d", i);
+    }
+    cb_buf_puts(&text, "\n1,5\n");
+    assert_contains(READ(text.data), "it has 2 of the 101 cells");
+    cb_buf_free(&text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shape_reads_like_the_clean_one),
@@ -162,6 +174,7 @@ int main(void) {
         cmocka_unit_test(bad_rows_and_cells_are_counted),
         cmocka_unit_test(times_keep_nanoseconds_in_every_spelling),
         cmocka_unit_test(too_many_series_are_refused),
+        cmocka_unit_test(short_rows_under_a_wide_header_cost_no_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
