@@ -157,7 +157,9 @@ ids_resolve() {
     jq -e '[.counters[].unit] == ["%", "ms", null]' names.json
 }
 
-@test "a PVRTune export is not taken for a list of names" {
+@test "prose and PVRTune exports are not taken for lists of names" {
+    printf 'Notes\n- Tiler active cycles\nSee the Shader/Texture folder.\n' >notes.txt
+    run -1 "$CBRIDGE" catalog import notes.txt -o out.json
     printf 'Time,Tiler active,Renderer active\n0,10,20\n' >export.csv
     run -1 "$CBRIDGE" catalog import export.csv -o out.json
     contains "$output" "export.csv: line 1: has 3 cells"

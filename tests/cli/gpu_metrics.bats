@@ -167,6 +167,14 @@ expect({"gpu.shader.share": [40, 45]})
 END
 }
 
+@test "Mali: partly filled warps do not make the rejected share negative" {
+    check <<'END'
+write({"Rasterized fine quads": [1000, 1000], "Early ZS killed quads": [100, 100],
+       "Fragment warps": [300, 500]})
+expect({"gpu.fragment.rejected": [40, 10]}, "--device", "mali-g76")
+END
+}
+
 @test "Mali: an idle sample gives no ratio" {
     check <<'END'
 write({"GPU active cycles": [0, 4_000_000], "Tiler active cycles": [0, 1_000_000]})

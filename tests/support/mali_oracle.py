@@ -49,7 +49,7 @@ def evaluate(formula, counters, raw, seconds):
 
     for name, (arms_name, _) in CONSTANTS.items():
         formula = formula.replace(name, arms_name)
-    return run(formula.replace("100[%]", "1"), base)
+    return run(formula.replace("[%]", " / 100"), base)
 
 
 def check(product, counters):
