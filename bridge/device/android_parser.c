@@ -70,3 +70,14 @@ bool cb_parse_renderer(cb_arena *arena, const char *text, const char **renderer,
     *driver = version + strspn(version, " ");
     return true;
 }
+
+const char *cb_parse_vulkan_text(cb_arena *arena, const char *text, const char *key) {
+    const char *quoted = cb_arena_printf(arena, "\"%s\"", key);
+    const char *value = strstr(text, quoted);
+    if (value == NULL) {
+        return "";
+    }
+    value += strlen(quoted);
+    value += strspn(value, " :");
+    return *value == '"' ? cb_arena_span(arena, value + 1, strcspn(value + 1, "\"\\\n")) : "";
+}

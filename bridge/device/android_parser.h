@@ -22,4 +22,7 @@ bool cb_parse_uptime(const char *text, int64_t *ns);
 bool cb_parse_renderer(cb_arena *arena, const char *text, const char **renderer,
                        const char **driver);
 
+/* The first text of that key in the output of `cmd gpu vkjson`; "" when there is none. */
+const char *cb_parse_vulkan_text(cb_arena *arena, const char *text, const char *key);
+
 #endif

@@ -10,33 +10,38 @@ typedef struct {
     size_t count;
 } exports;
 
-static bool list_exports(const cb_profiler *profiler, exports *found, cb_diag *diag) {
+static bool gather_exports(cb_profiler *profiler, const char *trace, exports *found,
+                           cb_diag *diag) {
     for (size_t i = 0; i < profiler->count; i++) {
-        const cb_profiler_job *job = &profiler->jobs[i];
-        if (job->bounds.samples == 0) {
-            continue;
-        }
-        if (!cb_profiler_offset(profiler, &found->offset)) {
+        if (profiler->jobs[i].bounds.samples > 0 && !cb_profiler_offset(profiler, &found->offset)) {
             return cb_fail(diag,
                            "%s: its times contradict the device's clock, so no offset is known. "
                            "Use `cbridge merge` with --align",
-                           job->path);
+                           profiler->jobs[i].path);
         }
+    }
+    if (!cb_profiler_move(profiler, trace, diag)) {
+        return false;
+    }
+    for (size_t i = 0; i < profiler->count; i++) {
+        const cb_profiler_job *job = &profiler->jobs[i];
         found->sources[i] = (cbridge_source){.path = job->path,
                                              .instance = job->plan.instance,
                                              .format = profiler->tool->reader,
                                              .measured = &found->offset};
-        found->list[found->count++] = &found->sources[i];
+        if (job->bounds.samples > 0) {
+            found->list[found->count++] = &found->sources[i];
+        }
     }
     return true;
 }
 
-bool cb_finish_trace(cbridge *cb, const cb_profile *profile, const cb_profiler *profiler,
+bool cb_finish_trace(cbridge *cb, const cb_profile *profile, cb_profiler *profiler,
                      const char *raw_path, const char *path, cb_diag *diag) {
     exports found = {0};
     cb_buf json = {0};
     cb_input saved = {0};
-    bool ok = list_exports(profiler, &found, diag) &&
+    bool ok = gather_exports(profiler, path, &found, diag) &&
               cb_profile_write(profile, &cb->catalog, &json, diag) &&
               cb_input_from_bytes(&saved, "the profile", cb_buf_text(&json), json.size, diag);
     cb_short_text saved_path;

@@ -4,8 +4,8 @@
 
 #include "bridge/device/profiler.h"
 
-/* Normalizes `raw_path` into `path`, with the profiler's files merged in. */
-bool cb_finish_trace(cbridge *cb, const cb_profile *profile, const cb_profiler *profiler,
+/* Normalizes `raw_path` into `path`, with the profiler's files merged in and moved beside it. */
+bool cb_finish_trace(cbridge *cb, const cb_profile *profile, cb_profiler *profiler,
                      const char *raw_path, const char *path, cb_diag *diag);
 
 #endif

@@ -59,14 +59,17 @@ static bool find_settings(search *s, cb_diag *diag) {
 }
 
 /* Notes each line that the script prints. */
-static bool find_agi(search *s, const char *script, const char *command, cb_diag *diag) {
+static bool find_agi(search *s, const char *kind, const char *script, const char *command,
+                     cb_diag *diag) {
     const char *listing = NULL;
     if (!cb_phone_ask(s->phone, CB_SCRIPT(script), &listing, diag)) {
         return false;
     }
     const cb_strings names = cb_split(&s->phone->arena, listing, '\n');
     for (size_t i = 0; i < names.count; i++) {
-        note(s, cb_arena_printf(&s->phone->arena, "Android GPU Inspector left %s", names.items[i]),
+        note(s,
+             cb_arena_printf(&s->phone->arena, "Android GPU Inspector left the %s %s", kind,
+                             names.items[i]),
              command, names.items[i]);
     }
     return true;
@@ -76,9 +79,13 @@ bool cb_find_leftovers(cb_phone *phone, cb_troubles *leftovers, cb_diag *diag) {
     search s = {phone, cb_arena_alloc(&phone->arena, MAX_LEFTOVERS, sizeof *s.found), 0};
     const bool ok =
         (s.found != NULL || cb_fail_memory(diag)) && find_settings(&s, diag) &&
-        find_agi(&s, "pm list packages | cut -d: -f2 | grep '^com.google.android.gapid'",
+        find_agi(&s, "app", "pm list packages | cut -d: -f2 | grep '^com.google.android.gapid'",
                  "uninstall", diag) &&
-        find_agi(&s, "ls " AGI_LAUNCHER " " AGI_LAUNCHER ".pid", "shell rm", diag);
+        find_agi(&s, "process",
+                 "pid=$(cat " AGI_LAUNCHER ".pid) && grep -q " AGI_LAUNCHER
+                 " \"/proc/$pid/cmdline\" && echo $pid",
+                 "shell kill", diag) &&
+        find_agi(&s, "file", "ls " AGI_LAUNCHER " " AGI_LAUNCHER ".pid", "shell rm", diag);
     *leftovers = (cb_troubles){s.found, s.count};
     return ok;
 }

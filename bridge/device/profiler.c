@@ -5,6 +5,7 @@
 #include "bridge/device/file_names.h"
 #include "bridge/device/wait.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 /* A profiler starts first and should end last. */
@@ -137,6 +138,7 @@ bool cb_profiler_start(cb_profiler *profiler, cb_phone *phone, const char *trace
             .command = {after_setup(profiler, phone, "cat /proc/uptime; exec \"$@\""),
                         job->plan.argv}};
         end_capture(job);
+        job->label = label;
         job->path = cb_labelled_path(&phone->arena, trace, label, ".txt");
         if (!cb_output_open(&job->output, job->path, (cb_strings){0}, diag) ||
             !cb_job_start(phone, &request, &job->job, diag)) {
@@ -198,6 +200,18 @@ bool cb_profiler_save(cb_profiler *profiler, cb_diag *diag) {
     return ok;
 }
 
+bool cb_profiler_move(cb_profiler *profiler, const char *trace, cb_diag *diag) {
+    for (size_t i = 0; i < profiler->count; i++) {
+        cb_profiler_job *job = &profiler->jobs[i];
+        const char *path = cb_labelled_path(&profiler->arena, trace, job->label, ".txt");
+        if (job->bounds.samples > 0 && rename(job->path, path) != 0) {
+            return cb_fail(diag, "%s: cannot write: %s", path, strerror(errno));
+        }
+        job->path = path;
+    }
+    return true;
+}
+
 bool cb_profiler_offset(const cb_profiler *profiler, cbridge_measured_offset *offset) {
     cb_timer_bounds bounds = {0};
     for (size_t i = 0; i < profiler->count; i++) {
@@ -211,4 +225,5 @@ void cb_profiler_free(cb_profiler *profiler) {
         end_capture(&profiler->jobs[i]);
     }
     free(profiler->omissions.items);
+    cb_arena_free(&profiler->arena);
 }

@@ -14,7 +14,7 @@ typedef struct {
     cb_profiler_run plan;
     cb_job job;
     cb_output output;
-    const char *path;
+    const char *label, *path;
     cb_timer_bounds bounds;
     bool anchored; /* the device's clock has been read */
 } cb_profiler_job;
@@ -28,6 +28,7 @@ typedef struct {
     cb_profiler_job jobs[CB_MAX_PROFILER_RUNS];
     size_t count;
     CB_VEC(cb_omission) omissions; /* what no job records */
+    cb_arena arena;
 } cb_profiler;
 
 /* Looks for it on the device. If `options` has no capabilities, it borrows the device's. */
@@ -42,6 +43,8 @@ bool cb_profiler_start(cb_profiler *profiler, cb_phone *phone, const char *trace
 bool cb_profiler_read(cb_profiler *profiler, size_t index, cb_diag *diag);
 /* Keeps each file that holds samples. */
 bool cb_profiler_save(cb_profiler *profiler, cb_diag *diag);
+/* Moves the saved files beside another trace. */
+bool cb_profiler_move(cb_profiler *profiler, const char *trace, cb_diag *diag);
 /* From all jobs, which share a timer. False when they contradict the device's clock. */
 bool cb_profiler_offset(const cb_profiler *profiler, cbridge_measured_offset *offset);
 void cb_profiler_free(cb_profiler *profiler);

@@ -202,15 +202,28 @@ static bool find_counters(cb_survey *survey, cb_phone *phone, const cb_catalog *
     return true;
 }
 
-static bool describe_gpu(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
-                         cb_diag *diag) {
+static bool name_gpu(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
+                     cb_diag *diag) {
     const char *answer = NULL, *renderer = NULL;
     if (!cb_phone_ask(phone, CB_SCRIPT("dumpsys SurfaceFlinger | grep GLES:"), &answer, diag)) {
         return false;
     }
-    if (cb_parse_renderer(&profile->arena, answer, &renderer, &profile->driver)) {
-        cb_profile_set_gpu(profile, catalog, renderer);
+    /* A compositor that draws with Vulkan has no such line. */
+    if (!cb_parse_renderer(&profile->arena, answer, &renderer, &profile->driver)) {
+        if (!cb_phone_ask(phone, CB_SCRIPT("cmd gpu vkjson | grep -E 'deviceName|driverInfo'"),
+                          &answer, diag)) {
+            return false;
+        }
+        renderer = cb_parse_vulkan_text(&profile->arena, answer, "deviceName");
+        profile->driver = cb_parse_vulkan_text(&profile->arena, answer, "driverInfo");
     }
+    cb_profile_set_gpu(profile, catalog, renderer);
+    return true;
+}
+
+static bool read_constants(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
+                           cb_diag *diag) {
+    const char *answer = NULL;
     for (const cb_vendor *const *vendor = cb_vendors; *vendor != NULL; vendor++) {
         const cb_device_constants *constants =
             (*vendor)->device != NULL ? (*vendor)->device->constants : NULL;
@@ -256,7 +269,8 @@ bool cb_survey_phone(cb_survey *survey, cb_phone *phone, const cb_catalog *catal
     profile->model = cb_phone_property(phone, "ro.product.model");
     profile->build = cb_phone_property(phone, "ro.build.fingerprint");
     profile->android_sdk = phone->sdk;
-    return describe_gpu(profile, phone, catalog, diag) &&
+    return name_gpu(profile, phone, catalog, diag) &&
+           read_constants(profile, phone, catalog, diag) &&
            add_given(profile, &survey->given, catalog, request, diag);
 }
 

@@ -95,6 +95,11 @@ static bool follow(session *s, cb_diag *diag) {
         ok = ok && listen_once(s, diag);
     }
     cb_progress(diag, "Recording", 1, 1);
+    if (ok && cb_should_stop(options)) {
+        cb_inform(diag, "Stopping early, and keeping what was recorded");
+    } else if (ok && workload_due) {
+        cb_warn(diag, "the capture ended before the --run command could start");
+    }
     end_workload(s, !ok || cb_should_stop(options), diag);
     return ok;
 }
@@ -122,7 +127,7 @@ static bool wind_down(session *s, cb_diag *diag) {
 bool cb_take_capture(cb_take_request *take, cb_phone *phone, cb_profiler *profiler, cb_diag *diag) {
     session s = {.take = take, .phone = phone, .profiler = profiler};
     const size_t earlier = phone->journal.changes.count;
-    const bool pulled = cb_profiler_start(profiler, phone, take->path, diag) &&
+    const bool pulled = cb_profiler_start(profiler, phone, take->raw_path, diag) &&
                         cb_tracer_start(&s.tracer, phone, take->config, take->raw_path, diag) &&
                         follow(&s, diag) && wind_down(&s, diag) &&
                         cb_tracer_collect(&s.tracer, phone, take->raw_path, diag);

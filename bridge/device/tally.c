@@ -43,6 +43,7 @@ static void add_ftrace(cb_tally *tally, const cb_packet *packet) {
     cb_ftrace bundle = cb_ftrace_of(packet);
     cb_ftrace_event event;
     while (cb_ftrace_next(&bundle, &event)) {
+        tally->kernel_events++;
         if (event.kind == FTRACE_FREQUENCY || event.kind == FTRACE_KGSL) {
             add(&tally->signals[CB_SIGNAL_GPU_FREQUENCY], true);
         } else if (event.kind == FTRACE_MEMORY) {
@@ -51,6 +52,7 @@ static void add_ftrace(cb_tally *tally, const cb_packet *packet) {
             add(&tally->signals[CB_SIGNAL_THERMAL], true);
         }
     }
+    tally->kernel_events += bundle.compact_sched.size > 0 ? 1 : 0;
 }
 
 static void add_field(cb_count *count, cb_bytes message, uint32_t number) {
@@ -133,17 +135,21 @@ cb_count cb_tally_counter(const cb_tally *tally, int64_t id) {
                                                                      : (cb_count){0};
 }
 
-bool cb_tally_lost(const cb_tally *tally, cb_bytes config, const char *source) {
+int cb_buffer_of(cb_bytes config, const char *source) {
     cb_field field;
     for (cb_wire wire = cb_wire_of(config); cb_wire_next(&wire, &field);) {
         const cb_bytes entry = cb_wire_find(field.bytes, SOURCE_CONFIG).bytes;
         if (field.number == CONFIG_SOURCES &&
             cb_bytes_equal(cb_wire_find(entry, SOURCE_NAME).bytes, source)) {
             const uint64_t buffer = cb_wire_find(entry, SOURCE_BUFFER).value;
-            return buffer < CB_MAX_BUFFERS && (tally->lossy_buffers >> buffer & 1) != 0;
+            return buffer < CB_MAX_BUFFERS ? (int)buffer : -1;
         }
     }
-    return false;
+    return -1;
+}
+
+bool cb_tally_lost(const cb_tally *tally, int buffer) {
+    return buffer >= 0 && (tally->lossy_buffers >> buffer & 1) != 0;
 }
 
 void cb_tally_free(cb_tally *tally) {

@@ -17,6 +17,7 @@ typedef struct {
     cb_scan scan;
     cb_count signals[CB_SIGNALS];
     uint64_t app_frames;
+    uint64_t kernel_events; /* a bundle of compact scheduling events counts as one */
     uint64_t lossy_buffers; /* a bit for each */
     const char *app;
     CB_VEC(cb_count) counters;
@@ -26,8 +27,9 @@ typedef struct {
 /* `app` may be "". Free the tally either way. */
 bool cb_tally_trace(cb_tally *tally, const cb_input *trace, const char *app, cb_diag *diag);
 cb_count cb_tally_counter(const cb_tally *tally, int64_t id);
-/* Whether the buffer that `config`, a TraceConfig, gives to that source lost data. */
-bool cb_tally_lost(const cb_tally *tally, cb_bytes config, const char *source);
+/* The index of the buffer that a TraceConfig gives to a source; -1 when it lacks the source. */
+int cb_buffer_of(cb_bytes config, const char *source);
+bool cb_tally_lost(const cb_tally *tally, int buffer);
 void cb_tally_free(cb_tally *tally);
 
 #endif

@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "bridge/device/tally.h"
 
-#define OVERFLOW "buffer overflow: Perfetto dropped data. Shorten --duration, or lengthen --period"
+#define BUFFER_FULL                                                                                \
+    "buffer overflow: Perfetto dropped data. Shorten --duration, or lengthen --period"
 
 typedef struct {
     const cb_capture_facts *facts;
@@ -16,7 +17,7 @@ static const char *in_words(const judge *j, cb_trouble trouble) {
 }
 
 static bool lost(const judge *j, const char *source) {
-    return cb_tally_lost(&j->tally, cb_bytes_of(j->facts->config), source);
+    return cb_tally_lost(&j->tally, cb_buffer_of(cb_bytes_of(j->facts->config), source));
 }
 
 /* In the trace's own descriptor, by name where `name` is given and else by id. */
@@ -46,7 +47,7 @@ static cb_verdict judge_silent_counter(const judge *j) {
     const char *source = j->facts->recipe->counter_source;
     cb_verdict verdict = {.outcome = CB_NEVER_SAMPLED};
     if (lost(j, source)) {
-        return (cb_verdict){.outcome = CB_LOST, .detail = OVERFLOW};
+        return (cb_verdict){.outcome = CB_LOST, .detail = BUFFER_FULL};
     }
     if (j->tally.signals[CB_SIGNAL_GPU_COUNTERS].samples > 0) {
         verdict.detail = "described but never sampled: the driver lists it, and sent others only";
@@ -102,7 +103,7 @@ static cb_verdict judge_counter(const judge *j, const cb_spec *wanted) {
                          "those from before the capture";
     } else if (lost(j, recipe->counter_source)) {
         verdict.outcome = CB_LOST;
-        verdict.detail = OVERFLOW;
+        verdict.detail = BUFFER_FULL;
     }
     return verdict;
 }
@@ -165,7 +166,7 @@ static cb_verdict judge_signal(const judge *j, const cb_wanted_signal *wanted) {
         return (cb_verdict){.outcome = CB_ALL_ZERO, .samples = samples};
     }
     if (lost(j, wanted->source)) {
-        return (cb_verdict){.outcome = CB_LOST, .samples = samples, .detail = OVERFLOW};
+        return (cb_verdict){.outcome = CB_LOST, .samples = samples, .detail = BUFFER_FULL};
     }
     if (samples > 0) {
         return (cb_verdict){.outcome = CB_RECORDED, .samples = samples};
@@ -175,12 +176,23 @@ static cb_verdict judge_signal(const judge *j, const cb_wanted_signal *wanted) {
     }
     const char *detail = "the device sent none: it lacks this signal, or the value never changed";
     if (wanted->signal == CB_SIGNAL_FRAMES) {
-        detail = of_app ? "no frames: the app drew nothing, or it draws into a SurfaceView, which "
-                          "FrameTimeline omits. Report on a marker, with --window marker:NAME"
-                        : "no frames: nothing was drawn, or only into a SurfaceView, which "
-                          "FrameTimeline omits. Report on a marker, with --window marker:NAME";
+        detail = "no frames: nothing was drawn, or only into a SurfaceView, which FrameTimeline "
+                 "omits. Report on a marker, with --window marker:NAME";
     }
     return (cb_verdict){.outcome = CB_NEVER_SAMPLED, .detail = detail};
+}
+
+static cb_verdict judge_kernel_events(const judge *j) {
+    cb_verdict verdict = {.name = "kernel_events", .samples = j->tally.kernel_events};
+    if (lost(j, CB_SOURCE_FTRACE)) {
+        verdict.outcome = CB_LOST;
+        verdict.detail = BUFFER_FULL;
+    } else if (verdict.samples == 0) {
+        verdict.outcome = CB_NEVER_SAMPLED;
+        verdict.detail =
+            "ftrace sent nothing, so there are no threads or markers. Close other tracing tools";
+    }
+    return verdict;
 }
 
 static void judge_all(const judge *j, cb_verdicts *verdicts) {
@@ -208,6 +220,9 @@ static void judge_all(const judge *j, cb_verdicts *verdicts) {
         verdict.name = cb_signal_name(wanted->signal);
         verdict.counter = counters;
         cb_verdicts_add(verdicts, verdict);
+    }
+    if (cb_buffer_of(cb_bytes_of(j->facts->config), CB_SOURCE_FTRACE) >= 0) {
+        cb_verdicts_add(verdicts, judge_kernel_events(j));
     }
 }
 

@@ -61,6 +61,7 @@ static void read_output(const char *text, cb_arena *arena) {
     cb_adb_parse_address(text, NULL, NULL, &address, &(cb_diag){0});
     cb_adb_parse_devices(arena, text);
     cb_parse_property(arena, text, "ro.serialno");
+    cb_parse_vulkan_text(arena, text, "deviceName");
     cb_parse_process(text, &process);
     cb_parse_renderer(arena, text, &renderer, &driver);
     cb_timer_bounds bounds = cb_timer_bounds_from(0, cb_parse_uptime(text, &uptime) ? uptime : 0);

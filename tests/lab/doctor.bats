@@ -18,7 +18,11 @@ load lab
     echo 0 >"$PHONE/sys/class/kgsl/kgsl-3d0/perfcounter"
     local clean dirty
     clean=$(phone_state)
-    touch "$PHONE"/data/local/tmp/agi_launch_producer{,.pid} "$PHONE/lab/apps/com.google.android.gapid.arm64v8a"
+    local launcher=/data/local/tmp/agi_launch_producer
+    echo "import os, signal; open('$launcher.pid', 'w').write(str(os.getpid())); signal.pause()" >"$PHONE$launcher"
+    background on_phone python3 "$launcher"
+    eventually test -s "$PHONE$launcher.pid"
+    touch "$PHONE/lab/apps/com.google.android.gapid.arm64v8a"
     for name in enable_gpu_debug_layers gpu_debug_app gpu_debug_layers gpu_debug_layer_app; do
         echo 1 >"$PHONE/lab/settings/$name"
     done

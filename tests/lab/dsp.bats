@@ -10,7 +10,7 @@ setup() {
 @test "each DSP and DDR join the GPU's trace, within the stated uncertainty" {
     local before times truth bound
     before=$(phone_state)
-    run -0 --separate-stderr record --json --metrics gpu.utilization,dsp.utilization,ddr.throughput
+    run -0 --separate-stderr record --json --period 50ms --metrics gpu.utilization,dsp.utilization,ddr.throughput
     [ "$(result 'dsp.utilization [adsp]')" = "recorded: " ]
     [ "$(values t.pftrace gpu.utilization)" = 42 ]
     [ "$(values t.pftrace 'dsp.utilization [adsp]')" = 10 ]
@@ -18,11 +18,15 @@ setup() {
     [ "$(values t.pftrace ddr.throughput)" = 1.5e+09 ]
     restored "$before"
 
-    # A track's last point closes its last interval.
+    [ "$(echo t.*)" = "t.pftrace t.qprof-adsp.txt t.qprof-nsp.txt t.qprof.txt" ]
+
+    # qprof stamps an interval's end, and a track its start.
     read -ra times < <(values t.pftrace 'dsp.utilization [adsp]' times)
-    truth=$(grep adsp "$PHONE/lab/qprof" | tail -n 1 | cut -d' ' -f1)
-    bound=$(grep -oP 'within \K[0-9.]+(?=ms)' <<<"$stderr" | head -n 1)
-    python3 -c "assert abs(${times[-1]} - $truth) <= $bound * 1e6 < 1e9"
+    truth=$(($(grep adsp "$PHONE/lab/qprof" | tail -n 1 | cut -d' ' -f1) - 50000000))
+    bound=$(grep -aoP '"uncertainty_ns":"\K[0-9]+' t.pftrace | head -n 1)
+    [ "${times[-1]}" -ge $((truth - bound)) ]
+    [ "${times[-1]}" -le $((truth + bound)) ]
+    contains "$stderr" uncertainty
 }
 
 @test "Ctrl-C keeps qprof's samples and stops it" {
@@ -43,7 +47,7 @@ setup() {
     contains "$stderr" "contradict the device's clock"
     [ ! -e t.pftrace ]
     [ -s t.raw.pftrace ]
-    grep -q "Metric ID:5634" t.qprof.txt
+    grep -q "Metric ID:5634" t.raw.qprof.txt
 }
 
 @test "a qprof that fails or is missing is named" {

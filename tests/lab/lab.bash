@@ -126,7 +126,7 @@ on_phone() {
 # All that cbridge may change on the phone.
 phone_state() {
     (cd "$PHONE" && grep -r '' lab/props lab/settings | sort && find data -type f | sort)
-    on_phone 'ps -o args' | grep -E 'gpu_counter_producer|perfetto|qprof|traced' | sort || true
+    on_phone 'ps -o args' | grep -E 'producer|perfetto|qprof|traced' | sort || true
 }
 
 # restored STATE: the phone is as phone_state saw it, and the host has nothing left to put back.

@@ -48,13 +48,14 @@ names() {
     restored "$before"
 }
 
-@test "a Mali phone's core count comes from its driver, unless --const says otherwise" {
+@test "a Mali phone is named by Vulkan, and its driver gives the core count" {
     start_phone
-    prop lab.gles "ARM, Mali-G78, OpenGL ES 3.2 v1.r38p1"
+    prop lab.gles ""
+    prop lab.vkjson $'"driverInfo" : "v1.r38p1",\n"deviceName" : "Mali-G78",'
     edit_gpu '.counters = [{id: 6, name: "GPU active cycles", value: 1000}]'
     mkdir -p "$PHONE/sys/class/misc/mali0/device"
     echo "Mali-G78 20 cores r1p1 0x9202" >"$PHONE/sys/class/misc/mali0/device/gpuinfo"
-    [ "$(cbridge probe | jq '.constants["mali.shader_cores"]')" = 20 ]
+    [ "$(cbridge probe | jq -c '[.gpu, .gpu_driver, .constants["mali.shader_cores"]]')" = '["mali-g78","v1.r38p1",20]' ]
     [ "$(cbridge probe --const mali.shader_cores=7 | jq '.constants["mali.shader_cores"]')" = 7 ]
 }
 

@@ -5,30 +5,31 @@ load lab
     prop lab.counter_suffix .lab
     prop lab.stage_suffix .other
     echo some.other.app >"$PHONE/lab/settings/gpu_debug_app"
+    echo 585000000 | install -D /dev/stdin "$PHONE/sys/class/kgsl/kgsl-3d0/devfreq/cur_freq"
     local before
     before=$(phone_state)
-    run -0 --separate-stderr record --app "$APP" --launch --json \
+    run -0 --separate-stderr cbridge record --duration 1500ms -o t.pftrace --app "$APP" --launch --json \
         --metrics gpu.utilization,gpu.memory.read.throughput
-    for signal in gpu.utilization gpu.memory.read.throughput gpu_renderstages frame_timeline; do
+    for signal in gpu.utilization gpu.memory.read.throughput gpu_renderstages gpu_freq frame_timeline; do
         [ "$(result $signal)" = "recorded: " ]
     done
     [ "$(values t.pftrace gpu.utilization)" = 42 ]
     [ "$(values t.pftrace gpu.memory.read.throughput)" = 2e+09 ]
+    contains "$(result kernel_events)" never_sampled
     [ "$(echo t.*)" = t.pftrace ]
     restored "$before"
 }
 
 @test "Android 9: tracing is switched on for the capture, and off again" {
     new_phone 28
-    rm "$PHONE"/lab/{gpu.json,props/persist.traced.enable,props/graphics.gpu.profiler.*}
-    echo 585000000 | install -D /dev/stdin "$PHONE/sys/class/kgsl/kgsl-3d0/devfreq/cur_freq"
+    rm "$PHONE/lab/props/persist.traced.enable"
     boot_phone
     local before
     before=$(phone_state)
     lacks "$before" traced
-    run --separate-stderr record --preset baseline_jank --json
-    [ "$(jq '.captures | length' <<<"$output")" = 1 ]
-    grep -q "Perfetto v56" t*.pftrace
+    run -0 --separate-stderr record --metrics gpu.utilization --json
+    [ "$(values t.pftrace gpu.utilization)" = 42 ]
+    contains "$(result frame_timeline)" unsupported
     restored "$before"
 }
 

@@ -5,6 +5,7 @@
 #include "bridge/device/android_parser.h"
 #include "bridge/device/discovery.h"
 #include "bridge/device/journal.h"
+#include "bridge/device/tally.h"
 #include "bridge/device/timer_bounds.h"
 #include "bridge/device/wait.h"
 
@@ -197,6 +198,44 @@ static void a_journal_of_version_1_opens_and_a_damaged_one_does_not(void **state
     cb_journal_close(&journal);
 }
 
+/* Appends a packet whose payload of that kind is `payload`. */
+static void put_packet(cb_buf *trace, uint32_t kind, const char *payload, size_t size) {
+    const size_t packet = cb_begin_message(trace, CB_TRACE_PACKET);
+    cb_put_uint(trace, CB_PACKET_TIMESTAMP, 1000);
+    cb_put_uint(trace, CB_PACKET_SEQUENCE, 1);
+    cb_put_bytes(trace, kind, (cb_bytes){(const uint8_t *)payload, size});
+    cb_end_message(trace, packet);
+}
+
+/* The lab has no ftrace and no power HAL, so these signals come from a synthetic trace. */
+static void counts_kernel_and_power_signals(void **state) {
+    cb_buf trace = {0};
+    put_packet(&trace, 1, BYTES("\x12\x05\x08\x09\xe2\x14\x00")); /* ftrace 332, gpu_frequency */
+    put_packet(&trace, 1, BYTES("\x12\x05\x08\x09\xa2\x15\x00")); /* ftrace 340, gpu_mem_total */
+    put_packet(&trace, 71, BYTES("\x18\x01"));                    /* the same as a packet */
+    put_packet(&trace, 40, BYTES("\x0a\x02\x08\x00"));            /* a rail's name, no energy */
+    put_packet(&trace, 38, BYTES("\x18\x00"));                    /* a current of 0 */
+    put_packet(&trace, 52, BYTES("\x12\x04\x08\x07\x10\x05"));    /* counter 7 is the integer 5 */
+    put_packet(&trace, 35, BYTES("\x0a\x00\x0a\x02\x18\x01"));    /* buffer 1 was overwritten */
+    cb_diag diag = {0};
+    cb_input input;
+    cb_tally tally;
+    assert_true(cb_input_from_bytes(&input, "synthetic", trace.data, trace.size, &diag));
+    assert_true(cb_tally_trace(&tally, &input, "", &diag));
+    assert_int_equal(tally.kernel_events, 2);
+    assert_int_equal(tally.signals[CB_SIGNAL_GPU_FREQUENCY].samples, 1);
+    assert_int_equal(tally.signals[CB_SIGNAL_GPU_MEMORY].samples, 2);
+    assert_int_equal(tally.signals[CB_SIGNAL_POWER_RAILS].samples, 0);
+    assert_int_equal(tally.signals[CB_SIGNAL_BATTERY_CURRENT].samples, 1);
+    assert_false(tally.signals[CB_SIGNAL_BATTERY_CURRENT].nonzero);
+    assert_true(cb_tally_counter(&tally, 7).nonzero);
+    assert_int_equal(cb_tally_counter(&tally, 5).samples, 0);
+    assert_true(cb_tally_lost(&tally, 1) && !cb_tally_lost(&tally, 0));
+    cb_tally_free(&tally);
+    cb_input_close(&input);
+    cb_buf_free(&trace);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_adbs_variables),
@@ -207,6 +246,7 @@ int main(void) {
         cmocka_unit_test(the_true_offset_is_always_within_the_bounds),
         cmocka_unit_test(no_samples_and_impossible_ones_give_no_offset),
         cmocka_unit_test(a_journal_of_version_1_opens_and_a_damaged_one_does_not),
+        cmocka_unit_test(counts_kernel_and_power_signals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
