@@ -100,6 +100,17 @@ static void choose_producer(context *in, const cb_descriptor *descriptor, bool f
     }
 }
 
+static bool has_telling_name(context in, const cb_descriptor *descriptor) {
+    in.any_unit = true;
+    for (size_t i = 0; i < descriptor->specs.count; i++) {
+        const cb_counter *counter = look_up(&in, &descriptor->specs.items[i]).counter;
+        if (counter != NULL && !counter->common) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void vote(context *in, const cb_descriptor *descriptor, bool from_perfetto) {
     context best = *in;
     size_t most = 0;
@@ -111,6 +122,9 @@ static void vote(context *in, const cb_descriptor *descriptor, bool from_perfett
         candidate.any_unit = true;
         const size_t known = known_names(&candidate, descriptor);
         candidate.any_unit = false;
+        if (!has_telling_name(candidate, descriptor)) {
+            continue;
+        }
         tied = known == most || (known < most && tied);
         if (known > most) {
             best = candidate;
@@ -196,7 +210,7 @@ static void explain_unknown(context in, const cb_spec *spec, cb_match *match,
     } else if (in.vendor == NULL) {
         match->note = cb_arena_printf(arena,
                                       "%s has a counter of this name, but the names do not show "
-                                      "whose GPU this is; --device says so",
+                                      "whose it is; --device, or --vendor for an export, says so",
                                       counter->vendor);
     } else {
         match->note = cb_arena_printf(arena, "a name of %s, but not of %s", counter->vendor,

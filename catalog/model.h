@@ -88,6 +88,7 @@ typedef struct {
     int64_t id;
     const char *unit;
     cb_reading reading;
+    bool common;
     cb_strings gpus, producers, seen_on;
     CB_LIST(cb_alias) aliases;
     const char *equation, *description, *caveat, *source;

@@ -31,6 +31,7 @@ static const char CATALOG[] =
         "{'name':'Rays','unit':'rays','reading':'count','gpus':['a2']},"
         "{'name':'Busy','unit':'%','reading':'ratio'},"
         "{'name':'Busy','unit':'%','reading':'ratio','vendor':'zeta'},"
+        "{'name':'Load','reading':'gauge','common':true},"
         "{'name':'Tiles','reading':'count','vendor':'zeta'}],"
     "'mappings':[" MAPS("t.read", "Beats * acme.beat / dt", "exact") ","
         MAPS("t.clock", "Clock", "exact") ","
@@ -186,6 +187,8 @@ static void the_whole_descriptor_names_the_vendor(void **state) {
     BUILD(NO_HINTS, "Busy", "Beats");
     assert_string_equal(plan.vendor->name, "acme");
     BUILD(NO_HINTS, "Busy");
+    assert_null(plan.vendor);
+    BUILD(NO_HINTS, "Load");
     assert_null(plan.vendor);
     BUILD(NO_HINTS, "Clock", "n1", "n2", "n3", "n4", "n5");
     assert_null(plan.vendor);
