@@ -99,7 +99,7 @@ const cli_command cli_merge = {
                "  start         it starts when the trace does\n"
                "  marker:NAME   it starts at that slice or instant\n"
                "  signal        match a changing quantity that both recorded\n"
-               "Without --align: the format's known clock, else a confident signal, else an error.",
+               "By default: the format's known clock, else a confident signal, else an error.",
     .examples = "cbridge merge game.pftrace snapdragon.csv -o merged.pftrace\n"
                 "cbridge merge game.pftrace --align offset:1.5s --instance adsp adsp.txt "
                 "--instance cdsp cdsp.txt -o merged.pftrace",

@@ -259,19 +259,36 @@ static void warn_of_missing_flags(mapper *m) {
     }
 }
 
-static bool map_instance(mapper *m, size_t count, cb_hints *learned) {
+static bool reads_alike(const cb_spec *a, const cb_spec *b) {
+    return a->id == b->id && a->reading == b->reading && a->stamp == b->stamp &&
+           a->unsampled == b->unsampled && cb_equal(a->name, b->name) && cb_equal(a->unit, b->unit);
+}
+
+/* Cores, zones and processes mostly have the same counters, and then share one plan. */
+static bool plan_instance(mapper *m, size_t count) {
+    bool alike = count == m->descriptor.specs.count;
     for (size_t i = 0; i < count; i++) {
         const cb_series *series = m->members[i].series;
-        m->specs[i] = series->spec;
-        m->specs[i].unsampled = true;
-        for (size_t at = 0; m->specs[i].unsampled && at < series->samples.count; at++) {
-            m->specs[i].unsampled = isnan(series->samples.items[at].value);
+        cb_spec spec = series->spec;
+        spec.unsampled = true;
+        for (size_t at = 0; spec.unsampled && at < series->samples.count; at++) {
+            spec.unsampled = isnan(series->samples.items[at].value);
         }
+        alike = alike && reads_alike(&spec, &m->specs[i]);
+        m->specs[i] = spec;
     }
+    if (alike) {
+        return true;
+    }
+    cb_plan_free(&m->plan);
     m->descriptor = (cb_descriptor){.specs = {m->specs, count}};
+    return build_plan(m);
+}
+
+static bool map_instance(mapper *m, size_t count, cb_hints *learned) {
     m->instance = cb_join_instances(&m->source->arena, m->source->options.read.instance,
                                     m->members[0].series->instance);
-    bool ok = build_plan(m);
+    bool ok = plan_instance(m, count);
     for (size_t i = 0; ok && i < count; i++) {
         ok = take_samples(m, i);
     }
@@ -291,7 +308,6 @@ static bool map_instance(mapper *m, size_t count, cb_hints *learned) {
     for (size_t i = 0; i < count; i++) {
         free(m->members[i].intervals.estimated.items);
     }
-    cb_plan_free(&m->plan);
     return ok;
 }
 
@@ -344,6 +360,7 @@ bool cb_source_map_capture(cb_source *source, const cb_hints *device, cb_diag *d
         ok = map_instance(&m, end - first, &learned);
     }
     source->origin.hints = learned;
+    cb_plan_free(&m.plan);
     cb_map_free(&m.warned);
     return ok;
 }

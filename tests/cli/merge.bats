@@ -148,6 +148,15 @@ assert shown.tracks["heat [b]"]["unit"] == "Cel"
 PY
 }
 
+@test "each instance is mapped in its own units" {
+    py <<'PY'
+write("dsps.csv", ["time (s),name,value,unit,instance"] + [
+    f"{time},QDSP Clock,5,{unit},{dsp}" for time in (1, 2) for dsp, unit in zip("abc", ("MHz", "MHz", "kHz"))])
+PY
+    run -0 --separate-stderr "$CBRIDGE" export dsps.csv --instance-column instance
+    [ "$(tail -n +2 <<<"$output" | cut -d, -f4,5 | uniq | xargs)" = "a,5000000 b,5000000 c,5000" ]
+}
+
 @test "a second trace gives its counters and the stages of each GPU" {
     need_shared
     py <<'PY'
