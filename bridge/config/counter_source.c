@@ -64,11 +64,9 @@ const cb_spec *cb_unsafe_name(const cb_selection *selection) {
     for (size_t pass = 0; pass < selection->passes.count; pass++) {
         for (size_t i = 0; i < selection->passes.items[pass].specs.count; i++) {
             const cb_spec *spec = &specs[selection->passes.items[pass].specs.items[i]];
-            bool unsafe = descriptor->supports_globs && strpbrk(spec->name, "*?[") != NULL;
-            for (size_t j = 0; !unsafe && j < descriptor->specs.count; j++) {
-                unsafe = &specs[j] != spec && cb_equal(specs[j].name, spec->name);
-            }
-            if (unsafe) {
+            const size_t first = cb_layout_named(&selection->layout, spec->name, CB_NO_SPEC);
+            if ((descriptor->supports_globs && strpbrk(spec->name, "*?[") != NULL) ||
+                cb_layout_named(&selection->layout, spec->name, first) != CB_NO_SPEC) {
                 return spec;
             }
         }

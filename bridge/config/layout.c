@@ -6,6 +6,36 @@ bool cb_layout_find(const cb_layout *layout, int64_t id, size_t *spec) {
     return cb_map_get(&layout->by_id, &id, sizeof id, spec);
 }
 
+size_t cb_layout_named(const cb_layout *layout, const char *name, size_t previous) {
+    const uint32_t hash = cb_name_hash(name);
+    size_t spec = CB_NO_SPEC;
+    if (previous != CB_NO_SPEC) {
+        spec = layout->same_name[previous];
+    } else if (!cb_map_get(&layout->by_name, &hash, sizeof hash, &spec)) {
+        return CB_NO_SPEC;
+    }
+    while (spec != CB_NO_SPEC && !cb_same_name(layout->descriptor->specs.items[spec].name, name)) {
+        spec = layout->same_name[spec];
+    }
+    return spec;
+}
+
+static bool index_specs(cb_layout *layout) {
+    const size_t count = layout->descriptor->specs.count;
+    layout->same_name = cb_arena_alloc(&layout->arena, count, sizeof *layout->same_name);
+    bool ok = layout->same_name != NULL;
+    for (size_t i = count; ok && i-- > 0;) {
+        const cb_spec *spec = &layout->descriptor->specs.items[i];
+        const uint32_t hash = cb_name_hash(spec->name);
+        if (!cb_map_get(&layout->by_name, &hash, sizeof hash, &layout->same_name[i])) {
+            layout->same_name[i] = CB_NO_SPEC;
+        }
+        ok = cb_map_put(&layout->by_name, &hash, sizeof hash, i) &&
+             cb_map_put(&layout->by_id, &spec->id, sizeof spec->id, i);
+    }
+    return ok;
+}
+
 /* Counts each spec's blocks, or lists them once `slots` has room. */
 static void visit_members(cb_layout *layout, uint32_t **slots) {
     const cb_descriptor *descriptor = layout->descriptor;
@@ -32,14 +62,9 @@ bool cb_layout_build(cb_layout *layout, const cb_descriptor *descriptor, cb_diag
     layout->blocks_of = cb_arena_alloc(&layout->arena, count, sizeof *layout->blocks_of);
     layout->tally = cb_arena_alloc(&layout->arena, descriptor->blocks.count, sizeof *layout->tally);
     uint32_t **slots = cb_arena_alloc(&layout->arena, count, sizeof *slots);
-    if (layout->blocks_of == NULL || layout->tally == NULL || slots == NULL) {
+    if (layout->blocks_of == NULL || layout->tally == NULL || slots == NULL ||
+        !index_specs(layout)) {
         return cb_fail_memory(diag);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const int64_t *id = &descriptor->specs.items[i].id;
-        if (!cb_map_put(&layout->by_id, id, sizeof *id, i)) {
-            return cb_fail_memory(diag);
-        }
     }
     visit_members(layout, NULL);
     for (size_t i = 0; i < count; i++) {
@@ -55,6 +80,7 @@ bool cb_layout_build(cb_layout *layout, const cb_descriptor *descriptor, cb_diag
 
 void cb_layout_free(cb_layout *layout) {
     cb_map_free(&layout->by_id);
+    cb_map_free(&layout->by_name);
     cb_arena_free(&layout->arena);
 }
 

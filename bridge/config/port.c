@@ -13,18 +13,21 @@ static bool find_twin(const cb_port *port, size_t spec, size_t *twin) {
     const cb_review *review = port->review;
     const cb_counter *counter = review->plan.matches.items[spec].counter;
     const char *name = review->profile->descriptor.specs.items[spec].name;
-    size_t count = 0;
-    for (size_t i = 0;
-         review->plan.vendor == port->plan.vendor && i < port->target.descriptor.specs.count; i++) {
+    const cb_layout *layout = &port->selection.layout;
+    if (review->plan.vendor != port->plan.vendor) {
+        return false;
+    }
+    for (size_t i = 0; counter != NULL && i < port->plan.matches.count; i++) {
         const cb_counter *other = port->plan.matches.items[i].counter;
-        if (counter != NULL && other != NULL
-                ? cb_equal(counter->key, other->key)
-                : cb_same_name(name, port->target.descriptor.specs.items[i].name)) {
+        if (other != NULL && cb_equal(counter->key, other->key)) {
             *twin = i;
-            count++;
+            return true;
         }
     }
-    return count == 1;
+    /* Where the catalog knows both, one name for two keys is two counters. */
+    *twin = cb_layout_named(layout, name, CB_NO_SPEC);
+    return *twin != CB_NO_SPEC && cb_layout_named(layout, name, *twin) == CB_NO_SPEC &&
+           (counter == NULL || port->plan.matches.items[*twin].counter == NULL);
 }
 
 static const cb_choice *choice_for(const cb_selection *selection, const cb_metric *metric) {

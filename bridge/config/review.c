@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Far above the one or two of a real config; it bounds the work of a review. */
-enum { MAX_COUNTER_SOURCES = 64 };
+/* These bound the work of a review. A real config has one or two sources. */
+enum { MAX_COUNTER_SOURCES = 64, MOST_SUGGESTIONS = 16 };
 
 /* The specs that one data source selects. */
 typedef struct {
@@ -118,18 +118,21 @@ static void pick_name(picking *p, const cb_node *field) {
     cb_review *review = p->review;
     const cb_descriptor *descriptor = &review->profile->descriptor;
     const char *name = field->text;
-    bool exact = false;
     bool found = false;
-    for (size_t i = 0; i < descriptor->specs.count; i++) {
-        const char *own = descriptor->specs.items[i].name;
-        exact |= cb_equal(name, own);
-        if (cb_equal(name, own) || fnmatch(name, own, 0) == 0) {
+    for (size_t i = CB_NO_SPEC; (i = cb_layout_named(&review->layout, name, i)) != CB_NO_SPEC;) {
+        if (cb_equal(name, descriptor->specs.items[i].name)) {
             pick(p, i, name);
             found = true;
         }
     }
-    if (!exact && strpbrk(name, "*?[") != NULL && descriptor->supports_names &&
-        !descriptor->supports_globs) {
+    const bool is_glob = !found && strpbrk(name, "*?[") != NULL;
+    for (size_t i = 0; is_glob && i < descriptor->specs.count; i++) {
+        if (fnmatch(name, descriptor->specs.items[i].name, 0) == 0) {
+            pick(p, i, name);
+            found = true;
+        }
+    }
+    if (is_glob && descriptor->supports_names && !descriptor->supports_globs) {
         cb_review_problem(review, field,
                           "\"%s\" is a glob, but the device's descriptor does not set "
                           "supports_counter_name_globs",
@@ -145,7 +148,7 @@ static void pick_name(picking *p, const cb_node *field) {
                        "\"%s\" is unverified: the profile does not list every counter", name);
     } else {
         cb_review_problem(review, field, "\"%s\" matches no counter of the device%s", name,
-                          suggest_name(review, name));
+                          p->unlisted <= MOST_SUGGESTIONS ? suggest_name(review, name) : "");
     }
 }
 

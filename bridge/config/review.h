@@ -4,8 +4,6 @@
 
 #include "bridge/config/counter_source.h"
 
-#define CB_NO_SPEC SIZE_MAX
-
 /* One counter that the config selects, or tries to. */
 typedef struct {
     size_t spec;       /* CB_NO_SPEC when the profile lacks it */

@@ -27,6 +27,7 @@ static void finish_device(device *d, size_t specs, uint32_t most_capacity, uint6
         const size_t other = below(seed, i + 1);
         d->specs[i].id = d->specs[other].id;
         d->specs[other].id = (int64_t)(7 * i);
+        d->specs[i].name = d->specs[i].name != NULL ? d->specs[i].name : "";
     }
     for (size_t b = 0; b < blocks; b++) {
         d->blocks[b] = (cb_block){.id = (uint32_t)b,
@@ -141,7 +142,7 @@ static void a_search_that_gives_up_says_so(void **state) {
                                  {IDS + 8, 2}, {IDS + 10, 2}, {IDS + 12, 2}};
     cb_spec specs[CB_COUNT_OF(IDS)];
     for (size_t i = 0; i < CB_COUNT_OF(IDS); i++) {
-        specs[i] = (cb_spec){.id = IDS[i]};
+        specs[i] = (cb_spec){.id = IDS[i], .name = ""};
     }
     const cb_block block = {.capacity = 7, .counter_ids = {IDS, CB_COUNT_OF(IDS)}};
     const cb_descriptor descriptor = {.specs = {specs, CB_COUNT_OF(IDS)}, .blocks = {&block, 1}};
