@@ -8,7 +8,7 @@ void cb_scan_quirk(cb_scanner *scanner, const char *what) {
 }
 
 char cb_scan_peek(const cb_scanner *scanner) {
-    return scanner->at < scanner->end ? *scanner->at : '\0';
+    return *(scanner->at < scanner->end ? scanner->at : "");
 }
 
 static bool at_lone_return(const cb_scanner *scanner) {

@@ -161,7 +161,7 @@ PY
     [ "$status" = 1 ]
     ids --device phone.dump --metrics 'gpu.texture.filter.*'
     [ "$output" = 14,15 ]
-    for nothing in 'gpu.primitive.*' 'zzz*' , ''; do
+    for nothing in 'gpu.primitive.*' 'zzz*' ',' ''; do
         ids --device phone.dump --metrics "$nothing"
         [ "$status" = 1 ]
         contains "$stderr" "nothing is selected"

@@ -103,6 +103,7 @@ static size_t random_groups(const device *d, uint32_t (*inputs)[3], cb_indexes *
 }
 
 static void passes_are_as_few_as_an_exhaustive_search_finds(void **state) {
+    (void)state;
     size_t several = 0;
     for (uint64_t round = 0; round < 3000; round++) {
         uint64_t seed = round;
@@ -137,6 +138,7 @@ static void passes_are_as_few_as_an_exhaustive_search_finds(void **state) {
 
 /* First fit takes 3+3, 2+2+2 and 2; the best is 3+2+2 twice. */
 static void a_search_that_gives_up_says_so(void **state) {
+    (void)state;
     static const uint32_t IDS[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13};
     const cb_indexes groups[] = {{IDS, 3},     {IDS + 3, 3},  {IDS + 6, 2},
                                  {IDS + 8, 2}, {IDS + 10, 2}, {IDS + 12, 2}};
@@ -242,6 +244,7 @@ static void random_request(const device *d, const cb_profile *profile, cb_buf *r
 }
 
 static void every_pass_fits_and_every_metric_comes_from_one(void **state) {
+    (void)state;
     static const char *const GPUS[] = {"adreno-660", "mali-g78", "mali-g715", "mali-g52"};
     const cb_catalog *catalog = &cb_builtin_catalog;
     size_t several = 0;
