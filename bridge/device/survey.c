@@ -18,8 +18,8 @@ enum { NOT_FOUND_STATUS = 127 };
 bool cb_query_sources(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
                       cb_diag *diag) {
     cb_profile_free(profile);
-    cb_profile_init(profile, phone->serial, CB_ORIGIN_DEVICE);
     if (phone->sdk < CB_ANDROID_11) {
+        cb_profile_init(profile, phone->serial, CB_ORIGIN_DEVICE);
         return true;
     }
     const cb_shell *reply = &phone->reply;

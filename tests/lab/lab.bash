@@ -145,15 +145,14 @@ begin_recording() {
     rm -f under-way
     background cbridge record --duration 10min --period 20ms -o t.pftrace \
         --run 'sleep 0.2; touch under-way' "$@" >out 2>err
-    RECORDING=$!
     eventually test -e under-way
 }
 
-# Waits for that recording, and sets what bats' `run --separate-stderr` does.
+# Waits for the last background command, and sets what bats' `run --separate-stderr` does.
 # shellcheck disable=SC2034
 end_recording() {
     status=0
-    wait "$RECORDING" || status=$?
+    wait "${STARTED[-1]}" || status=$?
     output=$(<out)
     stderr=$(<err)
 }

@@ -67,7 +67,6 @@ load lab
     exec 8<>keys
     from_keys() { record --start manual <keys; }
     background from_keys >out 2>err
-    RECORDING=$!
     eventually grep -q "Press Enter" err
     lacks "$(phone_state)" perfetto-traces
     echo >&8

@@ -17,6 +17,7 @@
 static const cb_adb adb = {.name = "here", .timeout_ns = 20 * CB_MILLISECOND};
 
 static void reads_adbs_variables(void **state) {
+    (void)state;
     cb_adb_address address;
     cb_diag diag = {0};
     assert_true(cb_adb_parse_address(NULL, NULL, "", &address, &diag));
@@ -35,6 +36,7 @@ static void reads_adbs_variables(void **state) {
 }
 
 static void each_state_has_its_own_message(void **state) {
+    (void)state;
     cb_arena arena = {0};
     const cb_adb_devices listed = cb_adb_parse_devices(
         &arena, "A1       device usb:1-4.2 product:p model:Pixel_6a device:d transport_id:1\n"
@@ -60,6 +62,7 @@ static void each_state_has_its_own_message(void **state) {
 }
 
 static void a_shell_is_read_whole_from_single_bytes(void **state) {
+    (void)state;
     static const char frames[] = "\1\3\0\0\0a\0b\2\2\0\0\0no\1\1\0\0\0c\3\1\0\0\0\x82";
     int ends[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
@@ -102,6 +105,7 @@ static void expect_failure(const char *reply, size_t size, bool hang_up, const c
 }
 
 static void every_wait_ends_and_every_bad_reply_is_named(void **state) {
+    (void)state;
     static const char reply[] = "OKAYOKAY\1\1\0\0\0x";
     for (size_t size = 0; size < sizeof reply; size += 2) {
         expect_failure(reply, size, false, "timed out");
@@ -116,6 +120,7 @@ static void every_wait_ends_and_every_bad_reply_is_named(void **state) {
 }
 
 static void reads_what_android_prints(void **state) {
+    (void)state;
     cb_arena arena = {0};
     const char *listing = "[a.b.c]: [long]\r\n[a.b]: [x]: [y]]\n[a]: []\n";
     assert_string_equal(cb_parse_property(&arena, listing, "a.b"), "x]: [y]");
@@ -150,6 +155,7 @@ static int64_t up_to(uint64_t *seed, int64_t most) {
 
 /* Devices with any offset, start-up time and latency, and a clock up to 150 ppm fast or slow. */
 static void the_true_offset_is_always_within_the_bounds(void **state) {
+    (void)state;
     uint64_t seed = 6;
     for (int trial = 0; trial < 2000; trial++) {
         const int64_t host = up_to(&seed, 1000 * CB_SECOND), boot = up_to(&seed, 9000 * CB_SECOND);
@@ -170,6 +176,7 @@ static void the_true_offset_is_always_within_the_bounds(void **state) {
 }
 
 static void no_samples_and_impossible_ones_give_no_offset(void **state) {
+    (void)state;
     int64_t offset = 0, uncertainty = 0;
     cb_timer_bounds bounds = cb_timer_bounds_from(0, 50 * CB_SECOND);
     assert_false(cb_timer_bounds_result(&bounds, &offset, &uncertainty));
@@ -179,6 +186,7 @@ static void no_samples_and_impossible_ones_give_no_offset(void **state) {
 }
 
 static void a_journal_of_version_1_opens_and_a_damaged_one_does_not(void **state) {
+    (void)state;
     cb_journal journal = {0};
     cb_diag diag = {0};
     assert_true(cb_journal_parse(
@@ -209,6 +217,7 @@ static void put_packet(cb_buf *trace, uint32_t kind, const char *payload, size_t
 
 /* The lab has no ftrace and no power HAL, so these signals come from a synthetic trace. */
 static void counts_kernel_and_power_signals(void **state) {
+    (void)state;
     cb_buf trace = {0};
     put_packet(&trace, 1, BYTES("\x12\x05\x08\x09\xe2\x14\x00")); /* ftrace 332, gpu_frequency */
     put_packet(&trace, 1, BYTES("\x12\x05\x08\x09\xa2\x15\x00")); /* ftrace 340, gpu_mem_total */
