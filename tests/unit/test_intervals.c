@@ -35,6 +35,7 @@ static void expect(cb_intervals actual, const cb_sample *points, size_t count) {
 }
 
 static void no_sample_is_lost_at_either_end(void **state) {
+    (void)state;
     expect(intervals_of(ENDS, SAMPLES({100, 1}, {110, 2}, {121, 3})),
            SAMPLES({90, 1}, {100, 2}, {110, 3}, {121, NAN}));
     expect(intervals_of(STARTS, SAMPLES({100, 1}, {110, 2}, {121, 3})),
@@ -43,6 +44,7 @@ static void no_sample_is_lost_at_either_end(void **state) {
 }
 
 static void a_gap_is_filler_and_the_sample_beside_it_has_no_known_length(void **state) {
+    (void)state;
     cb_intervals ends =
         intervals_of(ENDS, SAMPLES({10, 1}, {20, 2}, {30, 3}, {500, 4}, {510, 5}, {520, 6}));
     assert_int_equal(ends.gaps, 1);
@@ -57,6 +59,7 @@ static void a_gap_is_filler_and_the_sample_beside_it_has_no_known_length(void **
 }
 
 static void a_slower_pace_is_no_gap(void **state) {
+    (void)state;
     expect(intervals_of(ENDS, SAMPLES({100, 1}, {200, 2}, {300, 3}, {810, 4})),
            SAMPLES({0, 1}, {100, 2}, {200, 3}, {300, 4}, {810, NAN}));
     expect(intervals_of(ENDS, SAMPLES({10, 1}, {20, 2}, {30, 3}, {40, 4}, {50, 5}, {560, 6},
@@ -66,6 +69,7 @@ static void a_slower_pace_is_no_gap(void **state) {
 }
 
 static void with_a_fixed_period_one_missing_row_is_a_gap(void **state) {
+    (void)state;
     cb_intervals fixed = intervals_of((cb_interval_rule){.stamp = CB_STAMP_START, .period_ns = 10},
                                       SAMPLES({0, 1}, {20, 2}, {30, 3}));
     assert_int_equal(fixed.estimated.count, 0);
@@ -73,12 +77,14 @@ static void with_a_fixed_period_one_missing_row_is_a_gap(void **state) {
 }
 
 static void a_running_total_gives_its_increases_and_nothing_at_a_reset(void **state) {
+    (void)state;
     expect(intervals_of((cb_interval_rule){.cumulative = true},
                         SAMPLES({0, 100}, {10, 130}, {20, 5}, {900, 25})),
            SAMPLES({0, 30}, {10, NAN}, {20, 20}, {900, NAN}));
 }
 
 static void inputs_stamped_apart_are_joined_by_time(void **state) {
+    (void)state;
     cb_sample items[] = {{0, 10}, {100, 30}, {200, NAN}, {400, 50}, {500, NAN}};
     const cb_points line = {items, CB_COUNT_OF(items), 0};
     size_t cursor = 0;

@@ -18,9 +18,13 @@ static void write_text(const char *path, const char *text) {
     fclose(file);
 }
 
-static int enter_folder(void **state) { return mkdtemp(folder) == NULL || chdir(folder) != 0; }
+static int enter_folder(void **state) {
+    (void)state;
+    return mkdtemp(folder) == NULL || chdir(folder) != 0;
+}
 
 static int remove_folder(void **state) {
+    (void)state;
     for (size_t i = 0; i < CB_COUNT_OF(FILES); i++) {
         unlink(FILES[i]);
     }
@@ -28,6 +32,7 @@ static int remove_folder(void **state) {
 }
 
 static void a_measured_offset_places_the_export_and_is_recorded(void **state) {
+    (void)state;
     write_text("base.csv", "time (s),load\n101,1\n102,2\n103,3\n");
     write_text("dsp.csv", "time (s),jobs\n5,7\n6,8\n");
     const cbridge_measured_offset measured = {96000000001, 250000};
@@ -66,6 +71,7 @@ static void a_measured_offset_places_the_export_and_is_recorded(void **state) {
 }
 
 static void empty_options_are_wrong_usage(void **state) {
+    (void)state;
     cbridge *cb = cbridge_new();
     assert_int_equal(cbridge_normalize(cb, &(cbridge_normalize_options){0}), CBRIDGE_USAGE);
     assert_int_equal(cbridge_merge(cb, &(cbridge_merge_options){0}), CBRIDGE_USAGE);
