@@ -26,6 +26,9 @@ typedef struct {
     void (*on_note)(void *user, cb_note_level level, const char *text);
     void (*on_progress)(void *user, const char *task, uint64_t done, uint64_t total);
     void *user;
+    /* Files that no output may replace, besides those of the operation at hand. */
+    const char *const *standing_inputs;
+    size_t standing_input_count;
     FILE *results; /* the caller's stream for results that name no file; may be NULL */
 } cb_diag;
 

@@ -15,7 +15,7 @@ static bool cannot_write(const cb_output *output, int error, cb_diag *diag) {
     return cb_fail(diag, "%s: cannot write: %s", output->name, strerror(error != 0 ? error : EIO));
 }
 
-static bool is_an_input(const struct stat *target, cb_strings inputs) {
+static bool is_one_of(const struct stat *target, cb_strings inputs) {
     for (size_t i = 0; i < inputs.count; i++) {
         const char *path = inputs.items[i];
         struct stat info;
@@ -26,6 +26,11 @@ static bool is_an_input(const struct stat *target, cb_strings inputs) {
         }
     }
     return false;
+}
+
+static bool is_an_input(const struct stat *target, cb_strings inputs, const cb_diag *diag) {
+    return is_one_of(target, inputs) ||
+           is_one_of(target, (cb_strings){diag->standing_inputs, diag->standing_input_count});
 }
 
 /* Gives the unnamed file `fd`, or else a new file, a free name beside the target. */
@@ -68,7 +73,7 @@ static bool borrow_results(cb_output *output, cb_strings inputs, cb_diag *diag) 
     }
     struct stat info;
     if (fileno(output->stream) >= 0 && fstat(fileno(output->stream), &info) == 0 &&
-        S_ISREG(info.st_mode) && is_an_input(&info, inputs)) {
+        S_ISREG(info.st_mode) && is_an_input(&info, inputs, diag)) {
         return cb_fail(diag, "standard output is also an input; send it to another file");
     }
     return true;
@@ -81,7 +86,7 @@ bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_d
     *output = (cb_output){.name = path};
     struct stat info;
     const bool exists = stat(path, &info) == 0;
-    if (exists && is_an_input(&info, inputs)) {
+    if (exists && is_an_input(&info, inputs, diag)) {
         return cb_fail(
             diag, "%s: is also an input, and inputs are never changed; name another output file",
             path);

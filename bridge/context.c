@@ -35,6 +35,7 @@ cbridge *cbridge_new(void) {
 void cbridge_free(cbridge *cb) {
     if (cb != NULL) {
         freelocale(cb->c_locale);
+        free(cb->overlays.items);
         cb_arena_free(&cb->arena);
         free(cb);
     }
@@ -57,9 +58,16 @@ void cbridge_set_results(cbridge *cb, FILE *stream, bool colour) {
 cbridge_status cbridge_add_overlay(cbridge *cb, const char *path) {
     cb_diag *diag = cb_enter(cb);
     cb_buf text = {0};
-    const bool ok = cb_read_file(path, CB_MAX_CATALOG_BYTES, &text, diag) &&
-                    cb_catalog_load(&cb->catalog, &(cb_catalog_file){path, text.data, text.size}, 1,
-                                    &cb->arena, diag);
+    if (path == NULL) {
+        return cb_leave(cb, cb_fail_usage(diag, "name the overlay's file"));
+    }
+    const bool ok =
+        (CB_PUSH(cb->overlays, cb_arena_text(&cb->arena, path)) || cb_fail_memory(diag)) &&
+        cb_read_file(path, CB_MAX_CATALOG_BYTES, &text, diag) &&
+        cb_catalog_load(&cb->catalog, &(cb_catalog_file){path, text.data, text.size}, 1, &cb->arena,
+                        diag);
+    diag->standing_inputs = cb->overlays.items;
+    diag->standing_input_count = cb->overlays.count;
     cb_buf_free(&text);
     return cb_leave(cb, ok);
 }

@@ -13,6 +13,7 @@ extern const cb_catalog cb_builtin_catalog;
 
 struct cbridge {
     cb_catalog catalog; /* the built-in one, with any overlays */
+    CB_VEC(const char *) overlays;
     cb_diag diag;
     cbridge_callbacks callbacks;
     bool colour; /* results on the caller's stream may use terminal colours */

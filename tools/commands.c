@@ -9,7 +9,7 @@
     X(normalize) X(merge) X(export) X(report) X(compare)
 // clang-format on
 
-#define DECLARE(name) extern const cli_command cli_##name __attribute__((weak));
+#define DECLARE(name) extern const cli_command cli_##name;
 #define ADDRESS(name) &cli_##name,
 
 COMMANDS(DECLARE)

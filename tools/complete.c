@@ -98,9 +98,6 @@ void cli_print_completions(int argc, char *const *argv) {
     const typed_word word = {argv[argc - 1], 0};
     const char *previous_name = "";
     for (size_t i = 0; i < cli_command_count; i++) {
-        if (cli_commands[i] == NULL) {
-            continue;
-        }
         const char *name = cli_commands[i]->name;
         const size_t first = strcspn(name, " ");
         if (argc > 1 && cli_words_of(cli_commands[i], argc - 1, argv) > 0) {

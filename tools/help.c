@@ -11,7 +11,7 @@ void cli_print_overview(FILE *out, const char *prefix) {
         out);
     for (size_t i = 0; i < cli_command_count; i++) {
         const cli_command *command = cli_commands[i];
-        if (command != NULL && strncmp(command->name, prefix, strlen(prefix)) == 0) {
+        if (strncmp(command->name, prefix, strlen(prefix)) == 0) {
             fprintf(out, "  %-16s%s\n", command->name, command->summary);
         }
     }

@@ -29,7 +29,7 @@ static cli_exit dispatch(int argc, char **argv) {
         return CLI_OK;
     }
     for (size_t i = 0; i < cli_command_count; i++) {
-        const int words = cli_commands[i] != NULL ? cli_words_of(cli_commands[i], argc, argv) : 0;
+        const int words = cli_words_of(cli_commands[i], argc, argv);
         if (words > 0 && help) {
             cli_print_help(cli_commands[i]);
             return CLI_OK;

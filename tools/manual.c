@@ -61,9 +61,6 @@ void cli_print_manual(void) {
     puts(".SH COMMANDS");
     for (size_t i = 0; i < cli_command_count; i++) {
         const cli_command *command = cli_commands[i];
-        if (command == NULL) {
-            continue;
-        }
         print_block(".SS cbridge ", command->name, "");
         print_block(" ", command->operands, "");
         print_block("\n", command->summary, ".\n");
