@@ -6,9 +6,10 @@ commands() {
 }
 
 big_trace() {
-    python3 -c 'import traces as t
+    python3 -c 'import pb, traces as t
+body = pb.encode(t.samples(None, dict.fromkeys(t.ADRENO, 1.5)))
 t.write("big", t.snapshot(), t.descriptor(t.ADRENO),
-        (t.samples(t.T0 + i * t.MS, dict.fromkeys(t.ADRENO, 1.0 + i % 9)) for i in range(60000)))'
+        (pb.field(8, t.T0 + i * t.MS) + body for i in range(60000)))'
 }
 
 @test "each command's help has an example, and each example is right usage" {
