@@ -75,6 +75,15 @@ JSON
     [ "$("$CBRIDGE" export wide.csv --metrics Fan | grep -c ,Fan,)" = 2 ]
 }
 
+@test "everyday names are Qualcomm's only when --vendor says so" {
+    printf '%s\n' 'time_ms,Used Memory,IPC' '100,5,1' '200,6,1' >mine.csv
+    run -0 "$CBRIDGE" export mine.csv
+    contains "$output" ',Used Memory,,5,'
+    lacks "$output" dsp.instruction.ipc
+    run -0 "$CBRIDGE" export mine.csv --vendor qcom
+    contains "$output" ',memory.ram.size,used,5000,B,'
+}
+
 @test "duty comes from active cycles and the clock, though they are stamped apart" {
     printf 'Timestamp:%s  Metric ID:%s  Made up:%s\n' \
         1000000000 4182 '1000 MHz' 1000100000 4481 '250 MCPS' \
