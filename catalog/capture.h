@@ -24,6 +24,7 @@ typedef struct {
     cb_spec spec;
     const char *instance; /* a processor, core, zone or process; "" for none */
     CB_VEC(cb_sample) samples;
+    int64_t longest_sample_ns; /* a step up to this long is never a gap; 0 when unknown */
 } cb_series;
 
 typedef struct {

@@ -2,26 +2,6 @@
 
 #include <math.h>
 
-double cb_op_apply(cb_opcode code, double left, double right) {
-    switch (code) {
-    case CB_OP_ADD:
-        return left + right;
-    case CB_OP_SUBTRACT:
-        return left - right;
-    case CB_OP_MULTIPLY:
-        return left * right;
-    case CB_OP_DIVIDE:
-        return right == 0 ? NAN : left / right;
-    /* Unlike fmin and fmax, these do not let a bound stand in for a missing value. */
-    case CB_OP_MIN:
-        return left < right || isnan(left) ? left : right;
-    case CB_OP_MAX:
-        return left > right || isnan(left) ? left : right;
-    default:
-        return NAN;
-    }
-}
-
 double cb_program_run(const cb_program *program, const double *values, double interval_s) {
     double below[CB_PROGRAM_MAX_STACK], top = NAN;
     size_t depth = 0;

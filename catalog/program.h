@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 
+#include <math.h>
 #include <stdint.h>
 
 enum { CB_PROGRAM_MAX_STACK = 64 };
@@ -39,7 +40,26 @@ typedef struct {
  * cumulative counter pass its increase. The result is in the metric's unit, or NaN for no value:
  * an input or the interval is NaN, a divisor is zero, or the result is not finite. */
 double cb_program_run(const cb_program *program, const double *values, double interval_s);
+
 /* One operator, by the same rules. */
-double cb_op_apply(cb_opcode code, double left, double right);
+static inline double cb_op_apply(cb_opcode code, double left, double right) {
+    switch (code) {
+    case CB_OP_ADD:
+        return left + right;
+    case CB_OP_SUBTRACT:
+        return left - right;
+    case CB_OP_MULTIPLY:
+        return left * right;
+    case CB_OP_DIVIDE:
+        return right == 0 ? NAN : left / right;
+    /* Unlike fmin and fmax, these do not let a bound stand in for a missing value. */
+    case CB_OP_MIN:
+        return left < right || isnan(left) ? left : right;
+    case CB_OP_MAX:
+        return left > right || isnan(left) ? left : right;
+    default:
+        return NAN;
+    }
+}
 
 #endif
