@@ -18,6 +18,7 @@ typedef struct {
     size_t count, cohort_count;
     const double *values;
     const uint32_t *slots, *cohorts;
+    bool adjacent; /* the slots are neighbours, in order */
 } batch;
 
 typedef struct {
@@ -123,6 +124,10 @@ static void store_values(run *self, const batch *samples, bool all) {
     const uint32_t *slots = samples->slots;
     const double *from = samples->values;
     double *to = self->values;
+    if (all && samples->adjacent) {
+        memcpy(to + slots[0], from, samples->count * sizeof *from);
+        return;
+    }
     if (all) {
 #pragma GCC unroll 4
         for (size_t i = 0, count = samples->count; i < count; i++) {
@@ -234,6 +239,10 @@ static bool resolve_shape(run *self, const cb_packet *packet) {
         }
         self->slot_marks[slot] = self->cohort_marks[cohort] = self->mark;
     }
+    shape->adjacent = shape->targets.count > 0;
+    for (size_t i = 1; i < shape->targets.count; i++) {
+        shape->adjacent &= shape->targets.items[i] == shape->targets.items[0] + i;
+    }
     shape->resolved = true;
     return true;
 }
@@ -249,7 +258,7 @@ static bool take_own_samples(run *self, const cb_packet *packet, cb_diag *diag) 
     }
     const batch samples = {packet->time_ns,      packet->sequence,     packet->losses,
                            shape->targets.count, shape->cohorts.count, decoded->values.items,
-                           shape->targets.items, shape->cohorts.items};
+                           shape->targets.items, shape->cohorts.items, shape->adjacent};
     const int64_t lateness_ns = self->normalizer->scan->details->counters.lateness_ns;
     if (lateness_ns == 0 || samples.cohort_count == 0) {
         return apply_batch(self, &samples, diag);

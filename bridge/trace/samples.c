@@ -53,69 +53,138 @@ static bool recognize(cb_samples *samples, const cb_packet *packet, bool want_va
     return false;
 }
 
-/* Also gives where the value ends. */
-static inline bool decode_sample(cb_bytes bytes, uint32_t *id, cb_field *value,
-                                 const uint8_t **value_end) {
+typedef struct {
+    uint32_t id;
+    uint32_t kind; /* CB_SAMPLE_INT or CB_SAMPLE_DOUBLE */
+    uint64_t bits;
+    const uint8_t *end; /* of its value */
+} sample;
+
+static bool decode_sample(cb_bytes bytes, sample *out) {
     bool has_id = false;
-    value->number = 0;
+    out->kind = 0;
     cb_wire wire = cb_wire_of(bytes);
     for (cb_field field; cb_wire_next(&wire, &field);) {
         if (field.number == CB_SAMPLE_ID && field.type == CB_WIRE_VARINT) {
-            *id = (uint32_t)field.value;
+            out->id = (uint32_t)field.value;
             has_id = true;
         } else if ((field.number == CB_SAMPLE_INT && field.type == CB_WIRE_VARINT) ||
                    (field.number == CB_SAMPLE_DOUBLE && field.type == CB_WIRE_FIXED64 &&
-                    value->number != CB_SAMPLE_INT)) {
-            value->number = field.number;
-            value->value = field.value;
-            *value_end = wire.rest.data;
+                    out->kind != CB_SAMPLE_INT)) {
+            *out = (sample){out->id, field.number, field.value, wire.rest.data};
         }
     }
-    return has_id && value->number != 0 && !wire.corrupt;
+    return has_id && out->kind != 0 && !wire.corrupt;
 }
 
 bool cb_sample_decode(cb_bytes bytes, uint32_t *id, cb_field *value) {
-    const uint8_t *value_end;
-    return decode_sample(bytes, id, value, &value_end);
+    sample decoded = {0};
+    const bool ok = decode_sample(bytes, &decoded);
+    *id = decoded.id;
+    *value = (cb_field){.number = decoded.kind, .value = decoded.bits};
+    return ok;
 }
 
-static bool make_room(cb_samples *samples, size_t count, cb_diag *diag) {
-    if (count >= CB_MAX_EVENT_SAMPLES) {
-        return cb_fail(diag, "a packet has more than the limit of %d GPU counter samples",
-                       CB_MAX_EVENT_SAMPLES);
+/* A varint of up to 8 bytes, without a branch on its length. NULL for a longer one. */
+static inline const uint8_t *load_varint(const uint8_t *at, uint64_t *value) {
+    uint64_t word = cb_load_fixed64(at);
+    const uint64_t ends = ~word & UINT64_C(0x8080808080808080);
+    if (ends == 0) {
+        return NULL;
     }
-    return (CB_RESERVE(samples->ids, count + 1) && CB_RESERVE(samples->offsets, count + 1) &&
-            CB_RESERVE(samples->values, count + 1)) ||
-           cb_fail_memory(diag);
+    word &= ends ^ (ends - 1);
+    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+    *value = (word & UINT64_C(0x000000000fffffff)) | (word & UINT64_C(0x0fffffff00000000)) >> 4;
+    return at + __builtin_ctzll(ends) / 8 + 1;
+}
+
+/* Takes a sample that is an id and then a value, as producers write it. False for anything else,
+ * and near the end, where reading whole words would overrun. */
+static inline bool take_usual_sample(cb_bytes *rest, sample *out) {
+    const uint8_t *at = rest->data;
+    uint64_t size = 0, id = 0;
+    if (rest->size < 3 * (1 + sizeof(uint64_t)) ||
+        at[0] != cb_tag(CB_COUNTERS_SAMPLE, CB_WIRE_BYTES)) {
+        return false;
+    }
+    size = at[1];
+    const uint8_t *start = size < 0x80 ? at + 2 : load_varint(at + 1, &size);
+    if (start == NULL || *start != cb_tag(CB_SAMPLE_ID, CB_WIRE_VARINT) ||
+        (at = load_varint(start + 1, &id)) == NULL) {
+        return false;
+    }
+    if (*at == cb_tag(CB_SAMPLE_DOUBLE, CB_WIRE_FIXED64)) {
+        *out = (sample){(uint32_t)id, CB_SAMPLE_DOUBLE, cb_load_fixed64(at + 1),
+                        at + 1 + sizeof(double)};
+    } else if (*at == cb_tag(CB_SAMPLE_INT, CB_WIRE_VARINT)) {
+        *out = (sample){.id = (uint32_t)id, .kind = CB_SAMPLE_INT};
+        out->end = load_varint(at + 1, &out->bits);
+    } else {
+        return false;
+    }
+    if (out->end == NULL || (uint64_t)(out->end - start) != size) {
+        return false;
+    }
+    cb_take(rest, (size_t)(start - rest->data) + (size_t)size);
+    return true;
+}
+
+/* A sample takes at least six bytes. */
+static bool make_room(cb_samples *samples, size_t event_size) {
+    const size_t most =
+        event_size / 6 < CB_MAX_EVENT_SAMPLES ? event_size / 6 : CB_MAX_EVENT_SAMPLES;
+    return CB_RESERVE(samples->ids, most) && CB_RESERVE(samples->offsets, most) &&
+           CB_RESERVE(samples->values, most);
+}
+
+/* False unless the next field is a usable sample. */
+static bool take_field(cb_wire *wire, cb_samples *samples, cb_shape *key, sample *out) {
+    cb_field field;
+    if (!cb_wire_next(wire, &field)) {
+        return false;
+    }
+    if (field.number == CB_COUNTERS_DESCRIPTOR) {
+        samples->descriptor = field.bytes;
+    } else if (field.number == CB_COUNTERS_GPU) {
+        key->gpu_id = (int32_t)field.value;
+    } else if (field.number == CB_COUNTERS_IID) {
+        key->interned = true;
+        key->iid = field.value;
+    }
+    return field.number == CB_COUNTERS_SAMPLE && decode_sample(field.bytes, out);
 }
 
 /* Fills the scratch lists and the identity in `key`. Only doubles get an offset. */
 static bool walk_event(cb_samples *samples, cb_bytes event, cb_shape *key, cb_diag *diag) {
+    if (!make_room(samples, event.size)) {
+        return cb_fail_memory(diag);
+    }
     size_t count = 0, doubles = 0;
     cb_wire wire = cb_wire_of(event);
-    for (cb_field field; cb_wire_next(&wire, &field);) {
-        uint32_t id = 0;
-        cb_field value = {0};
-        const uint8_t *end = event.data;
-        if (field.number == CB_COUNTERS_SAMPLE && decode_sample(field.bytes, &id, &value, &end)) {
-            if (!make_room(samples, count, diag)) {
-                return false;
+    for (cb_bytes rest = event; rest.size > 0;) {
+        sample next;
+        if (!take_usual_sample(&rest, &next)) {
+            sample unusual = {0};
+            wire.rest = rest;
+            const bool usable = take_field(&wire, samples, key, &unusual);
+            rest = wire.rest;
+            if (!usable) {
+                continue;
             }
-            samples->ids.items[count] = id;
-            if (value.number == CB_SAMPLE_DOUBLE) {
-                samples->values.items[count++] = cb_double_of_bits(value.value);
-                samples->offsets.items[doubles++] =
-                    (uint32_t)((size_t)(end - event.data) - sizeof(double));
-            } else {
-                samples->values.items[count++] = (double)(int64_t)value.value;
-            }
-        } else if (field.number == CB_COUNTERS_DESCRIPTOR) {
-            samples->descriptor = field.bytes;
-        } else if (field.number == CB_COUNTERS_GPU) {
-            key->gpu_id = (int32_t)field.value;
-        } else if (field.number == CB_COUNTERS_IID) {
-            key->interned = true;
-            key->iid = field.value;
+            next = unusual;
+        }
+        if (count == CB_MAX_EVENT_SAMPLES) {
+            return cb_fail(diag, "a packet has more than the limit of %d GPU counter samples",
+                           CB_MAX_EVENT_SAMPLES);
+        }
+        samples->ids.items[count] = next.id;
+        if (next.kind == CB_SAMPLE_DOUBLE) {
+            samples->values.items[count++] = cb_double_of_bits(next.bits);
+            samples->offsets.items[doubles++] =
+                (uint32_t)((size_t)(next.end - event.data) - sizeof(double));
+        } else {
+            samples->values.items[count++] = (double)(int64_t)next.bits;
         }
     }
     samples->ids.count = samples->values.count = count;

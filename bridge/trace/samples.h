@@ -21,6 +21,7 @@ typedef struct {
     bool resolved;
     cb_numbers targets, cohorts;
     size_t version;
+    bool adjacent;
 
     /* An event of doubles has this shape when it equals `pattern` wherever `mask` is set. */
     CB_VEC(uint8_t) pattern, mask;

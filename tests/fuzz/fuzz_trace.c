@@ -25,16 +25,21 @@ static void require(bool holds) {
 }
 
 static bool check_stage(void *user, const cb_trace_stage *item, cb_diag *diag) {
+    (void)user;
+    (void)diag;
     require(item->stage.queue != NULL && item->stage.name != NULL && item->stage.duration_ns >= 0);
     return true;
 }
 
 static bool check_slice(void *user, const cb_slice *slice, cb_diag *diag) {
+    (void)user;
+    (void)diag;
     require(strlen(slice->name) <= CB_MAX_NAME_BYTES && slice->start_ns <= slice->end_ns);
     return true;
 }
 
 static bool check_row(void *user, const cb_row *row, cb_diag *diag) {
+    (void)diag;
     observer *self = user;
     for (size_t i = 0; i < row->count; i++) {
         require(self->ends[row->first + i] <= row->start_ns && row->start_ns < row->end_ns &&

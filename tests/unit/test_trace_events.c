@@ -10,6 +10,7 @@
 static cb_buf found;
 
 static int clear_found(void **state) {
+    (void)state;
     cb_buf_free(&found);
     return 0;
 }
@@ -22,6 +23,7 @@ static bool is_trace(const char *notation) {
 }
 
 static void tells_traces_from_other_files(void **state) {
+    (void)state;
     assert_true(is_trace("1{8:5 52{}}"));
     assert_true(is_trace("1{10:1 6{}} 2:7"));
     assert_false(is_trace("1{1:1024} 2{1{1'gpu.counters'}}"));    /* a config */
@@ -39,6 +41,7 @@ static void tells_traces_from_other_files(void **state) {
 }
 
 static void scans_the_range_and_the_device(void **state) {
+    (void)state;
     cb_scan scan;
     scan_notation(&scan,
                   "1{8:1 6{1{1:6 2:1}}} 1{8:50 69{2:1}} 1{45{1{3'6.1'} 2'print' 5:34}}"
@@ -59,6 +62,7 @@ static void scans_the_range_and_the_device(void **state) {
 }
 
 static void converts_ftrace_times(void **state) {
+    (void)state;
     static const struct {
         const char *trace;
         int64_t start_ns, end_ns;
@@ -77,6 +81,8 @@ static void converts_ftrace_times(void **state) {
 }
 
 static bool note_stage(void *user, const cb_trace_stage *item, cb_diag *diag) {
+    (void)user;
+    (void)diag;
     const cb_stage *stage = &item->stage;
     cb_buf_printf(&found, "%" PRId64 "+%" PRId64 " %s/%s/%s pid %d gpu %d;", stage->start_ns,
                   stage->duration_ns, stage->queue, item->kind_name, stage->name, stage->pid,
@@ -85,6 +91,7 @@ static bool note_stage(void *user, const cb_trace_stage *item, cb_diag *diag) {
 }
 
 static void decodes_stages_in_both_forms(void **state) {
+    (void)state;
     cb_stage_decoder decoder = {.on_stage = note_stage};
     cb_scan scan;
     scan_notation(&scan,
@@ -104,9 +111,14 @@ static void decodes_stages_in_both_forms(void **state) {
     cb_scan_free(&scan);
 }
 
-static bool is_wanted(void *user, const char *name) { return name[0] != '-'; }
+static bool is_wanted(void *user, const char *name) {
+    (void)user;
+    return name[0] != '-';
+}
 
 static bool note_slice(void *user, const cb_slice *slice, cb_diag *diag) {
+    (void)user;
+    (void)diag;
     cb_buf_printf(&found, "%s %" PRId64 "..%" PRId64 "%s %d/%d@%u;", slice->name, slice->start_ns,
                   slice->end_ns, slice->unfinished ? "?" : "", slice->pid, slice->tid,
                   slice->depth);
@@ -125,6 +137,7 @@ static const char *slices_of(const char *notation) {
 }
 
 static void pairs_atrace_lines_across_cpus(void **state) {
+    (void)state;
     assert_string_equal(
         slices_of(
             "1{1{1:0 2{1:5 2:7 3{2'E|4'}} 2{1:30 2:7 3{2'E|4\n'}} 2{1:40 2:7 3{2'E'}}"
@@ -137,6 +150,7 @@ static void pairs_atrace_lines_across_cpus(void **state) {
 }
 
 static void pairs_track_events(void **state) {
+    (void)state;
     assert_string_equal(
         slices_of("1{10:2 13:1 59{11{11:9}} 60{1:9 4{1:4 2:7}}} 1{10:2 60{1:8 5:9}}"
                   "1{10:2 8:10 12{2{1:1 2'draw'}} 11{9:1 10:1}} 1{10:2 8:12 11{9:3 11:8 23'hit'}}"
@@ -145,6 +159,7 @@ static void pairs_track_events(void **state) {
 }
 
 static void keeps_an_open_name_while_others_are_dropped(void **state) {
+    (void)state;
     cb_buf trace = {0};
     cb_buf_puts(&trace, "1{10:2 8:1 11{9:1 23'whole'}}");
     for (int i = 2; i < 12000; i++) {

@@ -57,6 +57,7 @@ static void assert_same_event(const cb_samples *fast, const Cb__GpuCounterEvent 
 }
 
 static void agrees_with_protobuf_c(void **state) {
+    (void)state;
     uint64_t seed = 1;
     cb_samples fast = {0};
     cb_buf bytes = {0};
@@ -96,6 +97,7 @@ static cb_descriptor decode(cb_buf *bytes, cb_arena *arena) {
 }
 
 static void decodes_a_descriptor(void **state) {
+    (void)state;
     cb_buf bytes = {0};
     cb_arena arena = {0};
     put_fields(&bytes, "1{1:0 2'a' 3'about' 7:9 8:22 9:1 11:2} 1{2'no id'} 1{1:4} 1{1:5 2'b' 8:39}"
@@ -117,6 +119,7 @@ static void decodes_a_descriptor(void **state) {
 }
 
 static void writes_only_units_that_perfetto_can_spell(void **state) {
+    (void)state;
     static const char *const cases[][2] = {{"%", "%"},         {"B/s", "B/s"},
                                            {"Hz", "Hz"},       {"cycles/s", "Hz"},
                                            {"1/s", "1/s"},     {"Cel", "Cel"},
