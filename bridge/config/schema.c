@@ -42,7 +42,7 @@ static const cb_field_info ftrace[] = {
     OTHER("symbolize_ksyms", 13, 9),
     OTHER("throttle_rss_stat", 15, 22),
     OTHER("disable_generic_events", 16, 25),
-    OTHER("drain_buffer_percent", 26, 43),
+    OTHER("drain_buffer_percent", 29, 43), /* number 26 before v48 */
     OTHER("atrace_categories_prefer_sdk", 28, 47),
     END,
 };
