@@ -50,10 +50,12 @@ static bool in_slow_stretch(cb_points line, size_t index) {
 }
 
 /* The samples that have a gap before them. */
-static bool find_gaps(cb_points line, int64_t usual_ns, bool fixed, indexes *gaps) {
+static bool find_gaps(cb_points line, int64_t usual_ns, bool fixed, int64_t allowed_ns,
+                      indexes *gaps) {
     const int64_t longest = fixed ? usual_ns + usual_ns / 2 : usual_ns * CB_GAP_SPACINGS;
     for (size_t i = 1; i < line.count; i++) {
-        if (step_to(line.items, i) > longest && (fixed || !in_slow_stretch(line, i)) &&
+        const int64_t step = step_to(line.items, i);
+        if (step > longest && step > allowed_ns && (fixed || !in_slow_stretch(line, i)) &&
             !CB_PUSH(*gaps, i)) {
             return false;
         }
@@ -121,8 +123,8 @@ bool cb_intervals_take(cb_intervals *intervals, cb_series *series, cb_interval_r
                              : line->count > 1 ? pace.usual_ns
                                                : rule.lone_ns;
     indexes gaps = {0};
-    bool ok =
-        find_gaps(*line, usual_ns, fixed, &gaps) && CB_RESERVE(*line, line->count + gaps.count + 1);
+    bool ok = find_gaps(*line, usual_ns, fixed, series->longest_sample_ns, &gaps) &&
+              CB_RESERVE(*line, line->count + gaps.count + 1);
     if (ok) {
         spread(line, gaps, rule.stamp, usual_ns);
         intervals->gaps = gaps.count;

@@ -225,6 +225,13 @@ PY
     [ "$(cut -d, -f5 <<<"$output" | xargs)" = "value 10 20 30 40 50" ]
 }
 
+@test "one slow sample of an idle DSP is no gap, but the same step in DDR traffic is" {
+    py <<<'values = [10, 20, 30] + [None] * 50 + [1, 50]; qprof("idle.txt", S, 10 * MS, dsp=values, ddr=values)'
+    run -0 --separate-stderr "$CBRIDGE" export idle.txt
+    contains "$output" "1030000000,510000000,dsp.utilization,,1,"
+    contains "$output" "1530000000,10000000,ddr.throughput,,1000000,"
+}
+
 @test "normalize makes a trace from an export alone" {
     need_shared
     "$CBRIDGE" normalize --instance adsp dsp.txt -o out.pftrace
