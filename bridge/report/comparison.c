@@ -173,6 +173,9 @@ static bool add_quantity(change_table *table, const cb_quantity *quantity, cb_gr
          !cb_map_put(&table->index, quantity->name, strlen(quantity->name), at))) {
         return false;
     }
+    if (table->list.items == NULL) {
+        return false;
+    }
     change *one = &table->list.items[at];
     /* A vendor's counter can keep its name and change its unit. */
     if (cb_equal(one->first->unit, quantity->unit)) {
@@ -223,6 +226,10 @@ static void compare_pair(comparer *all, size_t before, size_t after) {
     } else if (first->runs[CB_BEFORE] == 0 || first->runs[CB_AFTER] == 0) {
         WARN(all, "%s: has no run %s the change, so nothing is compared for it", pair.title,
              cb_group_name(first->runs[CB_BEFORE] == 0 ? CB_BEFORE : CB_AFTER));
+    }
+    if (before == after && !cb_given(first->name)) {
+        WARN(all, "%s: the traces do not name their device, so they are taken to be from one",
+             pair.title);
     }
     check_conditions(all, &pair);
 }

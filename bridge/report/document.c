@@ -111,7 +111,7 @@ static void put_html_table(const cb_grid *grid, cb_buf *out) {
 void cb_doc_end_table(cb_document *doc) {
     cb_grid *grid = &doc->grid;
     doc->out->failed |= grid->arena.failed;
-    if (grid->cells.count > grid->columns && !grid->arena.failed) {
+    if (grid->columns > 0 && grid->cells.count > grid->columns && !grid->arena.failed) {
         cb_doc_finish(doc);
         if (doc->format == CBRIDGE_FORMAT_HTML) {
             put_html_table(grid, doc->out);

@@ -209,6 +209,7 @@ static double bin_value(const cb_timeline *timeline, const cb_meter *meter, size
 static void put_sparkline(const cb_timeline *timeline, const cb_meter *meter, bool of_time,
                           cb_buf *out) {
     static const char *const BARS[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const size_t top = CB_COUNT_OF(BARS) - 1;
     double low = 0, high = 0;
     for (size_t bin = 0; bin < timeline->bins; bin++) {
         low = fmin(low, bin_value(timeline, meter, 0, bin, of_time));
@@ -217,7 +218,7 @@ static void put_sparkline(const cb_timeline *timeline, const cb_meter *meter, bo
     for (size_t bin = 0; bin < timeline->bins; bin++) {
         const double value = bin_value(timeline, meter, 0, bin, of_time);
         const double share = fmin(fmax((value - low) / (high - low), 0), 1);
-        cb_buf_puts(out, isnan(value) ? "·" : BARS[lround(share * (CB_COUNT_OF(BARS) - 1))]);
+        cb_buf_puts(out, isnan(value) ? "·" : BARS[lround(share * (double)top)]);
     }
 }
 

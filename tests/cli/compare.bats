@@ -64,7 +64,8 @@ gate() {
 
 @test "a ratio is compared while it is active" {
     compare --before idle.pftrace --after busy.pftrace
-    holds '.comparisons[0].changes["gpu.texture.filter.linear"] | .basis == "active_mean" and .before == 50 and .change == 0'
+    holds '.comparisons[0].changes["gpu.texture.filter.linear"] | .basis == "active_mean" and .before == 50 and .change == 0' \
+        '.warnings | says("do not name their device")'
 }
 
 @test "devices are never pooled" {

@@ -5,6 +5,7 @@ load ../support/report
 @test "every key of the report schema and the capability inventory is there, even in a bare trace" {
     build "write('bare.pftrace', bounds(S))"
     report bare.pftrace
+    # shellcheck disable=SC2016 # a variable of jq's
     holds '"trace_name device android_build gpu_vendor gpu_model scenario window_source window_start_ms
         window_end_ms app_frame_count jank_count app_thread_status rt_status sf_status gpu_stage_status
         gpu_freq_status gpu_counter_status power_rail_status battery_status thermal_status

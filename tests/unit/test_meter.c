@@ -50,6 +50,7 @@ static void check_column(cb_meter *meter, weighed *inside, size_t count) {
 }
 
 static void batches_agree_with_plain_arithmetic_and_the_stated_error(void **state) {
+    (void)state;
     static const cb_window_range PARTS[] = {{1234, 200050}, {260010, 260020}, {300001, 480099}};
     static weighed inside[WIDTH][ROWS];
     size_t counts[WIDTH] = {0};
@@ -90,6 +91,7 @@ static void batches_agree_with_plain_arithmetic_and_the_stated_error(void **stat
 }
 
 static void without_memory_for_a_histogram_only_percentiles_are_lost(void **state) {
+    (void)state;
     cb_diag diag = {0};
     cb_window window = {0};
     cb_timeline timeline = {.bounds = {0, 10}, .window = &window};

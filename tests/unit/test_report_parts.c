@@ -5,6 +5,7 @@
 #include "tests/support/testing.h"
 
 static void windows_are_read_as_people_type_them(void **state) {
+    (void)state;
     static const char *const SAME[] = {"1.5s..2s", "1500ms..2s", " 1.5 s .. 2 S ",
                                        "1500000us..2000ms"};
     static const char *const BAD[] = {"2s..1s", "1..2s",  "1s...2s", "-1s..2s", "1,5s..2s",
@@ -25,6 +26,7 @@ static void windows_are_read_as_people_type_them(void **state) {
 }
 
 static void spilled_records_come_back_in_order_each_time(void **state) {
+    (void)state;
     const uint64_t count = 3 * CB_SORTER_RUN_RECORDS + 17;
     uint64_t seed = 1;
     cb_sorter sorter = {0};
@@ -47,6 +49,7 @@ static void spilled_records_come_back_in_order_each_time(void **state) {
 }
 
 static void t_matches_the_printed_tables(void **state) {
+    (void)state;
     assert_close(cb_student_t(0.95, 1), 12.706, 1e-3);
     assert_close(cb_student_t(0.95, 2), 4.303, 1e-3);
     assert_close(cb_student_t(0.95, 30), 2.042, 1e-3);
