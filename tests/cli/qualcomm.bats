@@ -92,6 +92,14 @@ JSON
     shows out.pftrace dsp.hmx.duty '["%", [[950000000, 25], [1000000000, 50], [1050000000, 0]]]'
 }
 
+@test "an idle DSP's long sample is no gap" {
+    printf 'Timestamp:%s  Metric ID:4098  Made up:%s %%\n' \
+        1000000000 80 1050000000 90 1560000000 1 1610000000 70 >idle.txt
+    "$CBRIDGE" normalize idle.txt -o out.pftrace
+    shows out.pftrace dsp.utilization \
+        '["%", [[95e7, 80], [1e9, 90], [105e7, 1], [156e7, 70], [161e7, 0]]]'
+}
+
 @test "DDR clients are instances, and make no total" {
     printf 'Timestamp:%s  Metric ID:%s  Made up:%s MBps\n' \
         1000000000 5632 1 1000000000 5633 2 2000000000 5632 3 2000000000 5633 4 >ddr.txt
