@@ -2,9 +2,9 @@
 #include "bridge/merge/align.h"
 
 #include "base/escape.h"
+#include "base/sorter.h"
 #include "base/text.h"
 #include "bridge/merge/curve.h"
-#include "bridge/report/sorter.h"
 #include "bridge/report/window.h"
 #include "bridge/trace/ftrace.h"
 

@@ -2,9 +2,9 @@
  * Past CB_CURVE_MAX_SPANS changes, neighbours are averaged. */
 #include "bridge/merge/stage_load.h"
 
+#include "base/sorter.h"
 #include "base/text.h"
 #include "bridge/merge/curve.h"
-#include "bridge/report/sorter.h"
 #include "bridge/report/window.h"
 #include "bridge/trace/stages.h"
 #include "catalog/lookup.h"

@@ -2,8 +2,8 @@
 #ifndef CB_REPORT_FRAMES_H
 #define CB_REPORT_FRAMES_H
 
+#include "base/sorter.h"
 #include "bridge/report/processes.h"
-#include "bridge/report/sorter.h"
 #include "bridge/report/window.h"
 #include "bridge/trace/slices.h"
 

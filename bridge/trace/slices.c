@@ -1,15 +1,22 @@
 #include "bridge/trace/slices.h"
 
+#include "base/sorter.h"
 #include "bridge/trace/ftrace.h"
 #include "bridge/trace/interned.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
-enum { MAX_PENDING_EDGES = 1 << 23, MAX_TRACKS = 1 << 20, MAX_DEPTH = 512 };
-enum { MIN_NAMES_TO_DROP = 4096 };
+enum { MAX_TRACKS = 1 << 20, MAX_DEPTH = 512 };
 enum { PRINT_TEXT = 2, OWNER_PID = 1, OWNER_TID = 2 };
 
-#define UNWANTED UINT32_MAX
+/* Some slices have a new name in every frame, such as "DrawFrames 1234". So a name is kept as the
+ * index of its stem, how many digits follow the stem, and their value. */
+typedef uint64_t packed_name;
+enum { STEM_SHIFT = 44, DIGITS_SHIFT = 40, MAX_NAME_DIGITS = 12 };
+_Static_assert(CB_MAX_INTERNED <= 1 << (64 - STEM_SHIFT), "every stem's index must fit");
+
+#define UNWANTED UINT64_MAX
 
 typedef enum { TRACK_THREAD, TRACK_ASYNC, TRACK_UUID, TRACK_SEQUENCE } track_kind;
 
@@ -20,7 +27,8 @@ typedef struct {
 
 typedef struct {
     int64_t start_ns;
-    uint32_t name, depth;
+    packed_name name;
+    uint32_t depth;
 } open_slice;
 
 typedef struct {
@@ -29,22 +37,14 @@ typedef struct {
     CB_VEC(open_slice) open; /* only the wanted ones */
 } slice_track;
 
-/* A begin, an end or an instant. Threads move between CPUs, whose events come in separate bundles,
- * so edges are paired only after sorting. */
-typedef struct {
-    int64_t time_ns;
-    uint32_t order, track, name, type;
-} edge;
-
 struct cb_slice_decoder {
     cb_slice_sink sink;
-    cb_interned interned; /* only entries: each is an index of `names` */
-    cb_interned names;    /* only texts */
-    size_t names_in_use;  /* when they were last counted */
+    cb_interned interned;
     cb_map track_index;
     CB_VEC(slice_track) tracks;
-    CB_VEC(edge) edges;
-    size_t window_start; /* the first edge of the open window */
+    /* Begins, ends and instants: `key` is the time, `a` the track and `b` the name. Threads move
+     * between CPUs, whose events come in separate bundles, so edges are paired only once sorted. */
+    cb_sorter edges;
 };
 
 cb_slice_decoder *cb_slices_new(cb_slice_sink sink) {
@@ -55,23 +55,38 @@ cb_slice_decoder *cb_slices_new(cb_slice_sink sink) {
     return self;
 }
 
-static bool keep_name(cb_slice_decoder *self, cb_bytes text, uint32_t *name, cb_diag *diag) {
-    *name = UNWANTED;
-    if (self->sink.wants != NULL) {
-        char copy[CB_MAX_NAME_BYTES + 1];
-        const size_t size = text.size < CB_MAX_NAME_BYTES ? text.size : CB_MAX_NAME_BYTES;
-        if (size > 0) {
-            memcpy(copy, text.data, size);
-        }
-        copy[size] = '\0';
-        if (!self->sink.wants(self->sink.user, copy)) {
-            return true;
-        }
+static bool keep_name(cb_slice_decoder *self, cb_bytes text, packed_name *name, cb_diag *diag) {
+    char copy[CB_MAX_NAME_BYTES + 1];
+    const size_t size =
+        text.size == 0 ? 0
+                       : strnlen((const char *)text.data,
+                                 text.size < CB_MAX_NAME_BYTES ? text.size : CB_MAX_NAME_BYTES);
+    if (size > 0) {
+        memcpy(copy, text.data, size);
     }
-    size_t index = 0;
-    const bool ok = cb_interned_text(&self->names, text, &index, diag);
-    *name = (uint32_t)index;
+    copy[size] = '\0';
+    *name = UNWANTED;
+    if (self->sink.wants != NULL && !self->sink.wants(self->sink.user, copy)) {
+        return true;
+    }
+    size_t stem = size, index = 0;
+    while (stem > 0 && size - stem < MAX_NAME_DIGITS && isdigit((unsigned char)copy[stem - 1])) {
+        stem--;
+    }
+    const bool ok = cb_interned_text(&self->interned, (cb_bytes){text.data, stem}, &index, diag);
+    *name = (uint64_t)index << STEM_SHIFT | (uint64_t)(size - stem) << DIGITS_SHIFT |
+            strtoull(copy + stem, NULL, 10);
     return ok;
+}
+
+static void unpack_name(const cb_slice_decoder *self, packed_name name, char *text) {
+    const size_t digits = (name & ((UINT64_C(1) << STEM_SHIFT) - 1)) >> DIGITS_SHIFT;
+    uint64_t number = name & ((UINT64_C(1) << DIGITS_SHIFT) - 1);
+    char *end = stpcpy(text, self->interned.texts.items[name >> STEM_SHIFT]);
+    end[digits] = '\0';
+    for (size_t i = digits; i-- > 0; number /= 10) {
+        end[i] = (char)('0' + number % 10);
+    }
 }
 
 /* NULL on failure. A zero pid or tid leaves the track's as it is. */
@@ -95,20 +110,16 @@ static slice_track *find_track(cb_slice_decoder *self, track_key key, int32_t pi
     return track;
 }
 
+/* False when there is no track. */
 static bool add_edge(cb_slice_decoder *self, const slice_track *track, int64_t time_ns,
-                     uint32_t type, uint32_t name, cb_diag *diag) {
-    if (track == NULL || (type == CB_EVENT_INSTANT && name == UNWANTED)) {
-        return track != NULL;
+                     uint32_t type, packed_name name) {
+    if (track != NULL && (type != CB_EVENT_INSTANT || name != UNWANTED)) {
+        cb_sorter_add(&self->edges, (cb_record){.key = time_ns,
+                                                .a = track - self->tracks.items,
+                                                .b = (int64_t)name,
+                                                .kind = (int32_t)type});
     }
-    if (self->edges.count >= MAX_PENDING_EDGES) {
-        return cb_fail(diag,
-                       "the trace has more than the limit of %d slice events between two flushes; "
-                       "record fewer atrace categories, or set flush_period_ms",
-                       MAX_PENDING_EDGES);
-    }
-    const edge item = {time_ns, (uint32_t)self->edges.count, (uint32_t)(track - self->tracks.items),
-                       name, type};
-    return CB_PUSH(self->edges, item) || cb_fail_memory(diag);
+    return track != NULL;
 }
 
 /* Both take a piece and its bar. */
@@ -149,7 +160,7 @@ static bool note_async_line(cb_slice_decoder *self, int64_t time_ns, uint8_t pha
     const track_key key = {TRACK_ASYNC, (uint32_t)pid,
                            cb_hash(cb_hash(CB_HASH_START + scope.size, scope.data, scope.size),
                                    cookie.data, cookie.size)};
-    uint32_t name = UNWANTED;
+    packed_name name = UNWANTED;
     if (phase != 'H' && !keep_name(self, line, &name, diag)) {
         return false;
     }
@@ -160,7 +171,7 @@ static bool note_async_line(cb_slice_decoder *self, int64_t time_ns, uint8_t pha
     const uint32_t type = phase == 'N'                   ? CB_EVENT_INSTANT
                           : phase == 'S' || phase == 'G' ? CB_EVENT_BEGIN
                                                          : CB_EVENT_END;
-    return add_edge(self, find_track(self, key, pid, 0, diag), time_ns, type, name, diag);
+    return add_edge(self, find_track(self, key, pid, 0, diag), time_ns, type, name);
 }
 
 static bool note_atrace(cb_slice_decoder *self, const cb_ftrace_event *event, cb_diag *diag) {
@@ -183,16 +194,15 @@ static bool note_atrace(cb_slice_decoder *self, const cb_ftrace_event *event, cb
     const uint32_t type = phase == 'B'   ? CB_EVENT_BEGIN
                           : phase == 'E' ? CB_EVENT_END
                                          : CB_EVENT_INSTANT;
-    uint32_t name = UNWANTED;
+    packed_name name = UNWANTED;
     return (phase == 'E' || keep_name(self, line, &name, diag)) &&
-           add_edge(self, find_track(self, key, pid, event->tid, diag), event->time_ns, type, name,
-                    diag);
+           add_edge(self, find_track(self, key, pid, event->tid, diag), event->time_ns, type, name);
 }
 
 static bool note_names(cb_slice_decoder *self, const cb_packet *packet, cb_diag *diag) {
     cb_field field;
     for (cb_wire wire = cb_wire_of(packet->interned); cb_wire_next(&wire, &field);) {
-        uint32_t name;
+        packed_name name;
         if (field.number == CB_INTERNED_EVENT_NAMES &&
             (!keep_name(self, cb_wire_find(field.bytes, CB_ENTRY_VALUE).bytes, &name, diag) ||
              (name != UNWANTED &&
@@ -239,7 +249,7 @@ static bool note_track_event(cb_slice_decoder *self, const cb_packet *packet, cb
     }
     const track_key key = uuid != 0 ? (track_key){TRACK_UUID, 0, uuid}
                                     : (track_key){TRACK_SEQUENCE, packet->sequence, 0};
-    uint32_t name = (uint32_t)interned;
+    packed_name name = interned;
     if (text.data != NULL && !keep_name(self, text, &name, diag)) {
         return false;
     }
@@ -247,12 +257,14 @@ static bool note_track_event(cb_slice_decoder *self, const cb_packet *packet, cb
     if (track != NULL && track->pid == 0) {
         track->pid = packet->trusted_pid;
     }
-    return add_edge(self, track, packet->time_ns, (uint32_t)type, name, diag);
+    return add_edge(self, track, packet->time_ns, (uint32_t)type, name);
 }
 
 static bool deliver(cb_slice_decoder *self, const slice_track *track, open_slice open,
                     int64_t end_ns, bool unfinished, cb_diag *diag) {
-    const cb_slice slice = {.name = self->names.texts.items[open.name],
+    char name[CB_MAX_NAME_BYTES + 1];
+    unpack_name(self, open.name, name);
+    const cb_slice slice = {.name = name,
                             .start_ns = open.start_ns,
                             .end_ns = end_ns,
                             .pid = track->pid,
@@ -262,95 +274,24 @@ static bool deliver(cb_slice_decoder *self, const slice_track *track, open_slice
     return self->sink.on_slice(self->sink.user, &slice, diag);
 }
 
-static bool pair_edge(cb_slice_decoder *self, const edge *item, cb_diag *diag) {
-    slice_track *track = &self->tracks.items[item->track];
-    const open_slice here = {item->time_ns, item->name, track->depth};
-    if (item->type == CB_EVENT_INSTANT) {
-        return deliver(self, track, here, item->time_ns, false, diag);
+static bool pair_edge(cb_slice_decoder *self, const cb_record *edge, cb_diag *diag) {
+    slice_track *track = &self->tracks.items[edge->a];
+    const open_slice here = {edge->key, (packed_name)edge->b, track->depth};
+    if (edge->kind == CB_EVENT_INSTANT) {
+        return deliver(self, track, here, edge->key, false, diag);
     }
-    if (item->type == CB_EVENT_BEGIN) {
+    if (edge->kind == CB_EVENT_BEGIN) {
         track->depth++;
-        return item->name == UNWANTED || track->open.count >= MAX_DEPTH ||
+        return here.name == UNWANTED || track->open.count >= MAX_DEPTH ||
                CB_PUSH(track->open, here) || cb_fail_memory(diag);
     }
     if (track->depth == 0) {
         return true; /* it began before the trace did */
     }
     track->depth--;
-    if (track->open.count == 0 || track->open.items[track->open.count - 1].depth != track->depth) {
-        return true;
-    }
-    const open_slice open = track->open.items[--track->open.count];
-    return item->time_ns < open.start_ns || deliver(self, track, open, item->time_ns, false, diag);
-}
-
-static int compare_edges(const void *left, const void *right) {
-    const edge *a = left, *b = right;
-    if (a->time_ns != b->time_ns) {
-        return a->time_ns < b->time_ns ? -1 : 1;
-    }
-    return (a->order > b->order) - (a->order < b->order);
-}
-
-/* Pairs edges in time order, up to the first one at index `limit` or later. */
-static bool release(cb_slice_decoder *self, size_t limit, cb_diag *diag) {
-    edge *edges = self->edges.items;
-    if (self->edges.count == 0) {
-        return true;
-    }
-    qsort(edges, self->edges.count, sizeof *edges, compare_edges);
-    size_t done = 0;
-    for (; done < self->edges.count && edges[done].order < limit; done++) {
-        if (!pair_edge(self, &edges[done], diag)) {
-            return false;
-        }
-    }
-    self->edges.count -= done;
-    self->window_start = self->edges.count;
-    for (size_t i = 0; i < self->edges.count; i++) {
-        edges[i] = edges[done + i];
-        edges[i].order = (uint32_t)i;
-    }
-    return true;
-}
-
-static bool move_name(const cb_interned *from, cb_interned *to, uint32_t *name, cb_diag *diag) {
-    if (*name == UNWANTED) {
-        return true;
-    }
-    const char *text = from->texts.items[*name];
-    size_t index = 0;
-    const bool ok =
-        cb_interned_text(to, (cb_bytes){(const uint8_t *)text, strlen(text)}, &index, diag);
-    *name = (uint32_t)index;
-    return ok;
-}
-
-/* Some slices have a new name in every frame, so a long trace's names are dropped once unused. */
-static bool drop_unused_names(cb_slice_decoder *self, cb_diag *diag) {
-    const size_t cost = self->names_in_use + self->tracks.count + self->interned.entries.count;
-    if (self->names.texts.count < self->names_in_use + cost / 8 + MIN_NAMES_TO_DROP) {
-        return true;
-    }
-    cb_interned old = self->names;
-    self->names = (cb_interned){0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < self->edges.count; i++) {
-        ok = move_name(&old, &self->names, &self->edges.items[i].name, diag);
-    }
-    for (size_t i = 0; ok && i < self->tracks.count; i++) {
-        for (size_t k = 0; ok && k < self->tracks.items[i].open.count; k++) {
-            ok = move_name(&old, &self->names, &self->tracks.items[i].open.items[k].name, diag);
-        }
-    }
-    for (size_t i = 0; ok && i < self->interned.entries.count; i++) {
-        uint32_t name = (uint32_t)self->interned.entries.items[i].value;
-        ok = move_name(&old, &self->names, &name, diag);
-        self->interned.entries.items[i].value = name;
-    }
-    cb_interned_free(&old);
-    self->names_in_use = self->names.texts.count;
-    return ok;
+    return track->open.count == 0 ||
+           track->open.items[track->open.count - 1].depth != track->depth ||
+           deliver(self, track, track->open.items[--track->open.count], edge->key, false, diag);
 }
 
 bool cb_slices_feed(void *decoder, const cb_packet *packet, cb_diag *diag) {
@@ -372,14 +313,15 @@ bool cb_slices_feed(void *decoder, const cb_packet *packet, cb_diag *diag) {
             }
         }
     }
-    /* Waiting until the new edges are a fair share keeps the sorting from growing quadratic. */
-    return !packet->ends_window ||
-           self->edges.count - self->window_start <= self->window_start / 4 ||
-           (release(self, self->window_start, diag) && drop_unused_names(self, diag));
+    return true;
 }
 
 bool cb_slices_finish(cb_slice_decoder *decoder, cb_diag *diag) {
-    bool ok = release(decoder, decoder->edges.count, diag);
+    bool ok = cb_sorter_rewind(&decoder->edges, diag);
+    for (cb_record edge; ok && cb_sorter_next(&decoder->edges, &edge);) {
+        ok = pair_edge(decoder, &edge, diag);
+    }
+    ok = ok && cb_sorter_check(&decoder->edges, diag);
     for (size_t i = 0; ok && i < decoder->tracks.count; i++) {
         slice_track *track = &decoder->tracks.items[i];
         while (ok && track->open.count > 0) {
@@ -398,9 +340,8 @@ void cb_slices_free(cb_slice_decoder *decoder) {
         free(decoder->tracks.items[i].open.items);
     }
     free(decoder->tracks.items);
-    free(decoder->edges.items);
+    cb_sorter_free(&decoder->edges);
     cb_map_free(&decoder->track_index);
     cb_interned_free(&decoder->interned);
-    cb_interned_free(&decoder->names);
     free(decoder);
 }

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     /* Only names that it accepts are kept in memory and delivered. NULL accepts all. */
     bool (*wants)(void *user, const char *name);
-    /* Called in the order in which slices end, in batches, the last during cb_slices_finish. */
+    /* Called during cb_slices_finish, in the order in which slices end. */
     bool (*on_slice)(void *user, const cb_slice *slice, cb_diag *diag);
     void *user;
 } cb_slice_sink;

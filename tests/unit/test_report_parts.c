@@ -1,6 +1,6 @@
 /* Windows, the sorter and Student's t. */
+#include "base/sorter.h"
 #include "bridge/report/significance.h"
-#include "bridge/report/sorter.h"
 #include "bridge/report/window.h"
 #include "tests/support/testing.h"
 

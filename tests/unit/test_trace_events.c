@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-#define END_WINDOW "1{69{3:1}} 1{69{3:1}} 1{69{4:1}}"
-
 static cb_buf found;
 
 static int clear_found(void **state) {
@@ -158,18 +156,18 @@ static void pairs_track_events(void **state) {
         "hit 12..12 4/0@0;draw 10..20 4/7@0;");
 }
 
-static void keeps_an_open_name_while_others_are_dropped(void **state) {
+static void keeps_numbered_names_exactly(void **state) {
     (void)state;
     cb_buf trace = {0};
-    cb_buf_puts(&trace, "1{10:2 8:1 11{9:1 23'whole'}}");
-    for (int i = 2; i < 12000; i++) {
-        cb_buf_printf(&trace, "1{10:2 8:%d 11{9:3 23'frame %d'}}%s", i, i,
-                      i % 500 ? "" : END_WINDOW);
+    cb_buf_puts(&trace, "1{10:2 8:1 11{9:1 23'007'}}");
+    for (int i = 70000; i > 1; i--) { /* more than are sorted in memory */
+        cb_buf_printf(&trace, "1{10:2 8:%d 11{9:3 23'frame %d'}}", i, i);
     }
-    cb_buf_puts(&trace, "1{10:2 8:20000 11{9:2}}");
+    cb_buf_puts(&trace,
+                "1{10:2 8:80000 11{9:2}} 1{10:2 8:80001 11{9:3 23'v98765432109876543210'}}");
     const char *slices = slices_of(cb_buf_text(&trace));
-    assert_contains(slices, ";frame 9000 9000..9000 0/0@1;frame 9001 9001..");
-    assert_contains(slices, ";frame 11999 11999..11999 0/0@1;whole 1..20000 0/0@0;");
+    assert_contains(slices, ";frame 9999 9999..9999 0/0@1;frame 10000 10000..");
+    assert_contains(slices, "..70000 0/0@1;007 1..80000 0/0@0;v98765432109876543210 80001..");
     cb_buf_free(&trace);
 }
 
@@ -181,6 +179,6 @@ int main(void) {
         cmocka_unit_test_teardown(decodes_stages_in_both_forms, clear_found),
         cmocka_unit_test_teardown(pairs_atrace_lines_across_cpus, clear_found),
         cmocka_unit_test_teardown(pairs_track_events, clear_found),
-        cmocka_unit_test_teardown(keeps_an_open_name_while_others_are_dropped, clear_found)};
+        cmocka_unit_test_teardown(keeps_numbered_names_exactly, clear_found)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

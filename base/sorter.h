@@ -1,6 +1,6 @@
 /* Sorts any number of fixed-size records in bounded memory, spilling to a temporary file. */
-#ifndef CB_REPORT_SORTER_H
-#define CB_REPORT_SORTER_H
+#ifndef CB_BASE_SORTER_H
+#define CB_BASE_SORTER_H
 
 #include "base/array.h"
 #include "base/diag.h"

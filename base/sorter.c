@@ -1,4 +1,4 @@
-#include "bridge/report/sorter.h"
+#include "base/sorter.h"
 
 #include "base/file.h"
 
