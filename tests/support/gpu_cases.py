@@ -33,6 +33,12 @@ def export(*flags, path="case.pftrace"):
     return tracks
 
 
+def report():
+    """{track: its statistics} for case.pftrace"""
+    return json.loads(subprocess.check_output([os.environ["CBRIDGE"], "report", "case.pftrace",
+                                               "--format", "json"]))["metrics"]
+
+
 def same(actual, expected):
     return len(actual) == len(expected) and all(
         math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) for a, b in zip(actual, expected))
