@@ -23,7 +23,7 @@ setup() {
     # qprof stamps an interval's end, and a track its start.
     read -ra times < <(values t.pftrace 'dsp.utilization [adsp]' times)
     truth=$(($(grep adsp "$PHONE/lab/qprof" | tail -n 1 | cut -d' ' -f1) - 50000000))
-    bound=$(grep -aoP '"uncertainty_ns":"\K[0-9]+' t.pftrace | head -n 1)
+    bound=$(grep -aoP '"how":"measured"[^}]*"uncertainty_ns":"\K[0-9]+' t.pftrace | head -n 1)
     [ "${times[-1]}" -ge $((truth - bound)) ]
     [ "${times[-1]}" -le $((truth + bound)) ]
     contains "$stderr" uncertainty

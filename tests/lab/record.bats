@@ -133,3 +133,18 @@ load lab
     run -1 --separate-stderr record --app "$APP" --launch
     contains "$stderr" "cannot launch $APP"
 }
+
+@test "on a full disk the trace stays on the phone, and the rest is restored" {
+    start_phone
+    local before
+    before=$(phone_state)
+    mkdir small
+    mount -t tmpfs -o size=4k none small
+    run -1 --separate-stderr cbridge record --duration 400ms -o small/t.pftrace
+    umount small
+    contains "$stderr" "No space left"
+    contains "$stderr" "adb pull /data/misc/perfetto-traces/cbridge-"
+    mv "$PHONE"/data/misc/perfetto-traces/cbridge-* saved
+    [ "$(values saved 'GPU % Utilization')" = 42 ]
+    restored "$before"
+}
