@@ -111,6 +111,16 @@ static bool has_telling_name(context in, const cb_descriptor *descriptor) {
     return false;
 }
 
+static bool has_producers(const context *in) {
+    for (size_t i = 0; i < in->catalog->producers.count; i++) {
+        if (cb_equal(in->catalog->producers.items[i].vendor, in->vendor->name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A vendor none of whose producers can have made the descriptor has no vote. */
 static void vote(context *in, const cb_descriptor *descriptor, bool from_perfetto) {
     context best = *in;
     size_t most = 0;
@@ -122,7 +132,8 @@ static void vote(context *in, const cb_descriptor *descriptor, bool from_perfett
         candidate.any_unit = true;
         const size_t known = known_names(&candidate, descriptor);
         candidate.any_unit = false;
-        if (!has_telling_name(candidate, descriptor)) {
+        if ((candidate.producer == NULL && has_producers(&candidate)) ||
+            !has_telling_name(candidate, descriptor)) {
             continue;
         }
         tied = known == most || (known < most && tied);

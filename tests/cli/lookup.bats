@@ -34,6 +34,11 @@ answer() {
     contains "$output" "no counter with id 3"
 }
 
+@test "a GPU's descriptor is never taken for the DSP profiler's" {
+    python3 -c 'import traces as t; t.write("t", t.descriptor({1: "GPU Utilization", 2: "GPU Memory Read Total"}))'
+    [ "$(answer '[.counters[] | [.vendor, .metrics]]' list --device t)" = '[[null,[]],[null,[]]]' ]
+}
+
 @test "a bare id without a device lists each GPU's meaning and warns" {
     run -0 --separate-stderr "$CBRIDGE" catalog show 145
     [[ $output =~ adreno-660\ +145\ +Read\ Total ]]
