@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 enum { PROGRESS_BYTES = 4 << 20, FLUSHES_PER_WINDOW = 2, PACKETS_TO_RECOGNIZE = 2 };
+/* Tiny packets take time out of proportion to their size, so each counts as this much larger. */
+enum { PACKET_CHARGE_BYTES = 32 };
 
 typedef struct {
     uint32_t id, generation, losses, default_clock;
@@ -297,6 +299,7 @@ static bool read_packets(reader *self) {
             depth--;
             continue;
         }
+        self->totals.expanded += stream->codec != CB_CODEC_NONE ? PACKET_CHARGE_BYTES : 0;
         next_offset += depth == 0 ? packet.framed.size : 0;
         if (!parse_packet(&packet, &outer)) {
             return fail_malformed(self);

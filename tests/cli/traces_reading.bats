@@ -69,6 +69,7 @@ for data, expected in [
         (encode(head, nest(5)), "deeper than the limit of 4"),
         (encode(head) + b"\x0a" + pb.varint((64 << 20) + 1), "limit of 64 MiB"),
         (encode(head, {133: bomb}), "decompresses to more than the limit"),
+        (gzip.compress(encode(head) + encode({}) * (20 << 20)), "more than the limit"),
         (encode(head, descriptor({**many, 1: "more"})), "limit of 16384"),
         (encode(head, samples(T0, dict.fromkeys(range(20000), 1))), "limit of 16384"),
         (encode(head, [descriptor(LOAD, gpu=gpu) for gpu in range(65)]), "limit of 64 GPUs")]:
