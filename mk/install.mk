@@ -18,7 +18,7 @@ install: all
 	install -D -m755 $(BUILD)/cbridge "$(DESTDIR)$(PREFIX)/bin/cbridge"
 	install -D -m644 $(BUILD)/$(SONAME) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libcbridge.so"
-	install -D -m644 -t "$(DESTDIR)$(PREFIX)/include" bridge/include/*.h
+	install -D -m644 -t "$(DESTDIR)$(PREFIX)/include" bridge/include/cbridge.h
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
 		packaging/cbridge.pc.in | install -m644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/cbridge.pc"

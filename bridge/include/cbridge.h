@@ -1,7 +1,7 @@
 /* cbridge: one catalog of mobile GPU and DSP counters, and Perfetto configs and traces from it.
  *
  * Every operation takes a handle and an options struct, and returns a status. Zero the struct
- * first: zero is each field's default, and later releases only add fields at the end. Texts are
+ * first: zero is each field's default, also of the fields that later releases add. Texts are
  * spelled as on the command line and are borrowed for the call. An `output` that is NULL or "-" is
  * the stream given to cbridge_set_results; a file is written whole or not at all.
  *
@@ -48,6 +48,11 @@ typedef struct {
     size_t count;
 } cbridge_strings;
 
+/* Leave it zero. Later releases take their new fields from it, so that no struct changes size. */
+typedef struct {
+    uint64_t words[16];
+} cbridge_reserved;
+
 /* Either function may be NULL. */
 typedef struct {
     /* Summaries and warnings: everything that is not a result. */
@@ -76,11 +81,270 @@ CBRIDGE_API void cbridge_set_results(cbridge *cb, FILE *stream, bool colour);
 /* Lays a catalog file over the handle's catalog, which a faulty file leaves unchanged. */
 CBRIDGE_API cbridge_status cbridge_add_overlay(cbridge *cb, const char *path);
 
-#include "cbridge_catalog.h"
-#include "cbridge_config.h"
-#include "cbridge_merge.h"
-#include "cbridge_device.h"
-#include "cbridge_report.h"
+/* ---- Lookups: list, search, show, matrix, check and import. See docs/lookups.md. ---- */
+
+typedef struct {
+    const char *vendor; /* only this vendor's counters and metrics */
+    /* With a device, only its counters, under its own ids. */
+    cbridge_device_options device;
+    cbridge_format format; /* TEXT, the default, JSON or MARKDOWN */
+    const char *output;
+    uint32_t limit; /* of a search's metrics, and of its counters; by default 15, or all in JSON */
+    cbridge_reserved reserved;
+} cbridge_lookup_options;
+
+/* `options` may be NULL. Finding nothing is CBRIDGE_FAILED. */
+CBRIDGE_API cbridge_status cbridge_catalog_list(cbridge *cb, const cbridge_lookup_options *options);
+CBRIDGE_API cbridge_status cbridge_catalog_search(cbridge *cb, const char *words,
+                                                  const cbridge_lookup_options *options);
+/* `what` is a metric, a counter's name, VENDOR:ID, a bare id, a set, a constant or a capability. */
+CBRIDGE_API cbridge_status cbridge_catalog_show(cbridge *cb, const char *what,
+                                                const cbridge_lookup_options *options);
+
+typedef struct {
+    cbridge_strings devices; /* the columns; without any, the vendors */
+    cbridge_strings constants;
+    const char *vendor;
+    cbridge_format format; /* TEXT, JSON, MARKDOWN, or HTML for the whole catalog as one page */
+    const char *output;
+    cbridge_reserved reserved;
+} cbridge_matrix_options;
+
+CBRIDGE_API cbridge_status cbridge_catalog_matrix(cbridge *cb,
+                                                  const cbridge_matrix_options *options);
+
+/* Writes one name a line. `kind` is metrics, sets, devices, vendors or constants. */
+CBRIDGE_API cbridge_status cbridge_catalog_names(cbridge *cb, const char *kind);
+
+/* Proves the handle's catalog, overlays included, and writes what it holds as TEXT or JSON. */
+CBRIDGE_API cbridge_status cbridge_catalog_check(cbridge *cb, cbridge_format format);
+
+typedef struct {
+    cbridge_strings inputs; /* vendors' descriptor files, folders of them, traces or profiles */
+    const char *vendor;     /* whose a Perfetto descriptor is, where its names do not show that */
+    bool facts_only;        /* leave the vendors' sentences out */
+    const char *output;
+    cbridge_reserved reserved;
+} cbridge_import_options;
+
+/* Writes an overlay for cbridge_add_overlay. */
+CBRIDGE_API cbridge_status cbridge_catalog_import(cbridge *cb,
+                                                  const cbridge_import_options *options);
+
+/* ---- Profiles and capture configs. See docs/profiles.md and docs/configs.md. ---- */
+
+typedef struct {
+    const char *from;          /* anything that cbridge_device_options.device takes */
+    const char *gpu;           /* the GPU's name, where the input cannot show it */
+    cbridge_strings constants; /* NAME=VALUE, kept in the profile */
+    const char *output;
+    cbridge_reserved reserved;
+} cbridge_profile_options;
+
+/* Writes a device profile from a file, without the device. */
+CBRIDGE_API cbridge_status cbridge_make_profile(cbridge *cb,
+                                                const cbridge_profile_options *options);
+
+typedef enum { CBRIDGE_SELECT_IDS, CBRIDGE_SELECT_NAMES } cbridge_select;
+
+/* What to record, in words that suit any device. Other options structs embed this one, so it
+ * never grows. */
+typedef struct {
+    const char *preset; /* gpu_counter_lab by default */
+    /* Comma-separated metrics, globs, vendor counter names, sets, or `default`. */
+    cbridge_strings metrics;
+    const char *period;   /* between counter samples; by default 1ms, or the nearest allowed */
+    const char *duration; /* by default the preset's */
+    const char *app;      /* the package whose markers are recorded */
+    cbridge_select select;
+    const char *source_name;      /* the counter data source, where the profile cannot show it */
+    const char *system;           /* for a vendor's profiler: the device's OS; Android by default */
+    cbridge_strings capabilities; /* for a vendor's profiler: those that the device lists */
+} cbridge_capture_options;
+
+typedef struct {
+    /* Each as cbridge_device_options.device, or a folder of profiles. */
+    cbridge_strings devices;
+    cbridge_strings constants; /* NAME=VALUE */
+    cbridge_capture_options capture;
+    const char *format; /* text (the default), binary, ids, json, or a vendor profiler's name */
+    uint32_t pass;      /* from 1; 0 for all */
+    /* Several passes go to NAME.pass1.EXT and so on. For several devices this is a folder. */
+    const char *output;
+    cbridge_reserved reserved;
+} cbridge_config_options;
+
+/* Writes the capture config of each device. */
+CBRIDGE_API cbridge_status cbridge_config(cbridge *cb, const cbridge_config_options *options);
+
+typedef struct {
+    const char *config; /* a TraceConfig, as text or binary */
+    cbridge_device_options device;
+    cbridge_strings expect; /* what the config should give, spelled as capture metrics are */
+    const char *port_to;    /* write the config for this device instead of an explanation */
+    uint32_t pass;          /* of the ported config, from 1; 0 for all */
+    cbridge_format format;  /* TEXT or JSON */
+    const char *output;
+    cbridge_reserved reserved;
+} cbridge_explain_options;
+
+/* Names a config's counters and checks it against a device. With any problem, it writes the
+ * explanation and returns CBRIDGE_FAILED. */
+CBRIDGE_API cbridge_status cbridge_explain(cbridge *cb, const cbridge_explain_options *options);
+
+/* ---- Unified tracks: normalize, merge and export. See docs/merging.md. ---- */
+
+/* An offset that was measured on the device: BOOTTIME = export time + offset_ns. */
+typedef struct {
+    int64_t offset_ns;
+    int64_t uncertainty_ns; /* the most that it can be wrong by, either way */
+} cbridge_measured_offset;
+
+/* A file of samples, and what the file cannot say about itself. Only `path` is required. */
+typedef struct {
+    const char *path;
+    const char *instance; /* labels its tracks, as in "dsp.utilization [adsp]" */
+    const char *format;   /* a reader's name; by default the content decides */
+    const char *vendor;
+    /* Columns, by header name or by number from 1. */
+    const char *time_column, *name_column, *id_column, *value_column, *unit_column;
+    const char *instance_column;
+    const char *time_unit;    /* ns, us, ms, s or min */
+    const char *decimal;      /* "." or "," */
+    const char *stamp;        /* "start" or "end": which end of its interval a time marks */
+    cbridge_strings units;    /* NAME=UNIT; NAME may be a glob */
+    cbridge_strings readings; /* NAME=gauge|rate|ratio|count|cumulative; NAME may be a glob */
+    /* Only cbridge_merge reads these two, and `align` outranks `measured`. With neither, it uses
+     * the format's known clock, else a confident signal, else fails. */
+    const char *align; /* clock:NAME, offset:DURATION, start, marker:NAME or signal */
+    const cbridge_measured_offset *measured;
+    cbridge_reserved reserved;
+} cbridge_source;
+
+typedef struct {
+    const cbridge_source *input; /* a trace or an export */
+    const char *output;
+    cbridge_device_options device;
+    cbridge_reserved reserved;
+} cbridge_normalize_options;
+
+/* Adds unified tracks to a trace, or makes a trace from an export alone. */
+CBRIDGE_API cbridge_status cbridge_normalize(cbridge *cb, const cbridge_normalize_options *options);
+
+typedef struct {
+    const char *trace;
+    const cbridge_source *const *exports;
+    size_t export_count;
+    const char *output;
+    cbridge_device_options device;
+    bool no_normalize; /* add no unified tracks for the trace's own counters and stages */
+    cbridge_reserved reserved;
+} cbridge_merge_options;
+
+/* Puts exports on a trace's timeline. An export that was merged before is replaced. */
+CBRIDGE_API cbridge_status cbridge_merge(cbridge *cb, const cbridge_merge_options *options);
+
+typedef struct {
+    const cbridge_source *input; /* a trace or an export */
+    const char *output;
+    cbridge_device_options device;
+    const char *metrics;   /* names, globs, sets or vendors' names, separated by commas */
+    const char *window;    /* as --window takes it */
+    const char *app;       /* whose frames a jank window looks at */
+    cbridge_format format; /* CSV, the default, or JSONL */
+    cbridge_reserved reserved;
+} cbridge_export_options;
+
+/* Writes unified samples as a table, one row per sample. */
+CBRIDGE_API cbridge_status cbridge_export(cbridge *cb, const cbridge_export_options *options);
+
+/* ---- A connected Android device: probe, record and doctor. See docs/recording.md. ---- */
+
+/* Other options structs embed this one, so it never grows. */
+typedef struct {
+    const char *serial;  /* by default $ANDROID_SERIAL, else the only device */
+    const char *timeout; /* of each wait for the device; 15s by default */
+} cbridge_connection;
+
+typedef struct {
+    cbridge_connection connection;
+    const char *gpu;           /* the GPU's name, where the device does not tell it */
+    cbridge_strings constants; /* NAME=VALUE, kept in the profile */
+    const char *output;
+    cbridge_reserved reserved;
+} cbridge_probe_options;
+
+/* Writes the device's profile. If the device claims GPU counters and shows none, it writes the
+ * profile and returns CBRIDGE_FAILED. */
+CBRIDGE_API cbridge_status cbridge_probe(cbridge *cb, const cbridge_probe_options *options);
+
+typedef struct {
+    cbridge_connection connection;
+    cbridge_capture_options capture;
+    cbridge_device_options device; /* for what the connected device does not tell */
+    uint32_t pass;                 /* from 1; 0 for all */
+    uint32_t repeat;               /* runs; 0 is one */
+    bool launch;                   /* restart capture.app before each capture */
+    const char *run;               /* a command for the host's shell, run in each capture */
+    const char *output;    /* a file; NAME.run1.pass1.EXT and so on where several are made */
+    cbridge_format format; /* of what arrived, on the results stream: TEXT or JSON */
+    /* Either may be NULL. The first is called before each capture, which starts when it returns.
+     * The second is polled: once it is true, the capture ends, is kept, and is the last. */
+    void (*wait_to_start)(void *user, const char *file);
+    bool (*should_stop)(void *user);
+    void *user;
+    cbridge_reserved reserved;
+} cbridge_record_options;
+
+/* Records, verifies and normalizes, and puts back what it changed on the device. A capture in
+ * which nothing requested arrived is CBRIDGE_FAILED. */
+CBRIDGE_API cbridge_status cbridge_record(cbridge *cb, const cbridge_record_options *options);
+
+typedef struct {
+    cbridge_connection connection;
+    bool restore; /* first put back what an earlier run left changed */
+    cbridge_reserved reserved;
+} cbridge_doctor_options;
+
+/* Writes each check, with the fix where it fails, to the results stream. With any problem it
+ * returns CBRIDGE_FAILED. */
+CBRIDGE_API cbridge_status cbridge_doctor(cbridge *cb, const cbridge_doctor_options *options);
+
+/* ---- Reports and comparisons. See docs/reports.md and docs/compare.md. ---- */
+
+typedef struct {
+    cbridge_strings traces;
+    const char *window;   /* as --window takes it; the whole trace by default */
+    const char *app;      /* whose frames count; every app's by default */
+    const char *scenario; /* a label for what was recorded */
+    cbridge_device_options device;
+    /* TEXT, JSON, JSONL, MARKDOWN or HTML. The default follows the output's extension, and is else
+     * TEXT for one trace and JSONL for several. JSON of several traces is JSONL too. */
+    cbridge_format format;
+    const char *output;
+    cbridge_reserved reserved;
+} cbridge_report_options;
+
+/* Writes a graded report on each trace. Among several, a bad one is skipped with a warning, the
+ * rest are written, and the result is CBRIDGE_FAILED. */
+CBRIDGE_API cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options);
+
+typedef struct {
+    cbridge_strings before, after; /* traces */
+    const char *window, *app;      /* as for a report, in every trace */
+    cbridge_device_options device;
+    cbridge_strings fail_if; /* tests such as "jank_rate > +10%" */
+    /* Conditions of all the runs, as free text for the table. */
+    const char *brightness, *refresh_rate, *network, *thermal_state, *usb_power;
+    /* TEXT, CSV, JSON or MARKDOWN. The default follows the output's extension, else it is TEXT. */
+    cbridge_format format;
+    const char *output;
+    cbridge_reserved reserved;
+} cbridge_compare_options;
+
+/* Compares runs before and after a change. If a test in `fail_if` holds or has no value to look at,
+ * it writes the comparison and returns CBRIDGE_FAILED. */
+CBRIDGE_API cbridge_status cbridge_compare(cbridge *cb, const cbridge_compare_options *options);
 
 #ifdef __cplusplus
 }
