@@ -161,6 +161,15 @@ static void check_counter(checker *c, const void *entry) {
         fault(c, "the id %lld is a duplicate: '%s' in %s has it too", (long long)counter->id,
               other->name, other->file);
     }
+    const cb_index twins = cb_index_range(c->catalog->by_key, counter->key);
+    for (size_t i = 0; i < twins.count; i++) {
+        other = &c->catalog->counters.items[twins.items[i].counter];
+        if (other < counter && cb_equal(other->vendor, counter->vendor) &&
+            !cb_equal(other->key, counter->key) && cb_same_name(other->key, counter->key)) {
+            fault(c, "is a duplicate of '%s' in %s, as case and spacing do not count", other->key,
+                  other->file);
+        }
+    }
     const cb_gpu_list gpus = gpus_of(c, counter->vendor);
     for (size_t i = 0; cb_given(counter->equation) && i < gpus.count; i++) {
         const cb_scope scope = {c->catalog, counter->vendor, .gpu = gpus.items[i]};

@@ -45,6 +45,9 @@ static bool is_known_number(const cb_op *op) {
 static bool apply(compiler *c, cb_opcode code) {
     cb_op *right = &c->out->ops.items[c->out->ops.count - 1], *left = right - 1;
     c->depth--;
+    if (code == CB_OP_DIVIDE && is_known_number(right) && right->number == 0) {
+        return cb_fail(c->diag, "the formula divides by zero");
+    }
     if (is_known_number(right) && is_known_number(left)) {
         left->number = cb_op_apply(code, left->number, right->number);
     } else if (!is_known_number(right) || right->number != 1 ||
@@ -157,6 +160,9 @@ static bool push_term(compiler *c, const cb_term *term, quantity *result) {
     }
     const cb_constant *constant =
         term->braced ? NULL : cb_find_constant(c->scope->catalog, term->name);
+    if (constant != NULL && !cb_equal(constant->vendor, c->scope->vendor)) {
+        return cb_fail(c->diag, "%s is a constant of %s", constant->name, constant->vendor);
+    }
     return constant != NULL ? push_constant(c, constant, result)
                             : push_counter(c, term->name, result);
 }
@@ -217,6 +223,9 @@ bool cb_compile_mapping(const cb_scope *scope, const cb_mapping *mapping, const 
     reset(out);
     if (!cb_formula_walk(mapping->formula, visit_mapping, &c, diag)) {
         return false;
+    }
+    if (out->used.count == 0) {
+        return cb_fail(diag, "the formula reads no counter");
     }
     const quantity result = c.stack[0];
     cb_unit wanted;

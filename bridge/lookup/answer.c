@@ -125,7 +125,7 @@ static void add_availability(const cb_lookup *lookup, cJSON *json, const cb_metr
     cJSON_AddBoolToObject(device, "available",
                           binding != NULL && binding->status == CB_BINDING_READY);
     cb_json_add_text(device, "missing",
-                     binding != NULL ? binding->missing : "has no mapping for this GPU's vendor");
+                     binding != NULL ? binding->missing : "needs a mapping for this GPU's vendor");
     const bool complete = binding != NULL && binding->status <= CB_BINDING_NEEDS_CONSTANT;
     cb_json_add_text(device, "formula", complete ? binding->mapping->formula : NULL);
     cJSON *ids = cJSON_AddArrayToObject(device, "counter_ids");
@@ -267,7 +267,9 @@ static void add_meaning(cb_lookup *lookup, cJSON *json, const cb_counter_hit *hi
                              metric->name);
         }
     }
-    if (hit->counter->reading != CB_READING_TEXT) {
+    const bool known_number =
+        hit->counter->reading != CB_READING_TEXT && hit->counter->reading != CB_READING_UNKNOWN;
+    if (known_number || cb_given(hit->device)) {
         add_record_step(lookup, next, hit->vendor, metric != NULL ? metric->name : hit->name);
     }
     if (metric != NULL) {
@@ -347,7 +349,7 @@ cJSON *cb_lookup_json(cb_lookup *lookup, bool detailed) {
     cJSON *metrics = cJSON_AddArrayToObject(json, "metrics");
     cJSON *counters = cJSON_AddArrayToObject(json, "counters");
     cJSON *capabilities = cJSON_AddArrayToObject(json, "capabilities");
-    cJSON *constants = cJSON_AddArrayToObject(json, "constants");
+    cJSON *terms = cJSON_AddArrayToObject(json, "terms");
     for (size_t i = 0; i < lookup->metrics.count; i++) {
         add_metric(lookup, metrics, lookup->metrics.items[i], detailed);
     }
@@ -357,11 +359,12 @@ cJSON *cb_lookup_json(cb_lookup *lookup, bool detailed) {
     for (size_t i = 0; i < lookup->capabilities.count; i++) {
         add_capability(capabilities, lookup->capabilities.items[i]);
     }
-    if (lookup->constant != NULL) {
-        cJSON *constant = cb_json_append_object(constants);
-        cb_json_add_text(constant, "name", lookup->constant->name);
-        cb_json_add_text(constant, "unit", lookup->constant->unit);
-        cb_json_add_text(constant, "description", lookup->constant->description);
+    for (size_t i = 0; i < lookup->terms.count; i++) {
+        cJSON *term = cb_json_append_object(terms);
+        cb_json_add_text(term, "kind", lookup->terms.items[i].kind);
+        cb_json_add_text(term, "name", lookup->terms.items[i].name);
+        cb_json_add_text(term, "unit", lookup->terms.items[i].unit);
+        cb_json_add_text(term, "description", lookup->terms.items[i].description);
     }
     return json;
 }

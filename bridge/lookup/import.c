@@ -141,8 +141,8 @@ static void print_overlay(const cJSON *overlay, cb_buf *out, cb_buf *summary) {
     const cJSON *section = NULL, *entry = NULL;
     cJSON_ArrayForEach (section, overlay) {
         cb_buf_printf(out, ",\n  \"%s\": [", section->string);
-        cb_buf_printf(summary, "%s%d %s", summary->size > 0 ? ", " : "",
-                      cJSON_GetArraySize(section), section->string);
+        cb_buf_printf(summary, "%s%s %d", summary->size > 0 ? ", " : "", section->string,
+                      cJSON_GetArraySize(section));
         cJSON_ArrayForEach (entry, section) {
             char *line = cJSON_PrintUnformatted(entry);
             out->failed |= line == NULL;
@@ -168,7 +168,7 @@ static bool write_overlay(gathering *g, cb_catalog catalog, const cJSON *overlay
                     cb_catalog_load(&catalog, &file, 1, &g->arena, g->diag) &&
                     cb_write_file(output, (cb_strings){inputs, g->sources.count}, &out, g->diag);
     if (ok) {
-        cb_inform(g->diag, "Imported %s. Use the overlay with --catalog.", cb_buf_text(&summary));
+        cb_inform(g->diag, "Imported: %s. Use the overlay with --catalog.", cb_buf_text(&summary));
     }
     cb_buf_free(&out);
     cb_buf_free(&summary);
@@ -185,7 +185,7 @@ cbridge_status cbridge_catalog_import(cbridge *cb, const cbridge_import_options 
         ok = add_path(&g, options->inputs.items[i]);
     }
     if (ok && g.passed_over > 0) {
-        cb_inform(g.diag, "Passed over %zu files that no backend knows", g.passed_over);
+        cb_inform(g.diag, "Files that no backend knows, passed over: %zu", g.passed_over);
     }
     cJSON *overlay = cJSON_CreateObject();
     ok = ok && g.sources.items != NULL && import_all(&g, &cb->catalog, options, overlay) &&

@@ -36,6 +36,15 @@ static void add_table(const import *in) {
     cb_json_add_text(table, "producer", in->plan->producer != NULL ? in->plan->producer->name : "");
     cb_json_add_text(table, "source_name", in->profile->counter_source);
     cJSON_AddBoolToObject(table, "complete", !in->profile->partial);
+    if (in->profile->descriptor.min_period_ns > 0) {
+        cb_json_add_int(table, "min_period_ns", in->profile->descriptor.min_period_ns);
+    }
+    if (in->profile->descriptor.blocks.count > 0) {
+        cb_json_add_text(
+            table, "caveat",
+            "This table lacks the device's block limits, so make configs from the profile "
+            "that `cbridge probe --from` writes.");
+    }
     cb_json_add_text(table, "source", in->source);
     cJSON *counters = cJSON_AddArrayToObject(table, "counters");
     for (size_t i = 0; i < in->profile->descriptor.specs.count; i++) {

@@ -34,6 +34,7 @@ void cb_lookup_close(cb_lookup *lookup) {
     free(lookup->metrics.items);
     free(lookup->counters.items);
     free(lookup->capabilities.items);
+    free(lookup->terms.items);
     cb_plan_free(&lookup->plan);
     cb_device_facts_free(&lookup->facts);
     cb_arena_free(&lookup->arena);

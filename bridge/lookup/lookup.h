@@ -16,6 +16,11 @@ typedef struct {
     const char *note;
 } cb_counter_hit;
 
+/* A constant, a producer or a stage. */
+typedef struct {
+    const char *kind, *name, *unit, *description;
+} cb_term_hit;
+
 typedef struct {
     const cb_catalog *catalog;
     const cb_vendor_info *vendor; /* NULL for all */
@@ -27,7 +32,7 @@ typedef struct {
     CB_VEC(const cb_metric *) metrics;
     CB_VEC(cb_counter_hit) counters;
     CB_VEC(const cb_capability *) capabilities;
-    const cb_constant *constant;
+    CB_VEC(cb_term_hit) terms;
     cb_arena arena; /* `failed` covers the lists too */
     cb_diag *diag;
 } cb_lookup;

@@ -14,7 +14,8 @@ typedef enum { LIST, SEARCH, SHOW } lookup_kind;
 
 static bool find(cb_lookup *lookup, lookup_kind kind, const char *text,
                  const cbridge_lookup_options *options) {
-    if (kind == SHOW) {
+    int64_t id = 0;
+    if (kind == SHOW || (kind == SEARCH && cb_parse_int(text, &id))) {
         return cb_lookup_resolve(lookup, text);
     }
     if (kind == LIST) {
@@ -71,6 +72,10 @@ static cbridge_status look_up(cbridge *cb, lookup_kind kind, const char *text,
     }
     cb_lookup lookup;
     bool ok = cb_lookup_open(&lookup, &cb->catalog, options->vendor, &options->device, diag);
+    if (ok && lookup.device != NULL && lookup.facts.descriptor == NULL) {
+        cb_inform(diag, "%s lists no counters, so this is what the catalog knows of its kind",
+                  lookup.device);
+    }
     if (ok) {
         ok = find(&lookup, kind, text, options);
         /* A script that reads JSON gets its empty lists, beside the failure. */

@@ -119,13 +119,23 @@ static void counter_table(writer *w, const cJSON *answer, bool with_device) {
     cb_grid_finish(&grid, w->style.markdown, w->style.out);
 }
 
+static bool spans_devices(writer *w, const cJSON *answer) {
+    const char *first = field(w, first_of(answer, "counters"), "device");
+    EACH(counter, answer, "counters") {
+        if (!cb_equal(field(w, counter, "device"), first)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void cb_render_tables(const cJSON *answer, bool with_counters, cb_lookup_style style) {
     writer w = {.style = style};
     if (first_of(answer, "metrics") != NULL) {
         metric_table(&w, answer);
     }
     if (with_counters && first_of(answer, "counters") != NULL) {
-        counter_table(&w, answer, false);
+        counter_table(&w, answer, spans_devices(&w, answer));
     }
     if (with_counters && first_of(answer, "capabilities") != NULL) {
         cb_grid grid = {.columns = 2};
@@ -242,7 +252,7 @@ static void metric_card(writer *w, const cJSON *metric) {
                           "cannot_prove", "Points to", "pressure", NULL});
     const cJSON *device = member(metric, "on_device");
     row(w, "Device ids", field(w, device, "counter_ids"));
-    row(w, "Not available", field(w, device, "missing"));
+    row(w, "This device", field(w, device, "missing"));
     mapping_rows(w, metric, "mappings", NULL);
     closing_rows(w, metric);
 }
@@ -308,10 +318,9 @@ static bool repeats_a_card(writer *w, const cJSON *answer, const cJSON *counter)
 void cb_render_cards(const cJSON *answer, cb_lookup_style style) {
     writer w = {.style = style};
     EACH(metric, answer, "metrics") { metric_card(&w, metric); }
-    bool by_device = false;
-    EACH(counter, answer, "counters") { by_device |= cb_given(field(&w, counter, "device")); }
+    const bool by_device = spans_devices(&w, answer);
     const int counters = cJSON_GetArraySize(member(answer, "counters"));
-    if (by_device && counters > 1) {
+    if (by_device) {
         counter_table(&w, answer, by_device);
     }
     EACH(counter, answer, "counters") {
@@ -328,9 +337,9 @@ void cb_render_cards(const cJSON *answer, cb_lookup_style style) {
         fact_rows(&w, capability, "Fact");
         closing_rows(&w, capability);
     }
-    EACH(constant, answer, "constants") {
-        title(&w, field(&w, constant, "name"), "device constant, for --const");
-        rows(&w, constant, (const char *[]){"Unit", "unit", "Meaning", "description", NULL});
+    EACH(term, answer, "terms") {
+        title(&w, field(&w, term, "name"), field(&w, term, "kind"));
+        rows(&w, term, (const char *[]){"Unit", "unit", "Meaning", "description", NULL});
     }
     finish(&w);
 }

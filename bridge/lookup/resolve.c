@@ -5,12 +5,14 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <strings.h>
 
-enum { SUGGESTIONS = 3 };
+enum { SUGGESTIONS = 3, LONGEST_QUERY = 4096 };
 
 static bool found_any(const cb_lookup *lookup) {
-    return lookup->metrics.count + lookup->counters.count + lookup->capabilities.count > 0 ||
-           lookup->constant != NULL;
+    return lookup->metrics.count + lookup->counters.count + lookup->capabilities.count +
+               lookup->terms.count >
+           0;
 }
 
 /* qcom:4098 asks about another chip than the GPU of --device. */
@@ -57,7 +59,7 @@ static bool find_id_anywhere(cb_lookup *lookup, int64_t id) {
     const cb_catalog *catalog = lookup->catalog;
     const cb_vendor_info *only = lookup->vendor != NULL ? lookup->vendor : lookup->plan.vendor;
     const cb_gpu *gpu = only == lookup->plan.vendor ? lookup->plan.gpu : NULL;
-    bool varies = false;
+    bool varies = false, has_tables = false;
     for (size_t v = 0; v < catalog->vendors.count; v++) {
         const char *vendor = catalog->vendors.items[v].name;
         if (only != NULL && only != &catalog->vendors.items[v]) {
@@ -73,10 +75,12 @@ static bool find_id_anywhere(cb_lookup *lookup, int64_t id) {
             const cb_id_table *table = &catalog->id_tables.items[t];
             const bool applies =
                 cb_equal(table->vendor, vendor) && cb_applies_to_gpu(table->gpus, gpu);
-            varies |= cb_equal(table->vendor, vendor);
+            has_tables |= cb_equal(table->vendor, vendor);
+            varies |= cb_equal(table->vendor, vendor) && fixed != NULL;
             for (size_t i = 0; applies && i < table->counters.count; i++) {
                 if (table->counters.items[i].id == id) {
                     add_table_entry(lookup, table, &table->counters.items[i]);
+                    varies = true;
                 }
             }
         }
@@ -84,8 +88,8 @@ static bool find_id_anywhere(cb_lookup *lookup, int64_t id) {
     if (!found_any(lookup)) {
         return cb_fail(lookup->diag, "the catalog knows no counter with id %" PRId64 "%s%s%s", id,
                        only != NULL ? " of " : "", only != NULL ? only->name : "",
-                       varies ? "; --device with a profile or trace reads the device's own ids"
-                              : "");
+                       has_tables ? "; --device with a profile or trace reads the device's own ids"
+                                  : "");
     }
     if (varies) {
         cb_warn(lookup->diag,
@@ -189,14 +193,74 @@ static void find_set_or_glob(cb_lookup *lookup, const char *name) {
     }
 }
 
+static void add_term(cb_lookup *lookup, cb_term_hit term) {
+    lookup->arena.failed |= !CB_PUSH(lookup->terms, term);
+}
+
+static void find_terms(cb_lookup *lookup, const char *name) {
+    const cb_catalog *catalog = lookup->catalog;
+    const cb_constant *constant = cb_find_constant(catalog, name);
+    if (constant != NULL) {
+        add_term(lookup,
+                 (cb_term_hit){"constant", constant->name, constant->unit, constant->description});
+    }
+    for (size_t i = 0; i < catalog->producers.count; i++) {
+        const cb_producer *producer = &catalog->producers.items[i];
+        if (cb_same_name(producer->name, name) ||
+            cb_strings_contain(producer->source_names, name)) {
+            add_term(lookup,
+                     (cb_term_hit){
+                         "producer", producer->name, "",
+                         cb_arena_printf(&lookup->arena, "%s, which gives counters of %s. %s",
+                                         producer->title, producer->vendor, producer->caveat)});
+        }
+    }
+    const cb_stage_name *stage =
+        cb_find_stage(catalog, lookup->vendor != NULL ? lookup->vendor->name : NULL, name);
+    if (stage != NULL) {
+        add_term(
+            lookup,
+            (cb_term_hit){"stage", stage->name, "",
+                          cb_arena_printf(&lookup->arena, "A GPU stage of %s, of the class %s.",
+                                          stage->vendor, cb_stage_class_name(stage->stage_class))});
+    }
+}
+
+/* What tools put around a name: a process id after it, or the product before it. People also leave
+ * off the unit that ends it. */
+static void find_decorated(cb_lookup *lookup, const char *name) {
+    const char *bracket = cb_ends_with(name, "]") ? strrchr(name, '[') : NULL;
+    if (bracket != NULL) {
+        find_counters(lookup, cb_arena_span(&lookup->arena, name, (size_t)(bracket - name)));
+    }
+    for (const char *at = name; !found_any(lookup) && (at = strchr(at, '_')) != NULL; at++) {
+        const char *before = cb_arena_span(&lookup->arena, name, (size_t)(at - name));
+        if (cb_find_gpu_in(lookup->catalog, before) != NULL) {
+            find_counters(lookup, at + 1);
+            return;
+        }
+    }
+    const size_t size = strlen(name);
+    for (size_t i = 0; size > 0 && i < lookup->catalog->counters.count; i++) {
+        const cb_counter *counter = &lookup->catalog->counters.items[i];
+        if (strncasecmp(counter->name, name, size) == 0 &&
+            cb_starts_with(counter->name + size, " (")) {
+            add_named(lookup, counter, "");
+        }
+    }
+}
+
 static void find_name(cb_lookup *lookup, const char *name) {
     find_metrics(lookup, name);
     find_counters(lookup, name);
     const cb_capability *capability = cb_find_capability(lookup->catalog, name);
     lookup->arena.failed |= capability != NULL && !CB_PUSH(lookup->capabilities, capability);
-    lookup->constant = cb_find_constant(lookup->catalog, name);
     if (!found_any(lookup)) {
         find_set_or_glob(lookup, name);
+        find_terms(lookup, name);
+    }
+    if (!found_any(lookup)) {
+        find_decorated(lookup, name);
     }
 }
 
@@ -207,8 +271,10 @@ static bool fail_with_suggestions(cb_lookup *lookup, const char *what) {
         cb_buf_printf(&close, "\n  %s", lookup->metrics.items[i]->name);
     }
     for (size_t i = 0; i < lookup->counters.count; i++) {
-        cb_buf_printf(&close, "\n  %s (%s)", lookup->counters.items[i].name,
-                      lookup->counters.items[i].vendor);
+        const char *line =
+            cb_arena_printf(&lookup->arena, "\n  %s (%s)", lookup->counters.items[i].name,
+                            lookup->counters.items[i].vendor);
+        cb_buf_puts(&close, strstr(cb_buf_text(&close), line) == NULL ? line : "");
     }
     lookup->metrics.count = lookup->counters.count = 0;
     cb_fail(lookup->diag, "no metric or counter%s%s is named '%s'%s%s",
@@ -235,6 +301,9 @@ bool cb_lookup_resolve(cb_lookup *lookup, const char *what) {
     int64_t id = 0;
     if (cb_parse_int(name, &id)) {
         return asks_device(lookup) ? find_device_id(lookup, id) : find_id_anywhere(lookup, id);
+    }
+    if (strlen(name) > LONGEST_QUERY) {
+        return cb_fail(lookup->diag, "no name is longer than %d bytes", LONGEST_QUERY);
     }
     find_name(lookup, name);
     return found_any(lookup) || fail_with_suggestions(lookup, name);

@@ -11,23 +11,26 @@ enum { MAX_WORDS = 16, LONGEST_WORD = 63, LONGEST_NAME = 127 };
 enum { TYPO = 5, INSIDE = 6, PREFIX = 8, EXACT = 10, NEARLY_THE_NAME = 40, THE_NAME = 100 };
 
 static const double ALIAS_WEIGHT = 0.8, PROSE_WEIGHT = 0.3, INHERITED_WEIGHT = 0.6;
-static const double COVERAGE_BONUS = 6, MAPPED_BONUS = 1.5;
+static const double COVERAGE_BONUS = 6, MAPPED_BONUS = 1.5, VENDOR_BONUS = 0.7;
 
-/* What people say, and the word that metric names use for it. */
+/* What people say, and the words that the catalog uses for it. */
 static const char *const SYNONYMS[][2] = {
-    {"bandwidth", "throughput"},
-    {"bw", "throughput"},
-    {"traffic", "throughput"},
-    {"usage", "utilization"},
-    {"load", "utilization"},
-    {"speed", "frequency"},
-    {"pixel", "fragment"},
-    {"triangle", "primitive"},
-    {"polygon", "primitive"},
-    {"dram", "ddr"},
-    {"npu", "dsp"},
-    {"nsp", "dsp"},
+    {"bandwidth", " throughput "},
+    {"bw", " throughput "},
+    {"traffic", " throughput "},
+    {"busy", " activity utilization "},
+    {"usage", " activity utilization "},
+    {"load", " activity utilization "},
+    {"speed", " frequency "},
+    {"rate", " second "},
+    {"pixel", " fragment "},
+    {"triangle", " primitive "},
+    {"polygon", " primitive "},
+    {"dram", " ddr "},
+    {"npu", " dsp "},
+    {"nsp", " dsp "},
 };
+static const char FILLER_WORDS[] = " a an how is are of the what which in for ";
 
 typedef char word[LONGEST_WORD + 1];
 
@@ -36,7 +39,6 @@ typedef struct {
     const char *synonyms[MAX_WORDS]; /* NULL for a word without one */
     size_t count;
     char compact[LONGEST_NAME + 1];
-    int64_t id; /* -1 unless the query is a number */
 } query;
 
 typedef struct {
@@ -81,6 +83,17 @@ static bool within_typo(const char *typed, const char *known) {
     return !isdigit((unsigned char)typed[0]) && cb_edit_distance(typed, known, limit) <= limit;
 }
 
+/* `list` has a space on each side of each word. */
+static bool is_among(const char *list, const char *known) {
+    const char *at = list;
+    while (at != NULL && (at = strstr(at + 1, known)) != NULL) {
+        if (at[-1] == ' ' && at[strlen(known)] == ' ') {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int word_match(const char *typed, const char *known) {
     if (cb_equal(typed, known)) {
         return EXACT;
@@ -100,8 +113,8 @@ static double match_prose(const query *q, const char *text, double weight, tally
     while ((text = next_word(text, known)) != NULL) {
         bool any = false;
         for (size_t i = 0; i < q->count; i++) {
-            const bool synonym = q->synonyms[i] != NULL && cb_equal(q->synonyms[i], known);
-            const int match = synonym ? PREFIX : word_match(q->words[i], known);
+            const bool synonym = is_among(q->synonyms[i], known);
+            const int match = synonym ? EXACT : word_match(q->words[i], known);
             raise_to(&t->best[i], weight * match);
             any |= match > 0;
         }
@@ -138,9 +151,6 @@ static double total(const query *q, const tally *t, size_t spare) {
 
 static double score_counter(const cb_catalog *catalog, const query *q, const cb_counter_hit *hit,
                             size_t spare) {
-    if (q->id >= 0 && q->id == hit->id) {
-        return THE_NAME;
-    }
     tally t = {0};
     match_name(q, hit->name, 1, &t);
     match_prose(q, hit->vendor, ALIAS_WEIGHT, &t);
@@ -169,6 +179,18 @@ static double score_metric(const query *q, const cb_metric *metric, size_t spare
     match_prose(q, metric->description, PROSE_WEIGHT, &t);
     match_prose(q, metric->high, PROSE_WEIGHT / 2, &t);
     return total(q, &t, spare);
+}
+
+static int vendor_count(const cb_catalog *catalog, const cb_metric *metric) {
+    uint64_t vendors = 0;
+    for (size_t i = 0; i < catalog->mappings.count; i++) {
+        const cb_mapping *mapping = &catalog->mappings.items[i];
+        if (cb_equal(mapping->metric, metric->name)) {
+            vendors |= UINT64_C(1)
+                       << (cb_find_vendor(catalog, mapping->vendor) - catalog->vendors.items);
+        }
+    }
+    return __builtin_popcountll(vendors);
 }
 
 static int best_first(const void *left, const void *right) {
@@ -226,10 +248,10 @@ static bool rank(const cb_lookup *lookup, const query *q, size_t spare, ranked *
 void cb_lookup_search(cb_lookup *lookup, const char *words, size_t limit) {
     query q = {0};
     compact(words, q.compact);
-    if (!cb_parse_int(words, &q.id)) {
-        q.id = -1;
-    }
     while (q.count < MAX_WORDS && (words = next_word(words, q.words[q.count])) != NULL) {
+        if (is_among(FILLER_WORDS, q.words[q.count])) {
+            continue;
+        }
         for (size_t i = 0; i < CB_COUNT_OF(SYNONYMS); i++) {
             if (cb_starts_with(q.words[q.count], SYNONYMS[i][0]) ||
                 within_typo(q.words[q.count], SYNONYMS[i][0])) {
@@ -248,6 +270,12 @@ void cb_lookup_search(cb_lookup *lookup, const char *words, size_t limit) {
     /* Of three words or more, one may be a word that the catalog does not use. */
     if (!rank(lookup, &q, 0, metrics, counters) && q.count >= 3) {
         rank(lookup, &q, 1, metrics, counters);
+    }
+    for (size_t i = 0; i < lookup->metrics.count; i++) {
+        metrics[i].score +=
+            metrics[i].score > 0
+                ? VENDOR_BONUS * vendor_count(lookup->catalog, lookup->metrics.items[i])
+                : 0;
     }
     lookup->metrics.count = keep_best(metrics, lookup->metrics.items, lookup->metrics.count,
                                       sizeof *lookup->metrics.items, limit, &lookup->arena);

@@ -58,7 +58,11 @@ answer() {
     [ "$(answer '.counters[0].name' show 'Mali GPU Cycles:GPU active')" = "GPU active cycles" ]
     [ "$(answer '.metrics[].name' show 'dsp.utilization [adsp]')" = dsp.utilization ]
     contains "$(answer '.metrics[].name' show bandwidth)" gpu.memory.read.throughput
-    [ "$(answer '.constants[].unit' show mali.bus_bytes)" = B ]
+    [ "$(answer '.terms[].unit' show mali.bus_bytes)" = B ]
+    [ "$(answer '.terms[].name' show gpu.counters.msm)" = freedreno ]
+    [ "$(answer '.counters[0].name' show '% Shaders Busy[4321]')" = "% Shaders Busy" ]
+    [ "$(answer '.counters[0].name' show ARM_Mali-G76_GPU_ACTIVE)" = "GPU active cycles" ]
+    [ "$(answer '.counters[0].name' show 'read total')" = "Read Total (Bytes/sec)" ]
 }
 
 @test "show never guesses: a near miss fails and suggests" {
@@ -76,6 +80,8 @@ answer() {
     [[ $(answer '.metrics[0].name' search gpu memory bandwith) == gpu.memory.*.throughput ]]
     [ "$(answer '[.counters[].vendor] | unique' search texture --vendor mali)" = '["mali"]' ]
     [ "$(answer '.counters | length' search texture --limit 2)" = 2 ]
+    [ "$(answer '[.metrics[:2][].name] | sort' search how busy is the gpu)" = '["gpu.activity","gpu.utilization"]' ]
+    [ "$(answer '.counters[0].name' search 145)" = "Read Total (Bytes/sec)" ]
     run -1 "$CBRIDGE" catalog search zzqqxx
     run -2 "$CBRIDGE" catalog search texture --vendor nvidia
     contains "$output" "adreno, mali"

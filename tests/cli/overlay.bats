@@ -56,6 +56,9 @@ END
     refuses '.mappings[1].formula = "Glints"' "'Glints' is no counter"
     refuses '.mappings[1].metric = "gpu.sparkle.rat"' "did you mean gpu.sparkle.rate"
     refuses '.counters[1].equation = "Beats * acme.nothing"' "counters 'Bus bytes'" acme.nothing
+    refuses '.mappings[1].formula = "Sparkles * mali.l2_slices"' "a constant of mali"
+    refuses '.mappings[1].formula = "50[Hz]"' "reads no counter"
+    refuses '.mappings[1].formula = "Sparkles / (2 - 2)"' "divides by zero"
     refuses '.counters[0].gpus = ["second"]' "'second' is no GPU"
     refuses '.counters[0].producers = ["freedreno"]' "no producer of acme"
     refuses '.stages[0].vendor = "nobody"' "unknown vendor 'nobody'"
@@ -71,6 +74,7 @@ END
     refuses '.counters += [.counters[2]]' "counters, entry 4 'Sparkles'" duplicate
     refuses '.metrics += .metrics' "metrics, entry 2 'gpu.sparkle.rate'" duplicate
     refuses '.mappings += [.mappings[0]]' "mappings, entry 3" duplicate
+    refuses '.counters += [.counters[2] | .name = "SPARKLES"]' "duplicate of 'Sparkles'"
     refuses '.counters[2].id = 7' "id 7 is a duplicate"
     refuses '.id_tables[0].counters[1].id = 11' "id 11 is a duplicate"
 }
