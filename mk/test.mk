@@ -28,14 +28,14 @@ $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/libcbridge-internal.a
 	$(LINK) -fsanitize=fuzzer -o $@ $< $(LIBRARY_OBJECTS) $(LIBS)
 
 fuzzers: | $(BUILD)/inputs
-	$(FUZZ_MAKE) $(FUZZERS:%=$(BUILD)/fuzz/fuzz_%)
+	+$(FUZZ_MAKE) $(FUZZERS:%=$(BUILD)/fuzz/fuzz_%)
 
 fuzz: fuzzers
 	tests/fuzz/run $(BUILD)/fuzz
 
 # Runs one fuzzer. Its corpus and any finding stay in the build folder.
 fuzz-%: | $(BUILD)/inputs
-	$(FUZZ_MAKE) $(BUILD)/fuzz/fuzz_$*
+	+$(FUZZ_MAKE) $(BUILD)/fuzz/fuzz_$*
 	@mkdir -p $(BUILD)/fuzz/corpus/$*
 	$(BUILD)/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=60 -print_final_stats=1 \
 		-artifact_prefix=$(BUILD)/fuzz/$*- $(BUILD)/fuzz/corpus/$* tests/fuzz/seeds/$*
