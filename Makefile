@@ -1,5 +1,7 @@
 # `make` builds, `make deps` installs Debian's packages, `make test` tests. See docs/development.md.
-BUILD ?= build
+BUILD = build
+# One spelling, or the recorded header dependencies would not match their objects.
+override BUILD := $(patsubst $(CURDIR)/%,%,$(abspath $(BUILD)))
 CFLAGS ?= -O2 -g
 VERSION := $(shell sed -n 's/^\#define CBRIDGE_VERSION "\(.*\)"/\1/p' bridge/include/cbridge.h)
 

@@ -56,7 +56,7 @@ runs_the_three_jobs() {
 
 @test "the package runs the three jobs" {
     need dpkg-deb dpkg-shlibdeps
-    package=$(make -s -C "$ROOT" BUILD="${BUILD:-$ROOT/build}" deb)
+    package=$(make -s -C "$ROOT" BUILD="${BUILD:-build}" deb)
     contains "$(dpkg-deb --field "$package" Depends)" libprotobuf-c1
     dpkg-deb --extract "$package" root
     runs_the_three_jobs root/usr/bin/cbridge
