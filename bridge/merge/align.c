@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { UNKNOWN_UNCERTAINTY = -1, MIN_SUSPEND_NS = 10000000 };
+enum { UNKNOWN_UNCERTAINTY = -1 };
 
 /* No reboot is quicker, and the wall clock is seldom corrected by more. */
 static const double SAME_BOOT_NS = 10e9;
@@ -21,6 +21,8 @@ static const struct {
               {"monotonic", CB_CLOCK_MONOTONIC},
               {"monotonic_raw", CB_CLOCK_MONOTONIC_RAW},
               {"realtime", CB_CLOCK_REALTIME}};
+
+static const char MEASURED[] = "measured";
 
 static const char OPTIONS[] =
     "Say where it belongs:\n"
@@ -90,110 +92,6 @@ bool cb_align_parse(cb_align_request *request, const cbridge_source *spec, cb_di
     return true;
 }
 
-/* The offset, and then a clock's snapshots unless `clocks` is NULL. */
-typedef struct {
-    int64_t offset_ns;
-    const cb_clocks *clocks;
-    cb_clock clock;
-} time_map;
-
-static bool map_time(const time_map *map, int64_t time_ns, int64_t *trace_ns) {
-    return !__builtin_add_overflow(time_ns, map->offset_ns, trace_ns) &&
-           (map->clocks == NULL || cb_clocks_convert(map->clocks, map->clock, *trace_ns, trace_ns));
-}
-
-static int64_t place(const time_map *map, int64_t time_ns) {
-    return map_time(map, time_ns, &time_ns) ? cb_later(time_ns, 0) : 0;
-}
-
-static void shift_line(cb_points line, int64_t offset_ns) {
-    for (size_t i = 0; i < line.count; i++) {
-        line.items[i].time_ns += offset_ns;
-    }
-}
-
-/* Counts in `lost` the values left with no time: by time zero, or by a clock that was set back.
- * Where the clock stood still, as MONOTONIC does in suspend, a gap opens. False without memory. */
-static bool move_line(cb_points *line, const time_map *map, uint64_t *lost) {
-    const cb_points old = *line;
-    if (old.count == 0 || (map->clocks == NULL && place(map, old.items[0].time_ns) > 0 &&
-                           place(map, old.items[old.count - 1].time_ns) > 0)) {
-        shift_line(old, map->offset_ns);
-        return true;
-    }
-    *line = (cb_points){0};
-    bool ok = CB_RESERVE(*line, old.count);
-    for (size_t i = 0; ok && i < old.count; i++) {
-        const cb_sample point = {place(map, old.items[i].time_ns), old.items[i].value};
-        cb_sample *last = line->count > 0 ? &line->items[line->count - 1] : NULL;
-        if (last != NULL && point.time_ns <= last->time_ns) {
-            *lost += isnan(last->value) ? 0 : 1;
-            last->value = point.value;
-            continue;
-        }
-        const int64_t length_ns = i > 0 ? old.items[i].time_ns - old.items[i - 1].time_ns : 0;
-        if (last != NULL && point.time_ns - last->time_ns >= length_ns + MIN_SUSPEND_NS) {
-            const cb_sample gap = {last->time_ns + length_ns, NAN};
-            ok = CB_PUSH(*line, gap);
-        }
-        ok = ok && CB_PUSH(*line, point);
-    }
-    free(old.items);
-    return ok;
-}
-
-static uint64_t move_stages(cb_gpu_stages *gpu, const time_map *map) {
-    const size_t count = gpu->stages.count;
-    int64_t previous_ns = 0;
-    gpu->stages.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        cb_stage stage = gpu->stages.items[i];
-        if (map_time(map, stage.start_ns, &stage.start_ns) && stage.start_ns >= previous_ns) {
-            previous_ns = stage.start_ns;
-            gpu->stages.items[gpu->stages.count++] = stage;
-        }
-    }
-    return count - gpu->stages.count;
-}
-
-static bool move(cb_source *source, const time_map *map, cb_diag *diag) {
-    uint64_t most_lost = 0, stages_lost = 0;
-    for (size_t i = 0; i < source->set.lines.count; i++) {
-        uint64_t lost = 0;
-        if (!move_line(&source->set.lines.items[i], map, &lost)) {
-            return cb_fail_memory(diag);
-        }
-        most_lost = lost > most_lost ? lost : most_lost;
-    }
-    for (size_t i = 0; i < source->gpus.count; i++) {
-        stages_lost += move_stages(&source->gpus.items[i], map);
-    }
-    if (most_lost + stages_lost > 0) {
-        cb_warn(diag,
-                "%s: left out %" PRIu64 " stages and up to %" PRIu64 " samples a track, which "
-                "fall before time zero or where the clock was set back",
-                source->input.name, stages_lost, most_lost);
-    }
-    cb_source_measure(source);
-    return source->range.known ||
-           cb_fail(diag, "%s: no sample lies after time zero", source->input.name);
-}
-
-bool cb_align_alone(cb_source *source, cb_diag *diag) {
-    const time_map map = {.offset_ns = cb_later(0, -source->range.start_ns)};
-    source->origin.alignment = (cb_alignment_record){.how = "none", .offset_ns = map.offset_ns};
-    if (map.offset_ns == 0) {
-        return true;
-    }
-    source->capture.clock = CB_CLOCK_UNKNOWN;
-    cb_warn(
-        diag,
-        "%s: its first sample describes time before zero, which a trace cannot hold, so "
-        "%s was added to every time; if a time marks the start of its sample, give --stamp start",
-        source->input.name, cb_format_duration(map.offset_ns).text);
-    return move(source, &map, diag);
-}
-
 static cb_time_range trace_range(const cb_scan *scan) {
     return scan->original.known ? scan->original : scan->range;
 }
@@ -219,10 +117,10 @@ static void warn_of_another_boot(const cb_source *source, const cb_scan *scan, c
 }
 
 /* Where the clocks moved apart during the source, a time between snapshots is off by up to that. */
-static int64_t drift_ns(const cb_source *source, const time_map *map) {
+static int64_t drift_ns(const cb_source *source, const cb_time_map *map) {
     int64_t start_ns = 0, end_ns = 0, length_ns = 0;
-    if (!map_time(map, source->range.start_ns, &start_ns) ||
-        !map_time(map, source->range.end_ns, &end_ns) ||
+    if (!cb_map_time(map, source->range.start_ns, &start_ns) ||
+        !cb_map_time(map, source->range.end_ns, &end_ns) ||
         __builtin_sub_overflow(end_ns, start_ns, &length_ns)) {
         return 0;
     }
@@ -230,7 +128,7 @@ static int64_t drift_ns(const cb_source *source, const time_map *map) {
 }
 
 static bool by_clock(cb_source *source, const cb_align_request *request, const cb_scan *scan,
-                     time_map *map, cb_diag *diag) {
+                     cb_time_map *map, cb_diag *diag) {
     const char *name = clock_name(request->clock);
     if (!has_clock(scan, request->clock)) {
         return cb_fail(diag,
@@ -238,11 +136,11 @@ static bool by_clock(cb_source *source, const cb_align_request *request, const c
                        scan->input->name, name, source->input.name, OPTIONS);
     }
     const bool primary = cb_clocks_primary(&scan->file.clocks) == request->clock;
-    *map = (time_map){request->offset_ns, primary ? NULL : &scan->file.clocks, request->clock};
+    *map = (cb_time_map){request->offset_ns, primary ? NULL : &scan->file.clocks, request->clock};
     cb_alignment_record *record = &source->origin.alignment;
     record->uncertainty_ns = cb_window_clamp(request->uncertainty_ns) + drift_ns(source, map);
     if (request->kind == CB_ALIGN_MEASURED) {
-        record->how = "measured";
+        record->how = MEASURED;
         record->detail = "the offset was measured on the device";
         return true;
     }
@@ -263,7 +161,7 @@ static bool by_clock(cb_source *source, const cb_align_request *request, const c
     return true;
 }
 
-static bool by_marker(cb_source *source, const char *name, const cb_scan *scan, time_map *map,
+static bool by_marker(cb_source *source, const char *name, const cb_scan *scan, cb_time_map *map,
                       cb_diag *diag) {
     cb_markers markers = {0};
     const bool ok = cb_find_markers(scan, name, &markers, diag) &&
@@ -284,59 +182,137 @@ static bool by_marker(cb_source *source, const char *name, const cb_scan *scan, 
     return ok;
 }
 
-static bool by_signal(cb_source *source, bool asked, const cb_align_target *target, time_map *map,
-                      cb_diag *diag) {
-    cb_alignment_record found = {0};
-    cb_buf why_not = {0};
-    bool ok = cb_find_signal_offset(source, target, &found, &why_not, diag);
-    if (ok && found.how == NULL) {
-        const cb_clock clock = source->capture.clock;
-        const char *no_clock =
-            asked ? ""
-            : clock == CB_CLOCK_UNKNOWN
-                ? "its clock is not known, and "
-                : cb_arena_printf(&source->arena, "the trace has no snapshot of its %s clock, and ",
-                                  clock_name(clock));
-        ok = cb_fail(diag,
-                     "%s: cannot be aligned with %s: %sno signal places it with confidence:\n%s%s",
-                     source->input.name, target->scan->input->name, no_clock, cb_buf_text(&why_not),
-                     OPTIONS);
-    }
-    cb_buf_free(&why_not);
-    source->origin.alignment = found;
-    map->offset_ns = found.offset_ns;
+static bool by_signal(cb_source *source, const cb_align_target *target, cb_time_map *map,
+                      cb_buf *why_not, cb_diag *diag) {
+    cb_alignment_record *record = &source->origin.alignment;
+    const bool ok = cb_find_signal_offset(source, target, record, why_not, diag);
+    map->offset_ns = record->offset_ns;
     return ok;
 }
 
-static bool find_map(cb_source *source, const cb_align_request *request,
-                     const cb_align_target *target, time_map *map, cb_diag *diag) {
+static bool refuse_signal(cb_source *source, bool asked, const cb_scan *scan, const cb_buf *why_not,
+                          cb_diag *diag) {
+    const cb_clock clock = source->capture.clock;
+    const char *no_clock =
+        asked ? ""
+        : clock == CB_CLOCK_UNKNOWN
+            ? "its clock is not known, and "
+            : cb_arena_printf(&source->arena, "the trace has no snapshot of its %s clock, and ",
+                              clock_name(clock));
+    return cb_fail(diag,
+                   "%s: cannot be aligned with %s: %sno signal places it with confidence:\n%s%s",
+                   source->input.name, scan->input->name, no_clock, cb_buf_text(why_not), OPTIONS);
+}
+
+/* What placed the export when it was merged before, unless that was a signal. */
+static bool repeat_request(const cb_source *source, const cb_scan *scan,
+                           cb_align_request *request) {
+    if (source->earlier == NULL) {
+        return false;
+    }
+    const cb_alignment_record *record = &source->earlier->alignment;
+    if (cb_equal(record->how, MEASURED)) {
+        *request = (cb_align_request){.kind = CB_ALIGN_MEASURED,
+                                      .clock = (cb_clock)cb_clocks_primary(&scan->file.clocks),
+                                      .offset_ns = record->offset_ns,
+                                      .uncertainty_ns = record->uncertainty_ns};
+        return true;
+    }
+    cb_diag ignored = {0};
+    *request = (cb_align_request){0};
+    return parse_text(request, record->how, &ignored) && request->kind != CB_ALIGN_SIGNAL;
+}
+
+/* For any request that needs no search. */
+static bool by_statement(cb_source *source, const cb_align_request *request, const cb_scan *scan,
+                         cb_time_map *map, cb_diag *diag) {
     cb_alignment_record *record = &source->origin.alignment;
     *record = (cb_alignment_record){.uncertainty_ns = UNKNOWN_UNCERTAINTY};
-    const cb_align_request known = {.kind = CB_ALIGN_CLOCK, .clock = source->capture.clock};
     switch (request->kind) {
-    case CB_ALIGN_AUTOMATIC:
-        return known.clock != CB_CLOCK_UNKNOWN && has_clock(target->scan, known.clock)
-                   ? by_clock(source, &known, target->scan, map, diag)
-                   : by_signal(source, false, target, map, diag);
-    case CB_ALIGN_CLOCK:
-    case CB_ALIGN_MEASURED:
-        return by_clock(source, request, target->scan, map, diag);
     case CB_ALIGN_OFFSET:
         map->offset_ns = request->offset_ns;
         record->how = cb_arena_printf(&source->arena, "offset:%s",
                                       cb_format_duration(request->offset_ns).text);
         return true;
     case CB_ALIGN_START:
-        map->offset_ns =
-            cb_window_clamp(trace_range(target->scan).start_ns) - source->range.start_ns;
+        map->offset_ns = cb_window_clamp(trace_range(scan).start_ns) - source->range.start_ns;
         record->how = "start";
         return true;
     case CB_ALIGN_MARKER:
-        return by_marker(source, request->marker, target->scan, map, diag);
-    case CB_ALIGN_SIGNAL:
-        break;
+        return by_marker(source, request->marker, scan, map, diag);
+    default:
+        return by_clock(source, request, scan, map, diag);
     }
-    return by_signal(source, true, target, map, diag);
+}
+
+static bool by_own_clock(cb_source *source, const cb_scan *scan, cb_time_map *map, cb_diag *diag) {
+    const cb_align_request request = {.kind = CB_ALIGN_CLOCK, .clock = source->capture.clock};
+    return by_statement(source, &request, scan, map, diag);
+}
+
+static bool find_map(cb_source *source, const cb_align_request *request,
+                     const cb_align_target *target, cb_time_map *map, cb_diag *diag) {
+    const cb_scan *scan = target->scan;
+    const bool automatic = request->kind == CB_ALIGN_AUTOMATIC;
+    if (!automatic && request->kind != CB_ALIGN_SIGNAL) {
+        return by_statement(source, request, scan, map, diag);
+    }
+    if (automatic && source->capture.clock != CB_CLOCK_UNKNOWN &&
+        has_clock(scan, source->capture.clock)) {
+        return by_own_clock(source, scan, map, diag);
+    }
+    cb_buf why_not = {0};
+    cb_align_request again;
+    bool ok = by_signal(source, target, map, &why_not, diag);
+    if (ok && source->origin.alignment.how == NULL) {
+        if (automatic && repeat_request(source, scan, &again)) {
+            cb_inform(diag, "%s: aligned as when it was merged before; --align changes that",
+                      source->input.name);
+            ok = by_statement(source, &again, scan, map, diag);
+        } else {
+            ok = refuse_signal(source, !automatic, scan, &why_not, diag);
+        }
+    }
+    cb_buf_free(&why_not);
+    return ok;
+}
+
+static bool find_landing(const cb_source *source, const cb_time_map *map, cb_time_range *landed) {
+    landed->known = true;
+    return cb_map_time(map, source->range.start_ns, &landed->start_ns) &&
+           cb_map_time(map, source->range.end_ns, &landed->end_ns);
+}
+
+static bool touches(cb_time_range landed, cb_time_range trace) {
+    return landed.end_ns > trace.start_ns && landed.start_ns <= trace.end_ns;
+}
+
+/* An export whose own clock places it in the trace hardly needs an --align that others share. The
+ * clock takes over where that would be an error, and otherwise shows how far off it is. */
+static bool consult_own_clock(cb_source *source, const cb_scan *scan, cb_time_map *map,
+                              cb_diag *diag) {
+    const cb_clock clock = source->capture.clock;
+    const cb_time_map own_map = {.clocks = &scan->file.clocks, .clock = clock};
+    const char *name = source->input.name, *how = source->origin.alignment.how;
+    cb_time_range own, asked;
+    if (clock == CB_CLOCK_UNKNOWN || !find_landing(source, &own_map, &own) ||
+        !touches(own, trace_range(scan))) {
+        return true;
+    }
+    if (!find_landing(source, map, &asked) || !touches(asked, trace_range(scan))) {
+        cb_warn(diag, "%s: --align %s would put it outside the trace, so its own clock is used",
+                name, how);
+        return by_own_clock(source, scan, map, diag);
+    }
+    const int64_t apart_ns = cb_window_clamp(asked.start_ns) - cb_window_clamp(own.start_ns);
+    if (llabs(apart_ns) > cb_later(0, source->origin.alignment.uncertainty_ns)) {
+        cb_warn(diag,
+                "%s: --align %s, given once, applies to it too, and puts it %s %s than its own "
+                "clock does; to keep that, put --align clock:%s before it",
+                name, how, cb_format_duration(llabs(apart_ns)).text,
+                apart_ns < 0 ? "earlier" : "later", clock_name(clock));
+    }
+    return true;
 }
 
 static const char *advice_when_outside(cb_source *source, const cb_align_request *request) {
@@ -344,8 +320,7 @@ static const char *advice_when_outside(cb_source *source, const cb_align_request
     if (known != CB_CLOCK_UNKNOWN && request->kind != CB_ALIGN_AUTOMATIC &&
         request->clock != known) {
         return cb_arena_printf(&source->arena,
-                               "Its clock is known, so put --align clock:%s before it; "
-                               "an --align that is given once applies to every export",
+                               "Its times are on a known clock, so put --align clock:%s before it",
                                clock_name(known));
     }
     return "Check that they are of the same run. To start them together, use --align start";
@@ -354,7 +329,7 @@ static const char *advice_when_outside(cb_source *source, const cb_align_request
 static bool check_overlap(cb_source *source, const cb_align_request *request, cb_time_range landed,
                           const cb_scan *scan, cb_diag *diag) {
     const cb_time_range trace = trace_range(scan);
-    if (landed.end_ns <= trace.start_ns || landed.start_ns > trace.end_ns) {
+    if (!touches(landed, trace)) {
         return cb_fail(diag,
                        "%s: aligned by %s, it lies wholly outside the trace:\n"
                        "  the export runs from %s to %s (%" PRId64 "..%" PRId64 " ns)\n"
@@ -385,18 +360,49 @@ bool cb_align(cb_source *source, const cb_align_request *request, const cb_align
                        "use cbridge normalize",
                        target->scan->input->name, source->input.name);
     }
-    time_map map = {0};
-    if (!find_map(source, request, target, &map, diag)) {
+    cb_time_map map = {0};
+    if (!find_map(source, request, target, &map, diag) ||
+        (target->one_request && !consult_own_clock(source, target->scan, &map, diag))) {
         return false;
     }
     cb_alignment_record *record = &source->origin.alignment;
-    cb_time_range landed = {.known = true};
-    if (!map_time(&map, source->range.start_ns, &landed.start_ns) ||
-        !map_time(&map, source->range.end_ns, &landed.end_ns) ||
+    cb_time_range landed;
+    if (!find_landing(source, &map, &landed) ||
         __builtin_sub_overflow(landed.start_ns, source->range.start_ns, &record->offset_ns)) {
         return cb_fail(diag, "%s: aligned by %s, its times do not fit in 64 bits of nanoseconds",
                        source->input.name, record->how);
     }
-    return check_overlap(source, request, landed, target->scan, diag) && move(source, &map, diag) &&
-           (!source->arena.failed || cb_fail_memory(diag));
+    return check_overlap(source, request, landed, target->scan, diag) &&
+           cb_move_source(source, &map, diag) && (!source->arena.failed || cb_fail_memory(diag));
+}
+
+static cb_time_range own_range(const cb_source *source) {
+    const int64_t offset_ns = source->origin.alignment.offset_ns;
+    return (cb_time_range){source->range.start_ns - offset_ns, source->range.end_ns - offset_ns,
+                           true};
+}
+
+static bool is_set_by_its_start(const cb_source *source) {
+    const char *how = source->origin.alignment.how;
+    return source->capture.clock_note != NULL &&
+           (cb_equal(how, "start") || after(how, "marker:") != NULL);
+}
+
+void cb_warn_of_parted_timers(const cb_source *sources, size_t count, cb_diag *diag) {
+    const cb_source *first = NULL;
+    for (const cb_source *source = sources; source < sources + count; source++) {
+        if (!is_set_by_its_start(source)) {
+            continue;
+        }
+        first = first != NULL ? first : source;
+        const int64_t offset_ns = first->origin.alignment.offset_ns;
+        if (source->origin.alignment.offset_ns != offset_ns &&
+            cb_equal(source->capture.clock_note, first->capture.clock_note) &&
+            touches(own_range(source), own_range(first))) {
+            cb_warn(diag,
+                    "%s and %s ran together on one timer, but each was placed by its own start; "
+                    "--align offset:%s keeps them in step",
+                    first->input.name, source->input.name, cb_format_duration(offset_ns).text);
+        }
+    }
 }

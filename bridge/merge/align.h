@@ -1,9 +1,9 @@
-/* Moves a source from its own clock to a trace's. */
+/* Finds where a source belongs on a trace's timeline. */
 #ifndef CB_BRIDGE_MERGE_ALIGN_H
 #define CB_BRIDGE_MERGE_ALIGN_H
 
+#include "bridge/merge/align_move.h"
 #include "bridge/merge/normalizer.h"
-#include "bridge/merge/source.h"
 
 typedef enum {
     CB_ALIGN_AUTOMATIC,
@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     const cb_scan *scan;
     const cb_normalize_options *normalize; /* how to read the trace's counters */
+    bool one_request;                      /* several exports share the request */
 } cb_align_target;
 
 /* From `align`, else `measured`. Bad text is a usage error. Borrows from `spec`. */
@@ -34,8 +35,8 @@ bool cb_align_parse(cb_align_request *request, const cbridge_source *spec, cb_di
  * the trace. */
 bool cb_align(cb_source *source, const cb_align_request *request, const cb_align_target *target,
               cb_diag *diag);
-/* For a trace of the source alone: keeps its times, unless it starts before zero. */
-bool cb_align_alone(cb_source *source, cb_diag *diag);
+/* Warns where exports that ran together on one timer were moved by different offsets. */
+void cb_warn_of_parted_timers(const cb_source *sources, size_t count, cb_diag *diag);
 
 /* Correlates quantities that both sides hold. With a confident match it fills `found`, whose `how`
  * otherwise stays NULL while `why_not` gets the reasons. False only when reading fails. */

@@ -145,7 +145,7 @@ static void label_stage_activity(job *run) {
 }
 
 static bool prepare_trace(job *run) {
-    run->hints = cb_source_trace_hints(&run->source, &run->device);
+    run->hints = cb_source_trace_hints(&run->source, &run->device.hints);
     run->normalize = (cb_normalize_options){.catalog = run->catalog,
                                             .hints = &run->hints,
                                             .fallback = run->device.descriptor,
@@ -171,7 +171,7 @@ static bool prepare_trace(job *run) {
 
 static bool prepare_export(job *run) {
     const cb_time_range *range = &run->source.range;
-    return cb_source_load(&run->source, &run->device, run->diag) &&
+    return cb_source_load(&run->source, &run->device, NULL, run->diag) &&
            (run->table.window == NULL ||
             cb_window_within(&run->window_spec, (cb_window_range){range->start_ns, range->end_ns},
                              &run->window, run->diag));

@@ -32,7 +32,8 @@ static spacing spacing_of(const cb_sample *samples, size_t count) {
     }
     qsort(steps, taken, sizeof *steps, by_value);
     const int64_t median = steps[(taken - 1) / 2];
-    return (spacing){median, steps[taken * 3 / 4] - steps[taken / 4] <= median / STEADY_PARTS};
+    const int64_t scatter = steps[taken * 3 / 4] - steps[taken / 4];
+    return (spacing){median, taken > 1 && scatter <= median / STEADY_PARTS};
 }
 
 int64_t cb_usual_spacing(const cb_series *series) {

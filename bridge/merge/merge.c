@@ -73,7 +73,7 @@ static bool add_stage_load(job *run) {
 }
 
 static bool scan_trace(job *run) {
-    run->hints = cb_source_trace_hints(&run->trace, &run->device);
+    run->hints = cb_source_trace_hints(&run->trace, &run->device.hints);
     run->normalize = (cb_normalize_options){
         .catalog = run->catalog, .hints = &run->hints, .fallback = run->device.descriptor};
     return cb_scan_trace(&run->scan, &run->trace.input, NULL, NULL, run->diag);
@@ -126,8 +126,8 @@ static bool write_trace(job *run, cb_rewrite_request request) {
 }
 
 static bool normalize_export(job *run, cb_source *source) {
-    return cb_source_load(source, &run->device, run->diag) && cb_align_alone(source, run->diag) &&
-           add_export(run, source) &&
+    return cb_source_load(source, &run->device, NULL, run->diag) &&
+           cb_align_alone(source, run->diag) && add_export(run, source) &&
            write_trace(run, (cb_rewrite_request){.clock = source->capture.clock});
 }
 
@@ -223,6 +223,28 @@ static bool check_distinct(const job *run, const cb_source *source) {
     return true;
 }
 
+static bool scan_first_operand(job *run) {
+    if (scan_trace(run)) {
+        return true;
+    }
+    if (run->diag->fault == CB_FAULT_FAILED && !cb_is_trace(&run->trace.input)) {
+        return cb_fail(run->diag,
+                       "%s: is not a Perfetto trace, or is corrupt from its start. Name the trace "
+                       "before the exports; cbridge normalize makes one from an export",
+                       run->trace.input.name);
+    }
+    return false;
+}
+
+/* One --align for all of several exports is often meant for only some of them. */
+static bool has_one_align(const cbridge_merge_options *options) {
+    bool same = options->export_count > 1;
+    for (size_t i = 1; same && i < options->export_count; i++) {
+        same = same_text(options->exports[i]->align, options->exports[0]->align);
+    }
+    return same;
+}
+
 /* Finds every fault in the options and paths before any long read. */
 static bool open_files(job *run, const cbridge_merge_options *options, cb_align_request *aligns) {
     const char **paths = cb_arena_alloc(&run->arena, options->export_count + 2, sizeof *paths);
@@ -265,18 +287,21 @@ static bool merge(job *run, const cbridge_merge_options *options) {
     if (aligns == NULL || run->sources == NULL) {
         return cb_fail_memory(run->diag);
     }
-    bool ok = open_files(run, options, aligns) && scan_trace(run) &&
+    bool ok = open_files(run, options, aligns) && scan_first_operand(run) &&
               (options->no_normalize || add_stage_load(run));
     for (size_t i = 0; ok && i < count; i++) {
-        ok = cb_source_load(&run->sources[i], &run->device, run->diag);
+        ok = cb_source_load(&run->sources[i], &run->device, &run->scan.manifest, run->diag);
     }
     for (size_t i = 0; ok && i < count; i++) {
         ok = check_distinct(run, &run->sources[i]);
     }
-    const cb_align_target target = {&run->scan, &run->normalize};
+    const cb_align_target target = {&run->scan, &run->normalize, ok && has_one_align(options)};
     for (size_t i = 0; ok && i < count; i++) {
         ok = cb_align(&run->sources[i], &aligns[i], &target, run->diag) &&
              add_export(run, &run->sources[i]);
+    }
+    if (ok) {
+        cb_warn_of_parted_timers(run->sources, count, run->diag);
     }
     const cb_rewrite_request request = {
         .scan = &run->scan, .normalize = options->no_normalize ? NULL : &run->normalize};

@@ -62,6 +62,7 @@ struct cb_normalizer {
     const cb_scan *scan;
     cb_normalize_options options;
     cb_hints hints;
+    const cb_vendor_info *true_vendor; /* NULL unless the options named another */
 
     CB_VEC(cb_gpu_plan) plans;
     cb_numbers first_slots; /* by plan */

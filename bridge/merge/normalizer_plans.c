@@ -1,53 +1,60 @@
 #include "bridge/merge/normalizer_parts.h"
 
 #include "base/text.h"
+#include "bridge/merge/hints.h"
 #include "catalog/lookup.h"
 
 #include <stdlib.h>
 
-static const char *either(const char *first, const char *second) {
-    return cb_given(first) ? first : second;
+static size_t count_known(const cb_catalog *catalog, const cb_descriptor *descriptor,
+                          const cb_hints *hints, const cb_vendor_info **vendor) {
+    cb_plan plan;
+    cb_diag ignored = {0}; /* building the real plan meets the same fault */
+    size_t known = 0;
+    if (cb_plan_match(&plan, catalog, descriptor, hints, &ignored)) {
+        for (size_t i = 0; i < plan.matches.count; i++) {
+            known += plan.matches.items[i].status != CB_MATCH_UNKNOWN;
+        }
+    }
+    *vendor = plan.vendor;
+    cb_plan_free(&plan);
+    return known;
 }
 
-/* Keeps one value of each constant, so that the manifest does not grow with each run. */
-static void add_constants(cb_hints *hints, cb_constant_value *values, const cb_hints *from) {
-    for (size_t i = 0; i < from->constants.count; i++) {
-        size_t at = 0;
-        while (at < hints->constants.count &&
-               !cb_equal(values[at].name, from->constants.items[i].name)) {
-            at++;
+/* The vendor that the trace's own descriptors show, where that is clearly not the given one. In a
+ * merge, --device may be meant for an export alone. */
+static const cb_vendor_info *find_true_vendor(const cb_normalizer *self, const cb_hints *given) {
+    const cb_catalog *catalog = self->options.catalog;
+    const cb_hints own = {.source_name = self->scan->source_name};
+    const cb_vendor_info *shown = NULL, *unused = NULL;
+    for (size_t i = 0; cb_given(given->vendor) && i < self->scan->gpus.count; i++) {
+        const cb_descriptor *descriptor = &self->scan->gpus.items[i].descriptor;
+        if (count_known(catalog, descriptor, &own, &shown) <=
+            2 * count_known(catalog, descriptor, given, &unused)) {
+            return NULL;
         }
-        values[at] = from->constants.items[i];
-        hints->constants.count += at == hints->constants.count;
     }
+    return shown != NULL && !cb_equal(shown->name, given->vendor) ? shown : NULL;
 }
 
 static bool combine_hints(cb_normalizer *self) {
-    static const cb_hints none = {0};
     const cb_stored_source *earlier = cb_manifest_normalized(&self->scan->manifest);
-    const cb_hints *given = self->options.hints != NULL ? self->options.hints : &none;
-    const cb_hints *stored = earlier != NULL ? &earlier->origin.hints : &none;
-    /* Another device takes nothing over from the one named before. */
-    const bool other_device =
-        (cb_given(given->gpu) && cb_given(stored->gpu) && !cb_equal(given->gpu, stored->gpu)) ||
-        (cb_given(given->vendor) && cb_given(stored->vendor) &&
-         !cb_equal(given->vendor, stored->vendor));
-    stored = other_device ? &none : stored;
-    const cb_gpu *named = cb_find_gpu_in(self->options.catalog, self->scan->system.gpu_name);
-    cb_constant_value *values = cb_arena_alloc(
-        &self->arena, stored->constants.count + given->constants.count, sizeof *values);
-    if (values == NULL) {
-        return false;
+    cb_hints given = self->options.hints != NULL ? *self->options.hints : (cb_hints){0};
+    self->true_vendor = find_true_vendor(self, &given);
+    if (self->true_vendor != NULL) {
+        given = (cb_hints){.constants = given.constants};
+        self->options.fallback = NULL;
     }
     self->hints =
-        (cb_hints){.vendor = either(given->vendor, stored->vendor),
-                   .producer = either(given->producer, stored->producer),
-                   .gpu = either(given->gpu, either(stored->gpu, named != NULL ? named->name : "")),
-                   .source_name = either(self->scan->source_name, given->source_name),
-                   .constants = {values, 0}};
-    add_constants(&self->hints, values, stored);
-    add_constants(&self->hints, values, given);
-    return true;
+        cb_hints_lay_over(earlier != NULL ? &earlier->origin.hints : NULL, &given, &self->arena);
+    const cb_gpu *named = cb_find_gpu_in(self->options.catalog, self->scan->system.gpu_name);
+    if (!cb_given(self->hints.gpu) && named != NULL) {
+        self->hints.gpu = named->name;
+    }
+    if (cb_given(self->scan->source_name)) {
+        self->hints.source_name = self->scan->source_name;
+    }
+    return !self->arena.failed;
 }
 
 /* Without a fallback, the names that one gave earlier. */

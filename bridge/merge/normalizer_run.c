@@ -275,13 +275,13 @@ static bool take_stored_sample(run *self, const cb_packet *packet, uint64_t id, 
     const cb_stored_key key = {id, packet->sequence, packet->kind == CB_PACKET_GPU_COUNTERS};
     size_t track;
     if (!cb_map_get(&normalizer->stored, &key, sizeof key, &track) ||
-        packet->time_ns <= self->stored[track].time_ns) {
+        packet->time_ns < self->stored[track].time_ns) {
         return true;
     }
     const stored_state before = self->stored[track];
     self->stored[track] = (stored_state){packet->time_ns, value};
     value = key.on_gpu ? value : before.value;
-    if (before.time_ns == NO_TIME || isnan(value)) {
+    if (before.time_ns == NO_TIME || before.time_ns == packet->time_ns || isnan(value)) {
         return true;
     }
     value = judge_value(normalizer, track, value);

@@ -159,6 +159,12 @@ static void warn_of_flags(const cb_plan *plan, cb_diag *diag) {
 }
 
 static void warn_of_names(const cb_normalizer *self, cb_diag *diag) {
+    if (self->true_vendor != NULL) {
+        cb_warn(diag,
+                "%s: its counters are %s's, not %s's, so --device or --vendor is not applied "
+                "to them",
+                self->scan->input->name, self->true_vendor->name, self->options.hints->vendor);
+    }
     if (self->recovered.count > 0) {
         cb_warn(diag,
                 "the trace lacks the descriptor of %zu counter%s, so their names come from "
@@ -200,15 +206,20 @@ static void warn_of_skips(const cb_normalizer *self, cb_diag *diag) {
     }
 }
 
+static uint64_t most_intervals(const cb_normalizer *self, const cb_lane *lane) {
+    uint64_t most = 0;
+    for (size_t i = 0; i < lane->cohorts.count; i++) {
+        const uint64_t intervals = self->cohorts[lane->cohorts.items[i]].intervals;
+        most = intervals > most ? intervals : most;
+    }
+    return most;
+}
+
 static void warn_of_unshared_intervals(const cb_normalizer *self, cb_diag *diag) {
     name_list list = {0};
     for (size_t l = 0; l < self->lanes.count; l++) {
         const cb_lane *lane = &self->lanes.items[l];
-        uint64_t most = 0;
-        for (size_t i = 0; i < lane->cohorts.count; i++) {
-            const uint64_t intervals = self->cohorts[lane->cohorts.items[i]].intervals;
-            most = intervals > most ? intervals : most;
-        }
+        const uint64_t most = most_intervals(self, lane);
         for (size_t i = 0; most > lane->rows && i < lane->count; i++) {
             list_number(&list, self->tracks.items[lane->first + i].track.name, most - lane->rows);
         }
@@ -217,6 +228,23 @@ static void warn_of_unshared_intervals(const cb_normalizer *self, cb_diag *diag)
         cb_warn(diag,
                 "intervals without a value, as their inputs were sampled at different times: %s",
                 close_list(&list));
+    }
+    cb_buf_free(&list.text);
+}
+
+static void warn_of_lone_samples(const cb_normalizer *self, cb_diag *diag) {
+    name_list list = {0};
+    for (size_t l = 0; l < self->lanes.count; l++) {
+        const cb_lane *lane = &self->lanes.items[l];
+        for (size_t i = 0; most_intervals(self, lane) == 0 && i < lane->count; i++) {
+            list_name(&list, self->tracks.items[lane->first + i].track.name);
+        }
+    }
+    if (list.count > 0) {
+        cb_warn(
+            diag,
+            "no value for %s: a counter's first sample only opens its track, so record for longer",
+            close_list(&list));
     }
     cb_buf_free(&list.text);
 }
@@ -243,6 +271,7 @@ void cb_normalizer_warn(const cb_normalizer *normalizer, cb_diag *diag) {
     }
     warn_of_skips(normalizer, diag);
     warn_of_unshared_intervals(normalizer, diag);
+    warn_of_lone_samples(normalizer, diag);
     warn_of_implausible(normalizer, diag);
 }
 

@@ -6,7 +6,8 @@
 #include "catalog/capture.h"
 
 /* A point's value holds from its time until the next point's, so n intervals are n + 1 points and
- * the last value is not used. NaN is a gap. Times are in trace time, from 0 up, and increase. */
+ * the last value is not used. NaN is a gap. Times are in trace time, from 0 up, and increase;
+ * only the first interval may be empty. */
 typedef struct {
     cb_track track; /* where its name is taken, the source's name is added to its instance */
     CB_LIST(cb_sample) points;

@@ -137,7 +137,9 @@ static bool find_span(const cb_added_track *track, cb_point_span *span) {
     const cb_sample *points = track->points.items;
     *span = (cb_point_span){0};
     for (size_t i = 0; i + 1 < track->points.count; i++) {
-        if (points[i].time_ns < 0 || points[i].time_ns >= points[i + 1].time_ns) {
+        const int64_t length_ns =
+            points[i].time_ns < 0 ? -1 : points[i + 1].time_ns - points[i].time_ns;
+        if (length_ns < 0 || (length_ns == 0 && i > 0)) {
             return false;
         }
         if (isfinite(points[i].value)) {

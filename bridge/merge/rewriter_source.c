@@ -75,7 +75,10 @@ static void write_gpu_samples(cb_source_writer *writer, int64_t time_ns, int32_t
     cb_gpu_packet packet;
     if (cb_gpu_packet_begin(&packet, out, writer->due.count, time_ns,
                             writer->source->stored->sequence, gpu_id)) {
-        while (joins_packet(writer, time_ns, gpu_id)) {
+        /* A track that has two points at this time gets a second packet. */
+        for (const void *last = NULL;
+             joins_packet(writer, time_ns, gpu_id) && writer->due.items[0].item != last;) {
+            last = writer->due.items[0].item;
             packet.end = store_next_point(writer, packet.end);
         }
         cb_gpu_packet_end(&packet, out);

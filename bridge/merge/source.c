@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "bridge/merge/hints.h"
 #include "bridge/report/window.h"
 #include "vendors/generic_csv.h"
 
@@ -22,9 +23,9 @@ static const cb_export_reader *recognize(const cb_read_options *options, const c
         const cb_sniff verdict = reader->sniff(cb_buf_text(head), head->size, options->catalog);
         const bool named = options->vendor != NULL && cb_equal(vendor, options->vendor);
         const bool excluded = options->vendor != NULL && cb_given(vendor) && !named;
-        const int rank = verdict == CB_SNIFF_NO || (excluded && verdict == CB_SNIFF_MAYBE)
-                             ? 0
-                             : 2 * (int)verdict + named;
+        const bool unsure = verdict == CB_SNIFF_MAYBE || reader->plain_table;
+        const int rank =
+            verdict == CB_SNIFF_NO || (excluded && unsure) ? 0 : 2 * (int)verdict + named;
         if (rank > best_rank) {
             best = reader;
             best_rank = rank;
@@ -170,7 +171,7 @@ static bool take_stages(cb_source *source, cb_diag *diag) {
                              (cb_stage_list){gpu.stages.items, gpu.stages.count}, diag);
 }
 
-static bool read_export(cb_source *source, const cb_device_facts *device, cb_diag *diag) {
+static bool read_export(cb_source *source, const cb_hints *device, cb_diag *diag) {
     cb_capture *capture = &source->capture;
     if (!source->reader->read(&source->input, &source->options.read, capture, diag)) {
         return false;
@@ -182,22 +183,37 @@ static bool read_export(cb_source *source, const cb_device_facts *device, cb_dia
     }
     return cb_capture_finish(capture, diag) &&
            cb_source_options_apply(&source->options, capture, diag) &&
-           check_capture_times(source, diag) &&
-           cb_source_map_capture(source, &device->hints, diag) && take_stages(source, diag);
+           check_capture_times(source, diag) && cb_source_map_capture(source, device, diag) &&
+           take_stages(source, diag);
 }
 
-bool cb_source_load(cb_source *source, const cb_device_facts *device, cb_diag *diag) {
+static const cb_origin *find_origin(const cb_manifest *manifest, const char *hash) {
+    for (size_t i = 0; manifest != NULL && i < manifest->sources.count; i++) {
+        if (cb_equal(manifest->sources.items[i].origin.hash, hash)) {
+            return &manifest->sources.items[i].origin;
+        }
+    }
+    return NULL;
+}
+
+bool cb_source_load(cb_source *source, const cb_device_facts *device, const cb_manifest *manifest,
+                    cb_diag *diag) {
     const char *name = source->input.name, *slash = strrchr(name, '/');
     source->origin = (cb_origin){
         .name = slash != NULL ? slash + 1 : name,
         .format = source->reader != NULL ? source->reader->name : CB_TRACE_FORMAT,
         .options = {source->options.given.items, source->options.given.count},
     };
-    if (!hash_content(source, diag) ||
-        (source->reader == NULL && !cb_source_read_trace(source, device, diag))) {
+    if (!hash_content(source, diag)) {
         return false;
     }
-    if (source->reader != NULL && !read_export(source, device, diag)) {
+    source->earlier = find_origin(manifest, source->origin.hash);
+    const cb_hints hints = cb_hints_lay_over(
+        source->earlier != NULL ? &source->earlier->hints : NULL, &device->hints, &source->arena);
+    if (source->reader == NULL && !cb_source_read_trace(source, &hints, device->descriptor, diag)) {
+        return false;
+    }
+    if (source->reader != NULL && !read_export(source, &hints, diag)) {
         return cb_starts_with(diag->message, name) ? false : cb_fail_in(diag, "%s", name);
     }
     cb_source_measure(source);
@@ -211,13 +227,12 @@ bool cb_source_load(cb_source *source, const cb_device_facts *device, cb_diag *d
     return !source->arena.failed || cb_fail_memory(diag);
 }
 
-cb_hints cb_source_trace_hints(const cb_source *source, const cb_device_facts *device) {
+cb_hints cb_source_trace_hints(const cb_source *source, const cb_hints *device) {
     const char *vendor = source->options.read.vendor;
-    if (vendor == NULL ||
-        (device->hints.vendor != NULL && cb_equal(vendor, device->hints.vendor))) {
-        return device->hints;
+    if (vendor == NULL || (device->vendor != NULL && cb_equal(vendor, device->vendor))) {
+        return *device;
     }
-    return (cb_hints){.vendor = vendor, .constants = device->hints.constants};
+    return (cb_hints){.vendor = vendor, .constants = device->constants};
 }
 
 size_t cb_list_tracks(cb_buf *out, const cb_track_set *set, bool unified) {
@@ -239,6 +254,18 @@ size_t cb_list_tracks(cb_buf *out, const cb_track_set *set, bool unified) {
     return count;
 }
 
+/* Each vendor's metrics are neighbours. */
+static void list_vendors(cb_buf *out, const cb_track_set *set) {
+    const char *last = "";
+    for (size_t i = 0; i < set->tracks.count; i++) {
+        const cb_track *track = &set->tracks.items[i].track;
+        if (track->unified && cb_given(track->vendor) && !cb_equal(track->vendor, last)) {
+            cb_buf_join(out, " and ", track->vendor);
+            last = track->vendor;
+        }
+    }
+}
+
 void cb_source_summarize(const cb_source *source, cb_diag *diag) {
     size_t stages = 0;
     for (size_t i = 0; i < source->gpus.count; i++) {
@@ -258,16 +285,16 @@ void cb_source_summarize(const cb_source *source, cb_diag *diag) {
               cb_buf_text(&names),
               cb_format_duration(source->range.end_ns - source->range.start_ns).text);
     cb_buf_clear(&names);
-    const char *vendor = source->origin.hints.vendor;
+    cb_buf vendors = {0};
+    list_vendors(&vendors, &source->set);
     if (cb_list_tracks(&names, &source->set, true) > 0) {
-        cb_inform(diag, "  mapped%s%s: %s", cb_given(vendor) ? " as " : "",
-                  cb_given(vendor) ? vendor : "", cb_buf_text(&names));
+        cb_inform(diag, "  mapped%s%s: %s", vendors.size > 0 ? " as " : "", cb_buf_text(&vendors),
+                  cb_buf_text(&names));
     }
+    cb_buf_free(&vendors);
     cb_buf_clear(&names);
     if (cb_list_tracks(&names, &source->set, false) > 0) {
-        cb_inform(diag, "  kept under their own names, as %s: %s",
-                  cb_given(vendor) ? "no metric follows from them"
-                                   : "the catalog knows none of them",
+        cb_inform(diag, "  kept under their own names, as no metric follows from them: %s",
                   cb_buf_text(&names));
     }
     cb_buf_free(&names);

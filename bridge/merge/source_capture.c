@@ -2,6 +2,7 @@
 #include "bridge/merge/source.h"
 
 #include "base/text.h"
+#include "bridge/merge/hints.h"
 #include "bridge/merge/intervals.h"
 #include "catalog/plan.h"
 
@@ -11,12 +12,13 @@
 
 typedef struct {
     cb_series *series;
-    cb_intervals intervals; /* the source's set owns the points */
+    const char *other_vendor; /* NULL for the export's own */
+    cb_intervals intervals;   /* the source's set owns the points */
     size_t line, cursor;
-    bool amounts;
+    bool amounts, mapped;
 } member;
 
-/* The series of one instance, and what the catalog makes of them. */
+/* The series of one vendor and instance, and what the catalog makes of them. */
 typedef struct {
     cb_source *source;
     const cb_hints *device;
@@ -24,7 +26,7 @@ typedef struct {
     cb_map warned;
     cb_diag *diag;
 
-    const char *instance;
+    const char *instance, *other_vendor;
     member *members;
     cb_spec *specs;
     double *values;
@@ -32,10 +34,16 @@ typedef struct {
     cb_plan plan;
 } mapper;
 
-static int by_instance(const void *a, const void *b) {
-    const cb_series *left = ((const member *)a)->series, *right = ((const member *)b)->series;
-    const int order = strverscmp(left->instance, right->instance);
-    return order != 0 ? order : (left > right) - (left < right);
+static int compare_groups(const member *a, const member *b) {
+    const int order = strcmp(a->other_vendor != NULL ? a->other_vendor : "",
+                             b->other_vendor != NULL ? b->other_vendor : "");
+    return order != 0 ? order : strverscmp(a->series->instance, b->series->instance);
+}
+
+static int by_group(const void *a, const void *b) {
+    const member *left = a, *right = b;
+    const int order = compare_groups(left, right);
+    return order != 0 ? order : (left->series > right->series) - (left->series < right->series);
 }
 
 static bool first_time(mapper *m, const char *text) {
@@ -44,21 +52,38 @@ static bool first_time(mapper *m, const char *text) {
            cb_map_put(&m->warned, text, strlen(text), 0);
 }
 
-/* --device names the GPU only for an export of that GPU's vendor. */
+/* --device names the GPU only for an export that has counters of that GPU's vendor. */
+static bool is_of_device(const mapper *m, const cb_hints *with_device) {
+    if (m->plan.vendor != NULL) {
+        return cb_equal(m->plan.vendor->name, with_device->vendor);
+    }
+    cb_plan trial;
+    cb_diag ignored = {0};
+    bool knows_one = false;
+    if (cb_plan_match(&trial, m->source->options.read.catalog, &m->descriptor, with_device,
+                      &ignored)) {
+        for (size_t i = 0; i < trial.matches.count; i++) {
+            knows_one |= trial.matches.items[i].status == CB_MATCH_FOUND;
+        }
+    }
+    cb_plan_free(&trial);
+    return knows_one;
+}
+
 static bool build_plan(mapper *m) {
     const cb_catalog *catalog = m->source->options.read.catalog;
     cb_hints hints = m->source->origin.hints;
+    hints.vendor = m->other_vendor != NULL ? m->other_vendor : hints.vendor;
     if (!cb_plan_build(&m->plan, catalog, &m->descriptor, &hints, m->diag)) {
         return false;
     }
-    if (m->plan.vendor != NULL && !cb_given(hints.gpu) && cb_given(m->device->gpu) &&
-        cb_given(m->device->vendor) && cb_equal(m->device->vendor, m->plan.vendor->name)) {
-        hints.vendor = m->device->vendor;
-        hints.gpu = m->device->gpu;
-        cb_plan_free(&m->plan);
-        return cb_plan_build(&m->plan, catalog, &m->descriptor, &hints, m->diag);
+    hints.vendor = m->device->vendor;
+    hints.gpu = m->device->gpu;
+    if (!cb_given(hints.vendor) || !is_of_device(m, &hints)) {
+        return true;
     }
-    return true;
+    cb_plan_free(&m->plan);
+    return cb_plan_build(&m->plan, catalog, &m->descriptor, &hints, m->diag);
 }
 
 static bool take_samples(mapper *m, size_t index) {
@@ -153,11 +178,17 @@ static bool add_metric(mapper *m, const cb_binding *binding) {
     cb_track track = cb_metric_track(binding->metric);
     track.instance = cb_join_instances(&set->arena, m->instance, binding->mapping->instance);
     track.vendor = binding->mapping->vendor;
+    if (m->other_vendor != NULL && cb_track_set_has(set, track.base, track.instance)) {
+        track.instance = cb_join_instances(&set->arena, track.instance, track.vendor);
+    }
     track.formula = binding->mapping->formula;
     track.fidelity = binding->mapping->fidelity;
     track.caveat = binding->mapping->caveat;
     if (!cb_track_set_add(set, &track, line, m->diag)) {
         return false;
+    }
+    for (size_t i = 0; i < binding->inputs.count; i++) {
+        m->members[binding->inputs.items[i]].mapped = true;
     }
     warn_of_implausible(m, binding->metric, set->lines.items[line]);
     return true;
@@ -218,6 +249,10 @@ static bool add_counter(mapper *m, size_t index) {
         (match->status == CB_MATCH_FOUND ? cb_inform : cb_warn)(
             m->diag, "%s: '%s': %s", source->input.name, name, match->note);
     }
+    if (m->plan.vendor == NULL && cb_given(match->note) && strstr(match->note, "--vendor") &&
+        first_time(m, match->note)) {
+        cb_inform(m->diag, "%s: '%s': %s", source->input.name, name, match->note);
+    }
     const cb_counter *counter = match->counter;
     const cb_track track = {
         .base = name,
@@ -225,14 +260,14 @@ static bool add_counter(mapper *m, size_t index) {
         .unit = match->unit,
         .description = counter != NULL ? counter->description : m->specs[index].description,
         .vendor = m->plan.vendor != NULL ? m->plan.vendor->name : NULL,
-        .mapped = match->mapped,
+        .mapped = one->mapped,
         .reading = one->amounts ? CB_READING_COUNT : match->reading,
         .on_gpu =
             counter != NULL && vendor_makes_gpus(source->options.read.catalog, counter->vendor),
         .group = source->origin.name,
     };
     return cb_track_set_add(&m->source->set, &track, one->line, m->diag) &&
-           (!one->amounts || match->mapped || add_rate(m, (uint32_t)index, track));
+           (!one->amounts || one->mapped || add_rate(m, (uint32_t)index, track));
 }
 
 /* Its counters are there, and what it lacks is something that the user can say. */
@@ -266,7 +301,9 @@ static bool reads_alike(const cb_spec *a, const cb_spec *b) {
 
 /* Cores, zones and processes mostly have the same counters, and then share one plan. */
 static bool plan_instance(mapper *m, size_t count) {
-    bool alike = count == m->descriptor.specs.count;
+    bool alike =
+        count == m->descriptor.specs.count && m->other_vendor == m->members[0].other_vendor;
+    m->other_vendor = m->members[0].other_vendor;
     for (size_t i = 0; i < count; i++) {
         const cb_series *series = m->members[i].series;
         cb_spec spec = series->spec;
@@ -302,27 +339,15 @@ static bool map_instance(mapper *m, size_t count, cb_hints *learned) {
     }
     if (ok && m->plan.vendor != NULL) {
         warn_of_missing_flags(m);
-        learned->vendor = m->plan.vendor->name;
-        learned->gpu = m->plan.gpu != NULL ? m->plan.gpu->name : learned->gpu;
+        if (m->plan.gpu != NULL || !cb_given(learned->vendor)) {
+            learned->vendor = m->plan.vendor->name;
+            learned->gpu = m->plan.gpu != NULL ? m->plan.gpu->name : NULL;
+        }
     }
     for (size_t i = 0; i < count; i++) {
         free(m->members[i].intervals.estimated.items);
     }
     return ok;
-}
-
-/* The user's constants come last, and so outrank those that the export states. */
-static bool merge_constants(cb_source *source, const cb_hints *device) {
-    cb_hints *hints = &source->origin.hints;
-    *hints = source->capture.hints;
-    const size_t own = hints->constants.count, count = own + device->constants.count;
-    cb_constant_value *all = cb_arena_alloc(&source->arena, count, sizeof *all);
-    for (size_t i = 0; all != NULL && i < count; i++) {
-        all[i] = i < own ? hints->constants.items[i] : device->constants.items[i - own];
-    }
-    hints->constants.items = all;
-    hints->constants.count = all != NULL ? count : 0;
-    return all != NULL;
 }
 
 bool cb_source_map_capture(cb_source *source, const cb_hints *device, cb_diag *diag) {
@@ -333,12 +358,20 @@ bool cb_source_map_capture(cb_source *source, const cb_hints *device, cb_diag *d
                 .diag = diag,
                 .specs = cb_arena_alloc(&source->arena, count, sizeof *m.specs),
                 .values = cb_arena_alloc(&source->arena, count, sizeof *m.values)};
-    if (members == NULL || m.specs == NULL || m.values == NULL ||
-        !merge_constants(source, device)) {
+    const char **vendors = cb_arena_alloc(&source->arena, count, sizeof *vendors);
+    /* The user's constants outrank those that the export states. */
+    const cb_hints constants = {.constants = device->constants};
+    source->origin.hints = cb_hints_lay_over(&source->capture.hints, &constants, &source->arena);
+    if (source->arena.failed) {
         return cb_fail_memory(diag);
     }
+    if (source->reader->plain_table && source->options.read.vendor == NULL &&
+        !cb_source_find_other_vendors(source, vendors, diag)) {
+        return false;
+    }
     for (size_t i = 0; i < count; i++) {
-        members[i].series = &source->capture.series.items[i];
+        members[i] =
+            (member){.series = &source->capture.series.items[i], .other_vendor = vendors[i]};
         m.lone_ns = m.lone_ns > 0 ? m.lone_ns : cb_usual_spacing(members[i].series);
     }
     if (m.lone_ns == 0 && source->samples > 0 && source->capture.period_ns == 0) {
@@ -348,12 +381,11 @@ bool cb_source_map_capture(cb_source *source, const cb_hints *device, cb_diag *d
                 "drawn for %s",
                 source->input.name, cb_format_duration(m.lone_ns).text);
     }
-    qsort(members, count, sizeof *members, by_instance);
+    qsort(members, count, sizeof *members, by_group);
     cb_hints learned = source->origin.hints;
     bool ok = true;
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
-        while (end < count &&
-               cb_equal(members[end].series->instance, members[first].series->instance)) {
+        while (end < count && compare_groups(&members[first], &members[end]) == 0) {
             end++;
         }
         m.members = members + first;

@@ -94,12 +94,12 @@ static void drop_empty_tracks(cb_track_set *set) {
     set->tracks.count = kept;
 }
 
-static bool read_scanned(cb_source *source, const cb_scan *scan, const cb_device_facts *device,
-                         cb_diag *diag) {
+static bool read_scanned(cb_source *source, const cb_scan *scan, const cb_hints *device,
+                         const cb_descriptor *fallback, cb_diag *diag) {
     const cb_hints hints = source->origin.hints = cb_source_trace_hints(source, device);
     const cb_normalize_options options = {.catalog = source->options.read.catalog,
                                           .hints = &hints,
-                                          .fallback = device->descriptor,
+                                          .fallback = fallback,
                                           .vendor_tracks = CB_VENDOR_TRACKS_ALL};
     trace_sink into = {source, {.on_stage = keep_stage, .user = source}};
     const cb_row_sink sink = {keep_row, feed_stages, &into};
@@ -129,10 +129,11 @@ bool cb_wall_offset(const cb_scan *scan, int64_t *offset_ns) {
            !__builtin_sub_overflow(trace_ns, CB_MAX_SOURCE_TIME_NS, offset_ns);
 }
 
-bool cb_source_read_trace(cb_source *source, const cb_device_facts *device, cb_diag *diag) {
+bool cb_source_read_trace(cb_source *source, const cb_hints *device, const cb_descriptor *fallback,
+                          cb_diag *diag) {
     cb_scan scan = {0};
     const bool ok = cb_scan_trace(&scan, &source->input, NULL, NULL, diag) &&
-                    read_scanned(source, &scan, device, diag);
+                    read_scanned(source, &scan, device, fallback, diag);
     if (ok) {
         /* One that cbridge made from an export alone has only that export's clock. */
         const bool recorded = scan.original.known || scan.file.clocks.snapshots > 0;

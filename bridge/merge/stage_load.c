@@ -73,16 +73,6 @@ static void sweep_add(sweep *all, size_t index, int64_t start_ns, int64_t durati
     occupy(&all->lanes[ANY_STAGE], start_ns, start_ns + duration_ns);
 }
 
-static bool has_track(const cb_track_set *set, const char *base, const char *instance) {
-    for (size_t i = 0; i < set->tracks.count; i++) {
-        const cb_track *track = &set->tracks.items[i].track;
-        if (cb_equal(track->base, base) && cb_equal(track->instance, instance)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool add_lane(cb_track_set *set, const cb_stage_context *context, const sweep *all,
                      size_t index, const char *instance, cb_diag *diag) {
     const bool any = index == ANY_STAGE;
@@ -101,8 +91,8 @@ static bool add_lane(cb_track_set *set, const cb_stage_context *context, const s
     }
     cb_track track = cb_metric_track(metric);
     const char *label = !any ? cb_stage_class_name((cb_stage_class)index)
-                        : has_track(set, metric->name, instance) ? CB_STAGE_SOURCE
-                                                                 : "";
+                        : cb_track_set_has(set, metric->name, instance) ? CB_STAGE_SOURCE
+                                                                        : "";
     track.instance = cb_join_instances(&set->arena, instance, label);
     track.vendor = context->vendor;
     track.gpu_id = all->gpu_id;

@@ -27,6 +27,16 @@ bool cb_track_set_add(cb_track_set *set, const cb_track *track, size_t line, cb_
            cb_fail_memory(diag);
 }
 
+bool cb_track_set_has(const cb_track_set *set, const char *base, const char *instance) {
+    for (size_t i = 0; i < set->tracks.count; i++) {
+        const cb_track *track = &set->tracks.items[i].track;
+        if (cb_equal(track->base, base) && cb_equal(track->instance, instance)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void cb_track_set_free(cb_track_set *set) {
     for (size_t i = 0; i < set->lines.count; i++) {
         free(set->lines.items[i].items);

@@ -25,6 +25,7 @@ typedef struct {
 bool cb_track_set_add_line(cb_track_set *set, cb_points points, cb_diag *diag);
 /* Copies the texts, which may be NULL, and names the track after its base and instance. */
 bool cb_track_set_add(cb_track_set *set, const cb_track *track, size_t line, cb_diag *diag);
+bool cb_track_set_has(const cb_track_set *set, const char *base, const char *instance);
 void cb_track_set_free(cb_track_set *set);
 
 /* What a metric's track has in common, whatever its source. */

@@ -100,7 +100,41 @@ PY
     contains "$output" "6s to 6.3s"
     contains "$output" "1000s to 1002s"
     py <<<'snapdragon("gpu.csv", WALL, S, [1, 2])'
-    refuses 1 "put --align clock:realtime before it" merge trace.pftrace gpu.csv --align offset:995s dsp.txt -o out.pftrace
+    refuses 1 "put --align clock:realtime before it" merge trace.pftrace gpu.csv --align offset:995s -o out.pftrace
+}
+
+@test "an --align for all spares an export that only its own clock puts in the trace" {
+    py <<<'snapdragon("gpu.csv", WALL + 250 * MS, 100 * MS, [1, 2], "% Vertex Fetch Stall")'
+    run -0 "$CBRIDGE" merge trace.pftrace gpu.csv --align offset:995s dsp.txt -o out.pftrace
+    contains "$output" "so its own clock is used"
+    [ "$(times_of gpu.vertex.fetch.stall)" = "1000250000000 1000350000000" ]
+    [ "$(times_of dsp.utilization)" = "1000000000000 1000100000000 1000200000000" ]
+
+    run -0 "$CBRIDGE" merge trace.pftrace gpu.csv --align start dsp.txt -o out.pftrace
+    contains "$output" "250ms earlier than its own clock does"
+    [ "$(times_of gpu.vertex.fetch.stall)" = "1000000000000 1000100000000" ]
+}
+
+@test "exports on one timer that start apart are told the offset that keeps them in step" {
+    py <<<'qprof("ddr.txt", 5100 * MS, 100 * MS, ddr=[1, 2])'
+    run -0 "$CBRIDGE" merge trace.pftrace --align start dsp.txt ddr.txt -o out.pftrace
+    contains "$output" "--align offset:995s keeps them in step"
+    run -0 "$CBRIDGE" merge trace.pftrace --align offset:995s dsp.txt ddr.txt -o out.pftrace
+    [[ $output != *warning* ]]
+    [ "$(times_of ddr.throughput)" = "1000100000000 1000200000000" ]
+}
+
+@test "merging again keeps the alignment or the constants that it does not correct" {
+    printf '%s\n' 'Index (s),Mali External Bus Beats:Read beats' 2.00,1000 2.01,3000 >mali.csv
+    "$CBRIDGE" merge trace.pftrace mali.csv --align marker:go --device mali-g78 --const mali.bus_bytes=16 \
+        --no-normalize -o first.pftrace
+    "$CBRIDGE" merge first.pftrace mali.csv --const mali.bus_bytes=32 -o out.pftrace
+    [ "$(times_of gpu.memory.read.throughput 1,5)" = "1000700000000,3200000 1000710000000,9600000" ]
+    "$CBRIDGE" merge first.pftrace mali.csv --align offset:999s -o out.pftrace
+    [ "$(times_of gpu.memory.read.throughput 1,5)" = "1001000000000,1600000 1001010000000,4800000" ]
+    "$CBRIDGE" merge out.pftrace mali.csv -o again.pftrace
+    cmp out.pftrace again.pftrace
+    py <<<'assert manifest("again.pftrace")["sources"][-1]["gpu"].lower() == "mali-g78"'
 }
 
 @test "signal lands within one export sample on noisy data, asked for or not" {

@@ -51,7 +51,7 @@ PY
     run -0 --separate-stderr "$CBRIDGE" export trace.pftrace --window 150ms..220ms
     [ "$(cut -d, -f1,2,5 <<<"$output" | tail -n +2 | xargs)" = \
         "1000150000000,50000000,20.5 1000200000000,20000000,30" ]
-    printf '%s\n' 'time (s),jobs' 0,100 1,200 >jobs.csv
+    printf '%s\n' 'time (s),jobs' 0,100 1,200 2,300 >jobs.csv
     run -0 --separate-stderr "$CBRIDGE" export jobs.csv --reading jobs=count --stamp start --window 1s..1.25s
     [ "$(cut -d, -f3,5 <<<"$output" | tail -n +2 | paste -sd'|')" = "jobs,50|jobs per second,200" ]
     refuses 1 "outside" export trace.pftrace --window 9s..10s
@@ -87,4 +87,52 @@ PY
     py <<<'trace("bare.pftrace", instants("go", 0, S))'
     refuses 1 "has no GPU counters" export bare.pftrace -o out.pftrace
     refuses 2 "csv|jsonl" export trace.pftrace --format xml
+}
+
+# rows FILE ARGUMENT...: the start in ms, metric, instance, value and vendor of each row.
+rows() {
+    "$CBRIDGE" export -q "$@" | tail -n +2 | cut -d, -f1,3-5,7 | sed 's/000000,/,/' | xargs -d'\n'
+}
+
+@test "a table that mixes vendors gives the metrics of each" {
+    printf '%s\n' 'time_ms,GPU % Utilization,Renderer active,GPU active cycles,Fan' \
+        200,10,5,1000,1 300,11,6,3000,2 400,12,7,5000,3 >mixed.csv
+    run -0 rows mixed.csv --input-format csv --window 100ms..200ms
+    contains "$output" "200,gpu.utilization,,11,adreno"
+    contains "$output" "200,gpu.queue.fragment.busy,,6,powervr"
+    contains "$output" "200,gpu.cycle.rate,,30000,mali"
+    contains "$output" "200,Fan,,2,"
+    run -0 --separate-stderr rows mixed.csv --vendor adreno --metrics 'gpu.*'
+    [ "$output" = "100,gpu.utilization,,10,adreno 200,gpu.utilization,,11,adreno 300,gpu.utilization,,12,adreno" ]
+}
+
+@test "two vendors' values of one metric are told apart" {
+    printf '%s\n' 'time_ms,Clocks / Second,% Shaders Busy,GPU active cycles' 200,7,1,1 300,7,1,1 400,7,1,1 >mixed.csv
+    run -0 rows mixed.csv --metrics gpu.cycle.rate --window 0ms..100ms
+    [ "$output" = "100,gpu.cycle.rate,,7,adreno 100,gpu.cycle.rate,mali,10,mali" ]
+}
+
+@test "one known name among many asks for --vendor or --device, and either maps it" {
+    printf '%s\n' 'time_ms,GPU % Utilization,a,b,c,d' 200,10,1,1,1,1 300,11,1,1,1,1 >rig.csv
+    run -0 "$CBRIDGE" export rig.csv
+    contains "$output" "adreno has a counter of this name"
+    for flag in --vendor=adreno --device=adreno-660; do
+        run -0 --separate-stderr rows rig.csv "$flag" --metrics 'gpu.*'
+        [ "$output" = "100,gpu.utilization,,10,adreno 200,gpu.utilization,,11,adreno" ]
+    done
+}
+
+@test "a count gives no rate over a length that is only assumed, and is still written" {
+    printf '%s\n' 'time_ms,GPU active cycles' 200,1000 >one.csv
+    run -0 --separate-stderr rows one.csv
+    [ "$output" = "199,GPU active cycles,,1000,mali" ]
+    printf '%s\n' 'time_ms,GPU active cycles' 200,1000 300,3000 >two.csv
+    run -0 --separate-stderr rows two.csv
+    [ "$output" = "200,gpu.cycle.rate,,30000,mali" ]
+}
+
+@test "a table of GPU and DSP counters needs no flag" {
+    printf '%s\n' 'time_ms,GPU % Utilization,QDSP Clock (MHz)' 200,10,800 300,11,900 >soc.csv
+    run -0 --separate-stderr rows soc.csv --window 0ms..100ms
+    [ "$output" = "100,dsp.clock.frequency,,800000000,qcom_dsp 100,gpu.utilization,,10,adreno" ]
 }

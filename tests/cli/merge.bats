@@ -238,12 +238,50 @@ PY
     py <<<'Shown("out.pftrace").holds("dsp.utilization [adsp]", 5 * S, 100 * MS, [10, 20, 30])'
 }
 
-@test "an export whose first sample ends at zero is moved, and loses nothing" {
+@test "an export that starts at zero keeps its times and its first value" {
     need_shared
-    printf '%s\n' 'time (ms),load' 0,1 10,2 >zero.csv
+    printf '%s\n' 'time (ms),load,GPU % Utilization' 0,1,5 10,2,6 30,3,7 >zero.csv
     run -0 "$CBRIDGE" normalize zero.csv -o out.pftrace
-    contains "$output" "10ms was added to every time"
+    contains "$output" "--stamp start"
+    py <<'PY'
+shown = Shown("out.pftrace")
+shown.has_points("load", [(0, 1), (0, 2), (10 * MS, 3), (30 * MS, 0)])
+shown.has_points("gpu.utilization", [(0, 5), (0, 6), (10 * MS, 7), (30 * MS, 0)])
+PY
+    run -0 --separate-stderr "$CBRIDGE" export out.pftrace
+    [ "$(tail -n +2 <<<"$output" | cut -d, -f1,3,5 | sort | xargs)" = \
+        "0,gpu.utilization,6 0,load,2 10000000,gpu.utilization,7 10000000,load,3" ]
+
+    printf '%s\n' 'time (ms),load' 4,1 14,2 >early.csv
+    "$CBRIDGE" normalize early.csv -o out.pftrace
+    py <<<'Shown("out.pftrace").has_points("load", [(0, 1), (4 * MS, 2), (14 * MS, 0)])'
+}
+
+@test "an export with whole samples before zero is moved, and loses nothing" {
+    need_shared
+    printf '%s\n' 'time (ms),load' -10,1 0,2 >before.csv
+    run -0 "$CBRIDGE" normalize before.csv -o out.pftrace
+    contains "$output" "20ms was added to every time"
     py <<<'Shown("out.pftrace").holds("load", 0, 10 * MS, [1, 2])'
+}
+
+@test "--device of another vendor serves the export, and leaves the trace's counters mapped" {
+    need_shared
+    printf '%s\n' 'Index (s),Mali External Bus Beats:Read beats' 0.00,1000 0.01,3000 >mali.csv
+    run -0 "$CBRIDGE" merge trace.pftrace mali.csv --align start --device mali-g78 \
+        --const mali.bus_bytes=16 -o out.pftrace
+    contains "$output" "its counters are adreno's, not mali's"
+    py <<'PY'
+shown = Shown("out.pftrace")
+shown.holds("gpu.utilization", T0, 100 * MS, [50] * 20)
+shown.holds("gpu.memory.read.throughput", T0, 10 * MS, [1.6e6, 4.8e6])
+PY
+}
+
+@test "a trace with one sample says why its metric has no value" {
+    py <<<'trace("short.pftrace", counter([]))'
+    run -0 "$CBRIDGE" normalize short.pftrace -o out.pftrace
+    contains "$output" "no value for gpu.utilization: a counter's first sample only opens its track"
 }
 
 @test "compressed, cut-off and nameless traces take a merge, on either side" {
@@ -391,7 +429,7 @@ PY
     refuses 1 "empty" merge trace.pftrace void -o out.pftrace
     refuses 1 "empty" normalize void -o out.pftrace
     refuses 1 "prose.txt: not a Perfetto trace, nor an export" normalize prose.txt -o out.pftrace
-    refuses 1 "dsp.txt" merge dsp.txt trace.pftrace -o out.pftrace
+    refuses 1 "Name the trace before" merge dsp.txt trace.pftrace -o out.pftrace
     refuses 1 "header.csv" normalize header.csv -o out.pftrace
     refuses 1 "over a year" normalize ages.csv -o out.pftrace
     refuses 1 "none of its counters" normalize dsp.txt --unit nothing=Hz -o out.pftrace
