@@ -5,6 +5,7 @@
 #include "bridge/merge/normalizer.h"
 #include "bridge/merge/sample_table.h"
 #include "bridge/merge/source.h"
+#include "bridge/merge/track_names.h"
 #include "catalog/lookup.h"
 
 #include <inttypes.h>
@@ -137,8 +138,7 @@ static void label_stage_activity(job *run) {
         cb_track *track = &run->source.set.tracks.items[t].track;
         for (size_t i = 0; i < run->streamed.count; i++) {
             if (cb_equal(run->streamed.items[i].track.name, track->name)) {
-                track->instance = cb_join_instances(&run->arena, track->instance, CB_STAGE_SOURCE);
-                track->name = cb_arena_printf(&run->arena, "%s [%s]", track->base, track->instance);
+                cb_track_qualify(track, CB_STAGE_SOURCE, &run->arena);
             }
         }
     }
@@ -187,8 +187,7 @@ static bool open_files(job *run) {
         return cb_fail_usage(run->diag, "export writes csv or jsonl");
     }
     if (!cb_window_parse(options->window, &run->window_spec, run->diag) ||
-        !cb_source_open(&run->source, options->input, run->catalog, run->diag) ||
-        !cb_source_refuse_label(&run->source, run->diag) ||
+        !cb_source_open_alone(&run->source, options->input, run->catalog, run->diag) ||
         !cb_device_facts_load(&run->device, run->catalog, &options->device, run->diag)) {
         return false;
     }

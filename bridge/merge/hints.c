@@ -1,6 +1,7 @@
 #include "bridge/merge/hints.h"
 
 #include "base/text.h"
+#include "catalog/plan.h"
 
 static const char *either(const char *first, const char *second) {
     return cb_given(first) ? first : second;
@@ -41,4 +42,19 @@ cb_hints cb_hints_lay_over(const cb_hints *earlier, const cb_hints *given, cb_ar
     add_constants(&hints, values, earlier);
     add_constants(&hints, values, given);
     return hints;
+}
+
+cb_hints_trial cb_hints_try(const cb_catalog *catalog, const cb_descriptor *descriptor,
+                            const cb_hints *hints) {
+    cb_hints_trial trial = {0};
+    cb_plan plan;
+    cb_diag ignored = {0};
+    if (cb_plan_match(&plan, catalog, descriptor, hints, &ignored)) {
+        trial.vendor = plan.vendor;
+        for (size_t i = 0; i < plan.matches.count; i++) {
+            trial.known += plan.matches.items[i].status != CB_MATCH_UNKNOWN;
+        }
+    }
+    cb_plan_free(&plan);
+    return trial;
 }

@@ -133,8 +133,7 @@ static bool normalize_export(job *run, cb_source *source) {
 
 static bool normalize(job *run, const cbridge_normalize_options *options) {
     cb_source *input = &run->trace;
-    if (!cb_source_open(input, options->input, run->catalog, run->diag) ||
-        !cb_source_refuse_label(input, run->diag) ||
+    if (!cb_source_open_alone(input, options->input, run->catalog, run->diag) ||
         !cb_device_facts_load(&run->device, run->catalog, &options->device, run->diag)) {
         return false;
     }

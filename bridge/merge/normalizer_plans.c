@@ -6,35 +6,21 @@
 
 #include <stdlib.h>
 
-static size_t count_known(const cb_catalog *catalog, const cb_descriptor *descriptor,
-                          const cb_hints *hints, const cb_vendor_info **vendor) {
-    cb_plan plan;
-    cb_diag ignored = {0}; /* building the real plan meets the same fault */
-    size_t known = 0;
-    if (cb_plan_match(&plan, catalog, descriptor, hints, &ignored)) {
-        for (size_t i = 0; i < plan.matches.count; i++) {
-            known += plan.matches.items[i].status != CB_MATCH_UNKNOWN;
-        }
-    }
-    *vendor = plan.vendor;
-    cb_plan_free(&plan);
-    return known;
-}
-
 /* The vendor that the trace's own descriptors show, where that is clearly not the given one. In a
  * merge, --device may be meant for an export alone. */
 static const cb_vendor_info *find_true_vendor(const cb_normalizer *self, const cb_hints *given) {
     const cb_catalog *catalog = self->options.catalog;
     const cb_hints own = {.source_name = self->scan->source_name};
-    const cb_vendor_info *shown = NULL, *unused = NULL;
+    cb_hints_trial shown = {0};
     for (size_t i = 0; cb_given(given->vendor) && i < self->scan->gpus.count; i++) {
         const cb_descriptor *descriptor = &self->scan->gpus.items[i].descriptor;
-        if (count_known(catalog, descriptor, &own, &shown) <=
-            2 * count_known(catalog, descriptor, given, &unused)) {
+        shown = cb_hints_try(catalog, descriptor, &own);
+        if (shown.known <= 2 * cb_hints_try(catalog, descriptor, given).known) {
             return NULL;
         }
     }
-    return shown != NULL && !cb_equal(shown->name, given->vendor) ? shown : NULL;
+    return shown.vendor != NULL && !cb_equal(shown.vendor->name, given->vendor) ? shown.vendor
+                                                                                : NULL;
 }
 
 static bool combine_hints(cb_normalizer *self) {

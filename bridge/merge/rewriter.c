@@ -211,8 +211,7 @@ static cb_rewrite_result summarize(const rewriter *self, cb_diag *diag) {
     const cb_rewrite_layout *layout = &self->layout;
     const cb_scan *scan = self->request->scan;
     cb_rewrite_result result = {
-        .normalized_tracks = layout->normalized != NULL ? layout->normalized->tracks.count : 0,
-        .replaced_sources = layout->replaced};
+        .normalized_tracks = layout->normalized != NULL ? layout->normalized->tracks.count : 0};
     if (layout->normalizer != NULL) {
         cb_normalizer_summarize(layout->normalizer, diag);
     }

@@ -33,7 +33,6 @@ typedef struct {
 typedef struct {
     size_t normalized_tracks;
     size_t added_tracks, added_stages; /* from `sources` */
-    size_t replaced_sources;
 } cb_rewrite_result;
 
 /* Writes to an open output, which the caller commits or discards. Notes the normalizer's summary,

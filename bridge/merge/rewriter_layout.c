@@ -229,7 +229,6 @@ static bool plan(planner *self, cb_diag *diag) {
     for (size_t i = 0; i < old->sources.count; i++) {
         const cb_stored_source *source = &old->sources.items[i];
         layout->kept[i] = !is_replaced(request, source);
-        layout->replaced += !layout->kept[i] && !source->normalized;
         if (layout->kept[i]) {
             reserve_source(self, source);
         }

@@ -24,7 +24,6 @@ typedef struct {
     cb_normalizer *normalizer;
     const cb_stored_source *normalized; /* NULL unless it is written anew */
     CB_LIST(cb_new_source) sources;
-    size_t replaced;
     cb_arena arena;
 } cb_rewrite_layout;
 

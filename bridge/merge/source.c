@@ -76,10 +76,12 @@ bool cb_source_open(cb_source *source, const cbridge_source *spec, const cb_cata
            cb_input_open(&source->input, spec->path, diag) && choose_reader(source, diag);
 }
 
-bool cb_source_refuse_label(const cb_source *source, cb_diag *diag) {
-    return source->reader != NULL || !cb_given(source->options.read.instance) ||
-           cb_fail_usage(diag, "%s is a Perfetto trace, which --instance labels only in a merge",
-                         source->input.name);
+bool cb_source_open_alone(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
+                          cb_diag *diag) {
+    return cb_source_open(source, spec, catalog, diag) &&
+           (source->reader != NULL || !cb_given(spec->instance) ||
+            cb_fail_usage(diag, "%s is a Perfetto trace, which --instance labels only in a merge",
+                          source->input.name));
 }
 
 /* It only has to tell a user's files apart, and must cost little beside reading them. */
@@ -260,7 +262,7 @@ static void list_vendors(cb_buf *out, const cb_track_set *set) {
     for (size_t i = 0; i < set->tracks.count; i++) {
         const cb_track *track = &set->tracks.items[i].track;
         if (track->unified && cb_given(track->vendor) && !cb_equal(track->vendor, last)) {
-            cb_buf_join(out, " and ", track->vendor);
+            cb_buf_join(out, ", ", track->vendor);
             last = track->vendor;
         }
     }

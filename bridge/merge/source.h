@@ -37,7 +37,8 @@ typedef struct {
 bool cb_source_open(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
                     cb_diag *diag);
 /* For a command with one input: refuses --instance on a trace, whose tracks keep their names. */
-bool cb_source_refuse_label(const cb_source *source, cb_diag *diag);
+bool cb_source_open_alone(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
+                          cb_diag *diag);
 /* Reads it all. Warns of skipped rows, missing flags and implausible values. `manifest` is that of
  * the trace which it goes into, or NULL, and must outlive the source's use. */
 bool cb_source_load(cb_source *source, const cb_device_facts *device, const cb_manifest *manifest,

@@ -57,17 +57,7 @@ static bool is_of_device(const mapper *m, const cb_hints *with_device) {
     if (m->plan.vendor != NULL) {
         return cb_equal(m->plan.vendor->name, with_device->vendor);
     }
-    cb_plan trial;
-    cb_diag ignored = {0};
-    bool knows_one = false;
-    if (cb_plan_match(&trial, m->source->options.read.catalog, &m->descriptor, with_device,
-                      &ignored)) {
-        for (size_t i = 0; i < trial.matches.count; i++) {
-            knows_one |= trial.matches.items[i].status == CB_MATCH_FOUND;
-        }
-    }
-    cb_plan_free(&trial);
-    return knows_one;
+    return cb_hints_try(m->source->options.read.catalog, &m->descriptor, with_device).known > 0;
 }
 
 static bool build_plan(mapper *m) {
@@ -234,6 +224,16 @@ static bool add_rate(mapper *m, uint32_t index, cb_track track) {
             cb_track_set_add(set, &track, set->lines.count - 1, m->diag));
 }
 
+/* An unknown name needs no note, unless a flag would make it known. */
+static void tell_match(mapper *m, const cb_match *match, const char *name) {
+    const bool unknown = match->status == CB_MATCH_UNKNOWN;
+    if (cb_given(match->note) && (!unknown || strstr(match->note, "--vendor") != NULL) &&
+        first_time(m, unknown ? match->note : name)) {
+        (unknown || match->status == CB_MATCH_FOUND ? cb_inform : cb_warn)(
+            m->diag, "%s: '%s': %s", m->source->input.name, name, match->note);
+    }
+}
+
 static bool add_counter(mapper *m, size_t index) {
     const cb_match *match = &m->plan.matches.items[index];
     const member *one = &m->members[index];
@@ -245,14 +245,7 @@ static bool add_counter(mapper *m, size_t index) {
         }
         return true;
     }
-    if (match->status != CB_MATCH_UNKNOWN && cb_given(match->note) && first_time(m, name)) {
-        (match->status == CB_MATCH_FOUND ? cb_inform : cb_warn)(
-            m->diag, "%s: '%s': %s", source->input.name, name, match->note);
-    }
-    if (m->plan.vendor == NULL && cb_given(match->note) && strstr(match->note, "--vendor") &&
-        first_time(m, match->note)) {
-        cb_inform(m->diag, "%s: '%s': %s", source->input.name, name, match->note);
-    }
+    tell_match(m, match, name);
     const cb_counter *counter = match->counter;
     const cb_track track = {
         .base = name,

@@ -32,7 +32,7 @@ void cb_names_reserve(cb_track_names *names, int32_t gpu_id, const char *name) {
     use_name(names, gpu_id, name);
 }
 
-static void set_name(cb_track *track, cb_arena *arena) {
+void cb_track_name(cb_track *track, cb_arena *arena) {
     track->name = cb_given(track->instance)
                       ? cb_arena_printf(arena, "%s [%s]", track->base, track->instance)
                       : track->base;
@@ -42,18 +42,18 @@ void cb_track_qualify(cb_track *track, const char *word, cb_arena *arena) {
     track->instance = cb_given(track->instance)
                           ? cb_arena_printf(arena, "%s, %s", track->instance, word)
                           : cb_arena_text(arena, word);
-    set_name(track, arena);
+    cb_track_name(track, arena);
 }
 
 bool cb_names_claim(cb_track_names *names, int32_t gpu_id, cb_track *track, const char *qualifier) {
-    set_name(track, names->arena);
+    cb_track_name(track, names->arena);
     if (use_name(names, gpu_id, track->name) == 1) {
         return false;
     }
     cb_track_qualify(track, qualifier, names->arena);
     for (size_t uses; !names->arena->failed && (uses = use_name(names, gpu_id, track->name)) > 1;) {
         track->instance = cb_arena_printf(names->arena, "%s %zu", track->instance, uses);
-        set_name(track, names->arena);
+        cb_track_name(track, names->arena);
     }
     return true;
 }

@@ -15,6 +15,8 @@ typedef struct {
 
 bool cb_names_have(cb_track_names *names, int32_t gpu_id, const char *name);
 void cb_names_reserve(cb_track_names *names, int32_t gpu_id, const char *name);
+/* Sets its name from its base and instance. */
+void cb_track_name(cb_track *track, cb_arena *arena);
 /* Adds `word` to the track's instance, and sets its name. */
 void cb_track_qualify(cb_track *track, const char *word, cb_arena *arena);
 /* Names the track. Where its name is taken, adds `qualifier` to its instance and is true. */

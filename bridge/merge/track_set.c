@@ -1,6 +1,7 @@
 #include "bridge/merge/track_set.h"
 
 #include "base/text.h"
+#include "bridge/merge/track_names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,9 +21,7 @@ bool cb_track_set_add(cb_track_set *set, const cb_track *track, size_t line, cb_
     for (size_t i = 0; i < CB_COUNT_OF(texts); i++) {
         *texts[i] = cb_given(*texts[i]) ? cb_arena_text(&set->arena, *texts[i]) : "";
     }
-    copy.name = cb_given(copy.instance)
-                    ? cb_arena_printf(&set->arena, "%s [%s]", copy.base, copy.instance)
-                    : copy.base;
+    cb_track_name(&copy, &set->arena);
     return (CB_PUSH(set->tracks, (cb_held_track){copy, line}) && !set->arena.failed) ||
            cb_fail_memory(diag);
 }
