@@ -17,7 +17,8 @@ typedef struct {
     const cb_hints *hints;         /* may be NULL; laid over those in the trace's manifest */
     const cb_descriptor *fallback; /* may be NULL; names samples whose descriptor was lost */
     cb_vendor_tracks vendor_tracks;
-    bool drop_implausible; /* a value outside its metric's range becomes NaN; counted either way */
+    bool drop_implausible;  /* a value outside its metric's range becomes NaN; counted either way */
+    bool sink_checks_range; /* values are passed on, in range or not, and none is counted */
 } cb_normalize_options;
 
 typedef struct {

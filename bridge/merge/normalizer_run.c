@@ -60,22 +60,36 @@ static double judge_value(cb_normalizer *normalizer, size_t track, double value)
     return normalizer->options.drop_implausible ? NAN : value;
 }
 
-static bool emit_row(run *self, cb_lane *lane, int64_t start_ns, int64_t end_ns, cb_diag *diag) {
-    const cb_track_rule *rules = self->normalizer->rules.items;
-    const double interval_s = (double)(end_ns - start_ns) / 1e9, *values = self->values;
+/* Inlined, so that each value of `checked` gets a loop of its own. */
+__attribute__((always_inline)) static inline void compute_row(run *self, const cb_lane *lane,
+                                                              double interval_s, bool checked) {
+    cb_track_rule *rule = &self->normalizer->rules.items[lane->first];
+    const double *values = self->values;
     double *results = self->results;
-#pragma GCC unroll 2
-    for (size_t i = lane->first, end = i + lane->count; i < end; i++) {
-        const cb_track_rule *rule = &rules[i];
-        const double value = __builtin_expect(rule->program == NULL, 1)
-                                 ? values[rule->slot] * rule->factor
-                                 : cb_program_run(rule->program, values + rule->slot, interval_s);
-        results[i] = __builtin_expect(value >= rule->min && value <= rule->max, 1)
+#pragma GCC unroll 4
+    for (size_t i = lane->first, end = i + lane->count; i < end; i++, rule++) {
+        double value = 0;
+        if (__builtin_expect(rule->program == NULL, 1)) {
+            value = values[rule->slot] * rule->factor;
+        } else {
+            value = cb_program_run(rule->program, values + rule->slot, interval_s);
+            rule->missing += !checked && isnan(value);
+        }
+        results[i] = !checked || __builtin_expect(value >= rule->min && value <= rule->max, 1)
                          ? value
                          : judge_value(self->normalizer, i, value);
     }
+}
+
+static bool emit_row(run *self, cb_lane *lane, int64_t start_ns, int64_t end_ns, cb_diag *diag) {
+    const double interval_s = (double)(end_ns - start_ns) / 1e9;
+    if (self->normalizer->options.sink_checks_range) {
+        compute_row(self, lane, interval_s, false);
+    } else {
+        compute_row(self, lane, interval_s, true);
+    }
     lane->rows++;
-    const cb_row row = {start_ns, end_ns, lane->first, lane->count, results + lane->first};
+    const cb_row row = {start_ns, end_ns, lane->first, lane->count, self->results + lane->first};
     return self->sink->on_row(self->sink->user, &row, diag);
 }
 

@@ -127,6 +127,9 @@ static void put_change(cb_document *doc, const cJSON *comparison, const cJSON *c
         cb_member_number(change, "after_runs") < cb_member_number(comparison, "after_runs")) {
         cb_buf_join(&notes, ", ", "not in every run");
     }
+    if (cb_member_true(change, "unreliable")) {
+        cb_buf_join(&notes, ", ", "many impossible values");
+    }
     if (cb_member_number(change, "coverage") < 0.9) {
         cb_buf_join(&notes, ", ", "covers ");
         cb_buf_printf(&notes, "%.0f%%", cb_member_number(change, "coverage") * 100);

@@ -126,6 +126,7 @@ typedef struct {
     const cb_quantity *of[CB_GROUPS]; /* NULL where the group has no value */
     cb_runs runs[CB_GROUPS];
     double coverage;
+    bool unreliable;
 } change;
 
 static void put_group(const change *one, cb_group group, cJSON *json) {
@@ -144,7 +145,9 @@ static void put_group(const change *one, cb_group group, cJSON *json) {
 
 static void put_change(const comparer *all, const change *one, cJSON *json) {
     const cb_runs before = one->runs[CB_BEFORE], after = one->runs[CB_AFTER];
-    const double step = before.count > 0 && after.count > 0 ? after.mean - before.mean : NAN;
+    const double exact = before.count > 0 && after.count > 0 ? after.mean - before.mean : NAN;
+    /* Rounding must not make a change of equal runs, whose interval has no width. */
+    const double step = fabs(exact) <= fabs(before.mean) * 1e-12 ? 0 : exact;
     const double margin =
         cb_welch_margin(before, after, cb_threshold_value(all->catalog, "compare.confidence"));
     const double percent = 100 / fabs(before.mean);
@@ -159,6 +162,7 @@ static void put_change(const comparer *all, const change *one, cJSON *json) {
     cb_json_add_number(json, "ci_low_percent", (step - margin) * percent);
     cb_json_add_number(json, "ci_high_percent", (step + margin) * percent);
     cb_json_add_number(json, "coverage", one->coverage);
+    cJSON_AddBoolToObject(json, "unreliable", one->unreliable);
 }
 
 typedef struct {
@@ -181,6 +185,7 @@ static bool add_quantity(change_table *table, const cb_quantity *quantity, cb_gr
     if (cb_equal(one->first->unit, quantity->unit)) {
         one->of[group] = quantity;
         one->coverage = fmin(one->coverage, quantity->coverage);
+        one->unreliable |= quantity->unreliable;
         cb_runs_add(&one->runs[group], quantity->value);
     }
     return true;

@@ -3,6 +3,7 @@
 #include "bridge/report/sections.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { CLUES_PER_KIND = 4 };
@@ -69,12 +70,19 @@ static void cite(const grader *judge, conclusion made, cb_clue_kind kind) {
 
 static void cite_frame(grader *judge, conclusion made) {
     const cJSON *frame = cb_member(judge->study->json, "judged_frame");
-    cb_json_append_text(
-        made.evidence,
-        SAY(judge, "frame %" PRId64 " of %s took %s of a %s budget: %s", judge->log->frame.token,
-            cb_study_process(judge->study, judge->log->frame.pid),
-            cb_show_member(frame, "duration_ms", "ms").text,
-            cb_show_member(frame, "budget_ms", "ms").text, cb_json_text(frame, "jank_type")));
+    const double late_ms = cb_member_number(frame, "late_ms");
+    const char *took = cb_member_number(frame, "duration_ms") > 0
+                           ? SAY(judge, "took %s", cb_show_member(frame, "duration_ms", "ms").text)
+                           : "did not end in the trace";
+    const char *ending =
+        isnan(late_ms) ? ""
+                       : SAY(judge, " of a %s budget, and ended %s %s its deadline",
+                             cb_show_member(frame, "budget_ms", "ms").text,
+                             cb_show(fabs(late_ms), "ms").text, late_ms > 0 ? "after" : "before");
+    cb_json_append_text(made.evidence,
+                        SAY(judge, "frame %" PRId64 " of %s %s%s: %s", judge->log->frame.token,
+                            cb_study_process(judge->study, judge->log->frame.pid), took, ending,
+                            cb_json_text(frame, "jank_type")));
 }
 
 static void cite_threads(grader *judge, conclusion made) {
@@ -97,6 +105,10 @@ static bool cpu_was_late(const cb_evidence_log *log) {
            log->threads[CB_THREAD_RENDER] > CB_BUDGET_WITHIN;
 }
 
+static int64_t start_delay_ns(const cb_frame *frame) {
+    return cb_later(0, frame->actual.start_ns - frame->expected.start_ns);
+}
+
 static void conclude_cpu(grader *judge) {
     if (judge->log->judged && cpu_was_late(judge->log)) {
         const conclusion made = conclude_elsewhere(
@@ -105,8 +117,7 @@ static void conclude_cpu(grader *judge) {
             "GPU could finish it.");
         cite_frame(judge, made);
         cite_threads(judge, made);
-        const int64_t delay_ns =
-            judge->log->frame.actual.start_ns - judge->log->frame.expected.start_ns;
+        const int64_t delay_ns = start_delay_ns(&judge->log->frame);
         if (delay_ns > 0) {
             cb_json_append_text(made.evidence,
                                 SAY(judge, "the frame started %s after it was due to",
@@ -130,6 +141,12 @@ static void conclude_composition(grader *judge) {
     }
 }
 
+/* The frame's own GPU work fits its budget, and would have been on time but for `lost_ns`. */
+static bool excused_by(const cb_evidence_log *log, int64_t lost_ns) {
+    return log->own_stages.late && !log->own_stages.fills &&
+           lost_ns >= log->own_stages.end_ns - log->frame.expected.end_ns;
+}
+
 /* Every link that a strong conclusion needs and this trace lacks. */
 static cJSON *broken_links(const grader *judge) {
     const cb_evidence_log *log = judge->log;
@@ -143,9 +160,13 @@ static cJSON *broken_links(const grader *judge) {
              log->threads[CB_THREAD_RENDER] == CB_BUDGET_UNKNOWN,
          "without main thread and RenderThread slices, the CPU is not ruled out"},
         {cpu_was_late(log), "the app's threads were late first"},
-        {log->display == CB_BUDGET_UNKNOWN, "SurfaceFlinger's frame is not in the trace"},
+        {log->display == CB_BUDGET_UNKNOWN,
+         "SurfaceFlinger's frame is not in the trace, or not timed"},
         {log->display > CB_BUDGET_WITHIN, "SurfaceFlinger was late too"},
         {!log->own_stages.late, "the late stages are not linked to the frame's process"},
+        {excused_by(log, start_delay_ns(&log->frame) + log->all_stages.busy_ns -
+                             log->own_stages.busy_ns),
+         "a late start, or other work on the GPU, accounts for all of the delay"},
         {log->stages_assumed, "the stages' place in time is assumed, or not known closely enough"},
         {judge->pressure == NULL, log->has[CB_SIGNAL_GPU_COUNTERS]
                                       ? "no GPU counter shows which part was under pressure"
@@ -217,7 +238,7 @@ static void conclude_trend(grader *judge) {
                         !log->has[CB_SIGNAL_GPU_STAGES]
                             ? "without GPU stages, this does not show that the GPU delayed a frame"
                         : log->judged
-                            ? "the GPU's stages did not fill the frame or run past its deadline"
+                            ? "no GPU stages are seen to fill the frame or run past its deadline"
                             : "this is not tied to any one late frame");
     if (judge->pressure != NULL && judge->pressure->doubt != NULL) {
         cb_json_append_text(made.limits, judge->pressure->doubt);
@@ -269,12 +290,26 @@ static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
             judge, "no %s: %s", title,
             cb_json_text(cb_member(cb_member(json, "signals"), cb_signal_name(signal)), "detail"));
     }
-    if (signal == CB_SIGNAL_GPU_STAGES && log->judged && log->all_stages.busy_ns == 0) {
-        return "the trace has GPU stages, but none in this frame";
+    if (signal == CB_SIGNAL_FRAMES) {
+        return log->judged || cb_member_number(json, "app_frame_count") > 0
+                   ? NULL
+                   : "the trace has FrameTimeline, but no frame of the app in this window";
     }
-    return signal == CB_SIGNAL_GPU_COUNTERS && log->counters <= CB_TREND_SPARSE
-               ? "no GPU counter that can show pressure covers enough of the window"
-               : NULL;
+    if (signal == CB_SIGNAL_GPU_STAGES && log->judged) {
+        return log->all_stages.busy_ns == 0 ? "the trace has GPU stages, but none in this frame"
+               : cb_range_ns(log->frame.expected) == 0
+                   ? "the frame has no deadline to hold its GPU stages against"
+                   : NULL;
+    }
+    if (signal == CB_SIGNAL_GPU_STAGES) {
+        return cb_member_number(cb_member(json, "stages"), "count") == 0
+                   ? "the trace has GPU stages, but none in this window"
+                   : NULL;
+    }
+    return log->counters > CB_TREND_SPARSE ? NULL
+           : cb_study_only_zeros(judge->study)
+               ? "the GPU counters gave only zeros, as those of a blocked driver do"
+               : "no GPU counter that can show pressure covers enough of the window";
 }
 
 static void conclude_gaps(grader *judge) {
@@ -311,6 +346,13 @@ static void conclude_nothing(grader *judge, const char *counter_status) {
                                 cb_show_member(judge->study->json, "jank_count", "").text));
     }
     cb_json_append_text(made.evidence, SAY(judge, "GPU counters: %s", counter_status));
+    if (!whole && log->counters == CB_TREND_NO_BASELINE) {
+        cb_json_append_text(made.limits, "the counters have too little outside the window to "
+                                         "show a rise; choose a shorter one");
+    }
+    if (log->data_loss) {
+        cb_json_append_text(made.limits, "the trace lost data");
+    }
 }
 
 static int by_strength(const void *left, const void *right) {

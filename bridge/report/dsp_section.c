@@ -38,7 +38,7 @@ static void put_duty(const cJSON *metrics, const cJSON *track, cJSON *list) {
 static void put_client(const cJSON *track, cJSON *list) {
     const bool client = is_metric(track, "ddr.client.throughput");
     if (client || is_metric(track, "ddr.throughput")) {
-        const bool sound = cb_member_number(track, "implausible") == 0;
+        const bool sound = !cb_member_true(track, "unreliable");
         cJSON *row = cb_json_append_object(list);
         cb_json_add_text(row, "name", client ? cb_json_text(track, "instance") : "total");
         cb_json_add_text(row, "track", track->string);

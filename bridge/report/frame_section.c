@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     cb_study *study;
     frame_counts sides[SIDES];
-    cb_sorter values;
+    cb_sorter tokens, values;
     uint64_t sizes[GROUPS];
     cb_worst_frames worst;
     cb_frame previous;
@@ -45,9 +45,7 @@ static bool is_listed(const cb_study *study, const cb_frame *frame) {
 
 static void rank_frame(void *user, const cb_frame *frame) {
     frame_summary *summary = user;
-    const cb_study *study = summary->study;
-    if (is_listed(study, frame) &&
-        (!cb_given(study->trace.app) || cb_landmarks_chosen(&study->trace, frame))) {
+    if (cb_landmarks_may_judge(&summary->study->trace, frame) && in_window(summary->study, frame)) {
         cb_worst_frames_add(&summary->worst, frame);
     }
 }
@@ -75,21 +73,50 @@ static void add_value(frame_summary *summary, size_t group, int64_t ns) {
 
 static void raise_budget(cb_budget *all, cb_budget one) { *all = one > *all ? one : *all; }
 
-static void count_frame(frame_summary *summary, side which, const cb_frame *frame) {
-    frame_counts *counts = &summary->sides[which];
+/* In a record, a is the length, b and c the threads' budgets, and kind whether it was presented. */
+static void note_frame(frame_summary *summary, side which, const cb_frame *frame) {
     const cb_frame *previous = &summary->previous;
-    counts->count++;
-    counts->janky += cb_frame_janky(frame);
-    counts->presented += frame->presented;
-    counts->unclassified += frame->jank == 0;
-    for (cb_thread thread = 0; thread < CB_THREADS; thread++) {
-        counts->budgets[thread][cb_frame_thread_budget(frame, thread)]++;
-    }
-    add_value(summary, TIMES + which, cb_range_ns(frame->actual));
+    cb_sorter_add(&summary->tokens,
+                  (cb_record){.group = which,
+                              .key = frame->token,
+                              .a = cb_range_ns(frame->actual),
+                              .b = cb_frame_thread_budget(frame, CB_THREAD_MAIN),
+                              .c = cb_frame_thread_budget(frame, CB_THREAD_RENDER),
+                              .kind = frame->presented,
+                              .flags = frame->jank});
     if (summary->process_frames > 0 && cb_range_ns(previous->expected) > 0 &&
         cb_range_ns(frame->expected) > 0) {
         add_value(summary, GAPS + which, frame->expected.end_ns - previous->expected.end_ns);
     }
+}
+
+/* Processes that draw for one vsync share its token. That is one frame, as bad as its worst part.
+ */
+static bool count_frames(frame_summary *summary, cb_diag *diag) {
+    cb_record next;
+    if (!cb_sorter_rewind(&summary->tokens, diag)) {
+        return false;
+    }
+    for (bool more = cb_sorter_next(&summary->tokens, &next); more;) {
+        cb_record frame = next;
+        while ((more = cb_sorter_next(&summary->tokens, &next)) && next.group == frame.group &&
+               next.key == frame.key) {
+            frame.a = cb_later(frame.a, next.a);
+            frame.b = cb_later(frame.b, next.b);
+            frame.c = cb_later(frame.c, next.c);
+            frame.kind |= next.kind;
+            frame.flags |= next.flags;
+        }
+        frame_counts *counts = &summary->sides[frame.group];
+        counts->count++;
+        counts->janky += frame.flags > CB_JANK_NONE;
+        counts->presented += frame.kind;
+        counts->unclassified += frame.flags == 0;
+        counts->budgets[CB_THREAD_MAIN][frame.b]++;
+        counts->budgets[CB_THREAD_RENDER][frame.c]++;
+        add_value(summary, TIMES + (size_t)frame.group, frame.a);
+    }
+    return cb_sorter_check(&summary->tokens, diag);
 }
 
 static void end_process(frame_summary *summary) {
@@ -162,10 +189,10 @@ static void visit_frame(void *user, const cb_frame *frame) {
         end_process(summary);
     }
     if (chosen) {
-        count_frame(summary, APP, frame);
+        note_frame(summary, APP, frame);
     }
     if (frame->display) {
-        count_frame(summary, DISPLAY, frame);
+        note_frame(summary, DISPLAY, frame);
     }
     if (is_listed(study, frame)) {
         cb_worst_frames_add(&summary->worst, frame);
@@ -298,6 +325,10 @@ static double refresh_rate(frame_summary *summary) {
 static void put_summary(frame_summary *summary, cJSON *json) {
     static const char *const NAMES[] = {"app", "surfaceflinger"};
     for (side which = 0; which < SIDES; which++) {
+        if (which == APP && summary->study->trace.app_has_no_frames) {
+            cJSON_AddNullToObject(json, NAMES[which]);
+            continue;
+        }
         cJSON *one = cJSON_AddObjectToObject(json, NAMES[which]);
         put_side(summary, which, one);
         if (summary->plot != NULL) {
@@ -328,10 +359,11 @@ bool cb_report_frames(cb_study *study, cb_diag *diag) {
                 &study->arena, SIDES * timeline->view_count * timeline->bins, sizeof *summary.plot);
         }
         ok = cb_frames_each(&study->trace.frames, visit_frame, &summary, diag) &&
-             cb_sorter_rewind(&summary.values, diag);
+             count_frames(&summary, diag) && cb_sorter_rewind(&summary.values, diag);
         end_process(&summary);
         put_summary(&summary, json);
         ok = ok && cb_sorter_check(&summary.values, diag);
+        cb_sorter_free(&summary.tokens);
         cb_sorter_free(&summary.values);
     } else {
         cJSON_AddNullToObject(study->json, "frames");
@@ -341,8 +373,9 @@ bool cb_report_frames(cb_study *study, cb_diag *diag) {
     } else {
         cJSON_AddNullToObject(study->json, "judged_frame");
     }
-    cb_json_add_known(study->json, "app_frame_count", known, summary.sides[APP].count);
-    cb_json_add_known(study->json, "jank_count", known, summary.sides[APP].janky);
+    const bool counted = known && !study->trace.app_has_no_frames;
+    cb_json_add_known(study->json, "app_frame_count", counted, summary.sides[APP].count);
+    cb_json_add_known(study->json, "jank_count", counted, summary.sides[APP].janky);
     cb_json_add_text(study->json, "app_thread_status",
                      cb_budget_name(evidence->threads[CB_THREAD_MAIN]));
     cb_json_add_text(study->json, "rt_status", cb_budget_name(evidence->threads[CB_THREAD_RENDER]));

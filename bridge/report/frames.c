@@ -272,9 +272,15 @@ cb_budget cb_frame_display_budget(const cb_frame *frame) {
     if ((frame->jank & (CB_JANK_SF_CPU | CB_JANK_SF_GPU)) != 0) {
         return CB_BUDGET_OVER;
     }
-    if ((frame->jank & (CB_JANK_SF_SCHEDULING | CB_JANK_DISPLAY_HAL | CB_JANK_SF_STUFFING)) != 0 ||
-        (frame->display && cb_frame_janky(frame))) {
+    if ((frame->jank & (CB_JANK_SF_SCHEDULING | CB_JANK_DISPLAY_HAL | CB_JANK_SF_STUFFING)) != 0) {
         return CB_BUDGET_LATE;
+    }
+    /* Other types, such as a prediction error, do not say which way the frame missed. */
+    if (frame->display && cb_frame_janky(frame)) {
+        return cb_range_ns(frame->expected) == 0 || cb_range_ns(frame->actual) == 0
+                   ? CB_BUDGET_UNKNOWN
+               : frame->actual.end_ns > frame->expected.end_ns ? CB_BUDGET_LATE
+                                                               : CB_BUDGET_WITHIN;
     }
     return frame->display && frame->jank != 0 ? CB_BUDGET_WITHIN : CB_BUDGET_UNKNOWN;
 }

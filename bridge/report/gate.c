@@ -84,6 +84,7 @@ bool cb_gate_parse(const char *text, cb_arena *arena, cb_gate *gate, cb_diag *di
     if (name == NULL || limit == NULL) {
         return cb_fail_memory(diag);
     }
+    gate->typed_name = cb_arena_text(arena, name);
     gate->per_frame = cut_divisor(name, "frame");
     if (!gate->per_frame && !cut_divisor(name, "s")) {
         cut_divisor(name, "second");
@@ -96,13 +97,21 @@ bool cb_gate_parse(const char *text, cb_arena *arena, cb_gate *gate, cb_diag *di
         return false;
     }
     gate->unit = in_ms && !cb_given(gate->unit) ? "ms" : gate->unit;
+    if (strcasecmp(gate->name, "jank_rate") == 0 && !cb_given(gate->unit) &&
+        fabs(gate->limit) >= 1) {
+        return refuse(text, "jank_rate is from 0 to 1, so give the limit in % or pp", diag);
+    }
     return true;
 }
 
-/* A metric's name also takes each of its instances. */
+/* A metric's name also takes each of its instances. A vendor's name may itself end in "/ Second".
+ */
 static bool takes(const cb_gate *gate, const char *name) {
     const size_t size = strlen(gate->name);
     const char *ending = gate->per_frame ? "/frame" : "";
+    if (strcasecmp(name, gate->typed_name) == 0) {
+        return true;
+    }
     if (strncasecmp(name, gate->name, size) != 0) {
         return false;
     }
@@ -150,6 +159,23 @@ static bool passes(const cb_gate *gate, const cJSON *comparison, const cJSON *ch
         cb_buf_printf(detail, "%s is missing from some or all of the runs %s the change",
                       change->string,
                       is_complete(comparison, change, "after_runs") ? "before" : "after");
+        cb_buf_puts(detail, cb_equal(cb_json_text(change, "basis"), "active_mean")
+                                ? ", or is 0 throughout one, which leaves a ratio no active mean"
+                                : "");
+        return false;
+    }
+    if (cb_member_true(change, "unreliable")) {
+        cb_buf_printf(detail,
+                      "%s had many impossible values, so its mean cannot pass a test; "
+                      "`cbridge report` counts them",
+                      change->string);
+        return false;
+    }
+    if (relative && before < 0) {
+        cb_buf_printf(detail,
+                      "%s is negative, so a change in %% could mean either way; give the limit in "
+                      "%s, or for a battery test battery.drain",
+                      change->string, unit);
         return false;
     }
     if (isnan(limit)) {
@@ -158,13 +184,14 @@ static bool passes(const cb_gate *gate, const cJSON *comparison, const cJSON *ch
                       cb_equal(gate->unit, "%") ? "; for a change, give the limit a sign" : "");
         return false;
     }
-    const double percent = after == before ? 0 : (after - before) / fabs(before) * 100;
+    const double step = cb_member_number(change, "change");
+    const double percent = step == 0 ? 0 : step / fabs(before) * 100;
     cb_buf_printf(detail, "%s went from %s to %s", change->string, cb_show(before, unit).text,
                   cb_show(after, unit).text);
     if (isfinite(percent)) {
         cb_buf_printf(detail, " (%s)", cb_show_change(percent).text);
     }
-    return !holds(gate, relative ? percent : gate->of_change ? after - before : after, limit);
+    return !holds(gate, relative ? percent : gate->of_change ? step : after, limit);
 }
 
 static void put_result(const cb_gate *gate, const cJSON *comparison, bool passed, cb_buf *detail,
@@ -192,8 +219,10 @@ bool cb_gate_passes(const cb_gate *gate, const cJSON *comparisons, cJSON *result
             }
         }
         if (!found) {
-            cb_buf_printf(&detail, "%s%s is missing: no run has a value of that name%s", gate->name,
-                          gate->per_frame ? "/frame" : "",
+            cb_buf_printf(&detail,
+                          "%s%s is missing: no run has a value of that name%s; the table of "
+                          "changes lists the names",
+                          gate->name, gate->per_frame ? "/frame" : "",
                           gate->per_frame ? ", which needs presented frames and a rate or a share"
                                           : "");
             put_result(gate, comparison, false, &detail, results);

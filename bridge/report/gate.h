@@ -6,8 +6,9 @@
 #include "base/json.h"
 
 typedef struct {
-    const char *text; /* as typed */
-    const char *name; /* without "/frame" */
+    const char *typed_name; /* with any "/frame" or "/s" */
+    const char *text;       /* as typed */
+    const char *name;       /* without "/frame" */
     bool per_frame;
     bool above, inclusive;
     bool of_change; /* the limit has a sign, so it is on the change and not on the value after */

@@ -5,14 +5,16 @@
 /* FtraceStats and TraceStats */
 enum { FTRACE_PHASE = 1, FTRACE_CPU, FTRACE_ATRACE_ERRORS = 5, FTRACE_UNKNOWN, FTRACE_FAILED };
 enum { FTRACE_PARSE_ERRORS = 9, PHASE_START = 1 };
-enum { STATS_BUFFER = 1, STATS_FINAL_FLUSH = 15, FLUSH_FAILED = 2 };
+enum { STATS_BUFFER = 1, STATS_INVALID = 10, STATS_FAILED_FLUSHES = 14, STATS_FINAL_FLUSH = 15 };
+enum { FLUSH_FAILED = 2 };
 
 typedef struct {
     uint32_t field;
     const char *name, *meaning;
 } loss_counter;
 
-/* The counts outside a buffer's entry are since the service started, not of this trace. */
+/* TraceStats has a chunks_discarded and a patches_discarded outside its buffers' entries too. Those
+ * count every session since the service started, so they say nothing about this trace. */
 static const loss_counter BUFFER_LOSSES[] = {
     {3, "traced_buf_chunks_overwritten", "chunks overwritten in a full ring buffer"},
     {18, "traced_buf_chunks_discarded", "chunks discarded from a full buffer"},
@@ -124,6 +126,10 @@ static void note_losses(findings *found, const cb_health *health, const cb_signa
          total_of(&health->ftrace_end, FTRACE_PARSE_ERRORS, 0), "kinds of unreadable ftrace page");
     note(found, DATA_LOSS, "previous_packet_dropped", health->packet_losses,
          "gaps in a producer's packets");
+    note(found, DATA_LOSS, "traced_invalid_packets", cb_wire_find(stats, STATS_INVALID).value,
+         "packets that the tracing service refused");
+    note(found, WARNING, "traced_flushes_failed", cb_wire_find(stats, STATS_FAILED_FLUSHES).value,
+         "flushes that a producer did not answer in time");
     note(found, DATA_LOSS, "traced_final_flush_failed",
          cb_wire_find(stats, STATS_FINAL_FLUSH).value == FLUSH_FAILED,
          "final flushes that failed, losing the last events");
@@ -146,8 +152,7 @@ static void note_counters(findings *found) {
          found->study->evidence.recovered_names
              ? "GPU counters without a spec in the trace, named from a device profile"
              : "GPU counters without a spec, which --device can name");
-    note(found, WARNING, "gpu_counters_all_zero",
-         scan->counter_packets > 0 && !scan->counters_nonzero,
+    note(found, WARNING, "gpu_counters_all_zero", cb_study_only_zeros(found->study),
          "GPU counter sources that gave only zeros, as a blocked driver does");
     note(found, WARNING, "implausible_values", implausible,
          "metrics with values outside their range, which are left out");
@@ -170,6 +175,8 @@ void cb_report_health(cb_study *study, const cb_health *health, const cb_signals
          "power rails without a descriptor, which are left out");
     note(&found, WARNING, "ftrace_setup_errors", total_of(&health->ftrace_start, FTRACE_FAILED, 0),
          "ftrace events that could not be enabled");
+    note(&found, INFO, "ftrace_unknown_events", total_of(&health->ftrace_start, FTRACE_UNKNOWN, 0),
+         "ftrace events asked for that this kernel does not have");
     note(&found, WARNING, "atrace_errors",
          cb_wire_find(cb_bytes_of(&health->ftrace_start), FTRACE_ATRACE_ERRORS).bytes.size > 0,
          "atrace failures, which can hide slices");
@@ -177,10 +184,9 @@ void cb_report_health(cb_study *study, const cb_health *health, const cb_signals
          "samples of system signals past the limit, which are left out");
     note_counters(&found);
     study->evidence.data_loss = found.worst == DATA_LOSS;
-    study->evidence.stats_known = health->trace_stats.size > 0;
     cb_json_add_text(study->json, "stats_quality_level",
-                     found.worst == DATA_LOSS      ? "data_loss"
-                     : found.worst == WARNING      ? "warning"
-                     : study->evidence.stats_known ? "ok"
-                                                   : "unknown");
+                     found.worst == DATA_LOSS       ? "data_loss"
+                     : found.worst == WARNING       ? "warning"
+                     : health->trace_stats.size > 0 ? "ok"
+                                                    : "unknown");
 }

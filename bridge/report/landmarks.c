@@ -57,6 +57,11 @@ bool cb_landmarks_chosen(const cb_landmarks *landmarks, const cb_frame *frame) {
                : !frame->display;
 }
 
+bool cb_landmarks_may_judge(const cb_landmarks *landmarks, const cb_frame *frame) {
+    return cb_frame_janky(frame) &&
+           (!cb_given(landmarks->app) || cb_landmarks_chosen(landmarks, frame));
+}
+
 typedef struct {
     const cb_landmarks *landmarks;
     bool found;
@@ -83,11 +88,17 @@ static bool check_app(cb_landmarks *landmarks, cb_diag *diag) {
     if (!cb_given(landmarks->app) || landmarks->frames.actual_count == 0) {
         return true;
     }
-    const bool ok =
-        cb_frames_each(&landmarks->frames, look_for_app, &search, diag) &&
-        (search.found ||
-         cb_fail(diag, "%s: has no frames of --app %s; it has frames of %s",
-                 landmarks->scan.input->name, landmarks->app, cb_buf_text(&search.others)));
+    bool ok = cb_frames_each(&landmarks->frames, look_for_app, &search, diag);
+    if (ok && !search.found && cb_processes_know(&landmarks->processes, landmarks->app)) {
+        landmarks->app_has_no_frames = true;
+        cb_warn(diag,
+                "%s: FrameTimeline has no frames of %s, which drew nothing or drew to a "
+                "SurfaceView, so its frame counts are unknown",
+                landmarks->scan.input->name, landmarks->app);
+    } else if (ok && !search.found) {
+        ok = cb_fail(diag, "%s: has no frames of --app %s; it has frames of %s",
+                     landmarks->scan.input->name, landmarks->app, cb_buf_text(&search.others));
+    }
     cb_buf_free(&search.others);
     return ok;
 }
@@ -120,8 +131,7 @@ typedef struct {
 
 static void rank_frame(void *user, const cb_frame *frame) {
     jank_search *search = user;
-    if (cb_frame_janky(frame) &&
-        (!cb_given(search->landmarks->app) || cb_landmarks_chosen(search->landmarks, frame))) {
+    if (cb_landmarks_may_judge(search->landmarks, frame)) {
         cb_worst_frames_add(&search->worst, frame);
     }
 }
@@ -133,6 +143,9 @@ static bool find_jank(cb_landmarks *landmarks, cb_frame *frame, cb_diag *diag) {
         return cb_fail(diag, "--window jank needs FrameTimeline, which the trace lacks; record "
                              "android.surfaceflinger.frametimeline (Android 12 or later), or give "
                              "a range such as 1s..2s");
+    }
+    if (landmarks->app_has_no_frames) {
+        return cb_fail(diag, "--window jank needs frames of %s; use marker:NAME or a range", app);
     }
     jank_search search = {landmarks, {.items = calloc(rank, sizeof(cb_frame)), .capacity = rank}};
     bool ok = (search.worst.items != NULL || cb_fail_memory(diag)) &&

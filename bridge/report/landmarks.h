@@ -11,7 +11,8 @@ typedef struct {
     cb_window_range bounds; /* of the whole trace */
     cb_processes processes;
     cb_frames frames;
-    cb_sorter marks; /* the spec's markers or triggers, by start */
+    bool app_has_no_frames; /* the trace knows the app, but FrameTimeline does not */
+    cb_sorter marks;        /* the spec's markers or triggers, by start */
 
     cb_slice_decoder *slices;
     cb_packet_fn on_packet;
@@ -25,6 +26,8 @@ bool cb_landmarks_window(cb_landmarks *landmarks, const cb_catalog *catalog, cb_
                          cb_frame *frame, cb_diag *diag);
 /* Whether the frame is one of --app's; without that, whether it is any app's. */
 bool cb_landmarks_chosen(const cb_landmarks *landmarks, const cb_frame *frame);
+/* Whether the frame is janky, and --app does not rule it out. */
+bool cb_landmarks_may_judge(const cb_landmarks *landmarks, const cb_frame *frame);
 void cb_landmarks_free(cb_landmarks *landmarks);
 
 #endif

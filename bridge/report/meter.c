@@ -135,7 +135,7 @@ static inline double *find_bucket(cb_meter *meter, cb_page **pages, double value
 }
 
 static inline void fill_bucket(double *bucket, double ns, const double *value) {
-    if (__builtin_expect(!(*bucket > 0), 0)) {
+    if (__builtin_expect(*bucket <= 0, 0)) {
         bucket[CB_METER_BUCKETS] = *value;
     }
     *bucket += ns;
@@ -188,10 +188,8 @@ void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double valu
     }
 }
 
-/* LANES meters are tallied side by side. */
-enum { BATCH_ROWS = 64, LANES = 2 };
-typedef double lane_values __attribute__((vector_size(LANES * sizeof(double))));
-typedef int64_t lane_bits __attribute__((vector_size(sizeof(lane_values))));
+/* LANES meters are tallied side by side, in loops that compilers turn into vector code. */
+enum { BATCH_ROWS = 256, LANES = 4 };
 
 struct cb_meter_batch {
     cb_meter *meters;
@@ -202,7 +200,7 @@ struct cb_meter_batch {
 };
 
 typedef struct {
-    lane_values sum, active_ns, min, max;
+    double sum[LANES], active_ns[LANES], min[LANES], max[LANES];
 } lane_tallies;
 
 cb_meter_batch *cb_meter_batch_new(cb_meter *meters, size_t count, cb_arena *arena) {
@@ -217,23 +215,22 @@ cb_meter_batch *cb_meter_batch_new(cb_meter *meters, size_t count, cb_arena *are
     return batch;
 }
 
-static inline lane_values choose(lane_bits first, lane_values a, lane_values b) {
-    return (lane_values)((first & (lane_bits)a) | (~first & (lane_bits)b));
-}
-
 static lane_tallies tally_lanes(const cb_meter_batch *batch, const double *values) {
-    lane_values sum = {0}, active_ns = {0}, min, max, value;
-    memcpy(&min, values, sizeof min);
-    max = min;
+    lane_tallies all = {0};
+    memcpy(all.min, values, sizeof all.min);
+    memcpy(all.max, values, sizeof all.max);
+#pragma GCC unroll 2
     for (size_t row = 0; row < batch->rows; row++, values += batch->stride) {
-        const lane_values ns = {batch->ns[row], batch->ns[row]};
-        memcpy(&value, values, sizeof value);
-        sum += value * ns;
-        active_ns += (lane_values)((lane_bits)(value != 0) & (lane_bits)ns);
-        min = choose((lane_bits)(min < value), min, value);
-        max = choose((lane_bits)(max > value), max, value);
+        const double ns = batch->ns[row];
+#pragma GCC unroll 2
+        for (size_t i = 0; i < LANES; i++) {
+            all.sum[i] += values[i] * ns;
+            all.active_ns[i] += values[i] != 0 ? ns : 0;
+            all.min[i] = all.min[i] < values[i] ? all.min[i] : values[i];
+            all.max[i] = all.max[i] > values[i] ? all.max[i] : values[i];
+        }
     }
-    return (lane_tallies){sum, active_ns, min, max};
+    return all;
 }
 
 /* A gap, an implausible value or an edge of the stretch sends the values through one by one. */
@@ -253,19 +250,14 @@ static void add_column(const cb_meter_batch *batch, size_t column, const cb_tall
     if (meter->open_pages == NULL) {
         return;
     }
-    /* Reading the trace pushes the buckets out of the cache, so all are fetched before any is used.
-     */
     cb_page **pages = meter->open_pages;
-    double *buckets[BATCH_ROWS];
-    for (size_t row = 0; row < rows; row++) {
-        buckets[row] = find_bucket(meter, pages, value[row * stride]);
-        if (buckets[row] == NULL) {
+#pragma GCC unroll 4
+    for (size_t row = 0; row < rows; row++, value += stride) {
+        double *bucket = find_bucket(meter, pages, *value);
+        if (bucket == NULL) {
             return;
         }
-        __builtin_prefetch(buckets[row], 1);
-    }
-    for (size_t row = 0; row < rows; row++) {
-        fill_bucket(buckets[row], batch->ns[row], &value[row * stride]);
+        fill_bucket(bucket, batch->ns[row], value);
     }
 }
 

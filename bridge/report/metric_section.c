@@ -55,7 +55,11 @@ static bool can_saturate(const cb_metric *metric) {
             cb_ends_with(metric->name, ".busy") || cb_ends_with(metric->name, ".utilization"));
 }
 
-static const char *doubt_about(const cb_study *study, const cb_stream_track *track) {
+static const char *doubt_about(const cb_study *study, const cb_stream_track *track,
+                               const cb_meter *meter) {
+    if (study->evidence.judged && meter->frame.covered_ns == 0) {
+        return "the counter has no value during the frame";
+    }
     if (cb_study_assumed(study, track->origin)) {
         return "the counters' place in time is assumed, or not known closely enough";
     }
@@ -67,7 +71,8 @@ static const char *doubt_about(const cb_study *study, const cb_stream_track *tra
                                                       : NULL;
 }
 
-static void note_pressure(cb_study *study, const cb_stream_track *track, cb_movement movement) {
+static void note_pressure(cb_study *study, const cb_stream_track *track, const cb_meter *meter,
+                          cb_movement movement) {
     const cb_metric *metric = track->metric;
     const bool on_gpu = cb_starts_with(metric->name, "gpu.");
     const bool high = on_gpu && can_saturate(metric) &&
@@ -83,7 +88,7 @@ static void note_pressure(cb_study *study, const cb_stream_track *track, cb_move
                     .text = movement.text,
                     .strength = movement.strength,
                     .pressure = metric->pressure,
-                    .doubt = doubt_about(study, track)};
+                    .doubt = doubt_about(study, track, meter)};
     if (movement.trend != CB_TREND_ROSE) {
         clue.text = cb_arena_printf(&study->arena, "%s was high, at %s", track->track.name,
                                     cb_show(movement.level, "%").text);
@@ -105,19 +110,26 @@ static void put_track(cb_study *study, const cb_stream_track *track, cb_meter *m
                                 .least_step = cb_equal(track->track.unit, "%")
                                                   ? cb_study_limit(study, "trend.points") * 100
                                                   : 0};
+    cb_meter_flush(meter);
+    const bool unreliable =
+        (double)meter->implausible > cb_study_limit(study, "range.strays") *
+                                         (double)(meter->window.samples + meter->implausible);
     if (metric != NULL && cb_equal(metric->unit, "Cel")) {
         cb_study_measure_heat(study, meter, rule.name, json);
     } else if (is_clock) {
         cb_study_measure_clock(study, meter, &rule, json);
     } else {
         const cb_movement movement = cb_study_measure(study, meter, &rule, json);
-        /* A counter that gives impossible values is no evidence where it gives possible ones. */
-        if (metric != NULL && cb_given(metric->pressure) && meter->implausible == 0) {
-            note_pressure(study, track, movement);
+        /* A counter that often gives impossible values is no evidence where it gives possible ones,
+         * and nor are the zeros of a blocked driver. */
+        const bool blocked = track->origin == NULL && cb_study_only_zeros(study);
+        if (metric != NULL && cb_given(metric->pressure) && !unreliable && !blocked) {
+            note_pressure(study, track, meter, movement);
         }
     }
     cb_json_add_int(json, "samples", (int64_t)meter->window.samples);
     cb_json_add_int(json, "implausible", (int64_t)meter->implausible);
+    cJSON_AddBoolToObject(json, "unreliable", unreliable);
     put_identity(study, track, json);
     study->evidence.has[CB_SIGNAL_GPU_COUNTERS] |=
         track->track.on_gpu && !cb_equal(name, "gpu.stage.share") &&
@@ -155,6 +167,13 @@ static void identify_gpu(cb_study *study, const cb_normalizer *normalizer) {
     }
 }
 
+/* A saturated counter jitters around 100%, and to drop only its high samples would lower its mean.
+ */
+static double highest_plausible(const cb_study *study, const cb_metric *metric) {
+    const double slack = cb_equal(metric->unit, "%") ? cb_study_limit(study, "range.overshoot") : 0;
+    return fmin(metric->max * (1 + slack), FLT_MAX);
+}
+
 static bool measure_tracks(cb_study *study, cb_normalizer *normalizer, cb_diag *diag) {
     const cb_stream_tracks tracks = cb_normalizer_tracks(normalizer);
     cb_meter *meters = cb_arena_alloc(&study->arena, tracks.count, sizeof *meters);
@@ -168,7 +187,7 @@ static bool measure_tracks(cb_study *study, cb_normalizer *normalizer, cb_diag *
     for (size_t i = 0; i < tracks.count; i++) {
         const cb_metric *metric = tracks.items[i].metric;
         cb_meter_init(&meters[i], &study->timeline, metric != NULL ? metric->min : -FLT_MAX,
-                      metric != NULL ? metric->max : FLT_MAX);
+                      metric != NULL ? highest_plausible(study, metric) : FLT_MAX);
     }
     if (tracks.count > 0 &&
         !cb_normalizer_run(normalizer, &(cb_row_sink){.on_row = on_row, .user = &bank}, diag)) {
@@ -190,6 +209,7 @@ bool cb_report_metrics(cb_study *study, cb_diag *diag) {
     const cb_normalize_options options = {.catalog = analysis->catalog,
                                           .hints = &analysis->device->hints,
                                           .fallback = analysis->device->descriptor,
+                                          .sink_checks_range = true,
                                           .vendor_tracks = CB_VENDOR_TRACKS_UNMAPPED};
     cb_normalizer *normalizer = cb_normalizer_new(&study->trace.scan, &options, diag);
     if (normalizer == NULL) {

@@ -90,14 +90,25 @@ const char *cb_package_name(const cb_processes *processes, int32_t uid) {
     return uid >= FIRST_APP_UID ? name_in(processes, &processes->by_uid, uid) : "";
 }
 
-bool cb_process_is(const cb_processes *processes, int32_t pid, const char *app) {
-    const char *name = cb_process_name(processes, pid), *slash = strrchr(name, '/');
-    int64_t number = 0;
-    if (cb_parse_int(app, &number)) {
-        return number == pid;
-    }
+static bool is_name_of(const char *name, const char *app) {
+    const char *slash = strrchr(name, '/');
     return cb_equal(name, app) || (cb_starts_with(name, app) && name[strlen(app)] == ':') ||
            (slash != NULL && cb_equal(slash + 1, app));
+}
+
+bool cb_process_is(const cb_processes *processes, int32_t pid, const char *app) {
+    int64_t number = 0;
+    return cb_parse_int(app, &number) ? number == pid
+                                      : is_name_of(cb_process_name(processes, pid), app);
+}
+
+bool cb_processes_know(const cb_processes *processes, const char *app) {
+    for (size_t i = 0; i < processes->names.texts.count; i++) {
+        if (is_name_of(processes->names.texts.items[i], app)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void cb_processes_free(cb_processes *processes) {

@@ -20,6 +20,8 @@ const char *cb_process_name(const cb_processes *processes, int32_t pid);
 const char *cb_package_name(const cb_processes *processes, int32_t uid);
 /* `app` is a package, with its ":service" processes; a program's file name; or a pid. */
 bool cb_process_is(const cb_processes *processes, int32_t pid, const char *app);
+/* Whether any process or package has that name, whatever it drew. */
+bool cb_processes_know(const cb_processes *processes, const char *app);
 void cb_processes_free(cb_processes *processes);
 
 #endif

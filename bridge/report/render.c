@@ -16,8 +16,16 @@ typedef struct {
     const char *header, *key, *unit;
 } column;
 
+/* The means that a trend compares are the active ones, where a row has those. */
+static double value_of(const cJSON *row, const char *key) {
+    const double active = cb_equal(key, "rest_mean")    ? cb_member_number(row, "rest_active_mean")
+                          : cb_equal(key, "frame_mean") ? cb_member_number(row, "frame_active_mean")
+                                                        : NAN;
+    return isnan(active) ? cb_member_number(row, key) : active;
+}
+
 static void put_cell(cb_document *doc, const cJSON *row, const column *shown) {
-    const double value = cb_member_number(row, shown->key);
+    const double value = value_of(row, shown->key);
     const cJSON *member = cb_member(row, shown->key);
     if (shown->key[0] == '\0') {
         cb_doc_cell(doc, row->string);
@@ -224,10 +232,15 @@ static bool is_native(const cJSON *metric) { return !is_unified(metric); }
 static void put_series(cb_document *doc, const cJSON *rows, const char *header,
                        const char *name_key, size_t limit, bool (*wanted)(const cJSON *)) {
     TABLE(doc, rows, limit, wanted, {header, name_key, TEXT}, {"Mean", "mean", OWN_UNIT},
-          {"Active", "active_mean", OWN_UNIT}, {"Max", "max", OWN_UNIT},
-          {"Covers", "coverage", SHARE}, {"Elsewhere", "rest_mean", OWN_UNIT},
+          {"Max", "max", OWN_UNIT}, {"Covers", "coverage", SHARE},
+          {"Active", "active_mean", OWN_UNIT}, {"Elsewhere", "rest_mean", OWN_UNIT},
           {"In frame", "frame_mean", OWN_UNIT}, {"Trend", "trend", TEXT},
           {"Over time", "sparkline", TEXT});
+    if (has_values(rows, &(column){.key = "active_mean"}, wanted)) {
+        cb_doc_write(doc, CB_DOC_PARAGRAPH,
+                     "Active leaves out the time at 0. In a row that has it, so do the columns "
+                     "after it.");
+    }
 }
 
 static void put_metrics(cb_document *doc, const cJSON *report) {
@@ -235,21 +248,32 @@ static void put_metrics(cb_document *doc, const cJSON *report) {
     if (!begin(doc, metrics, "Metrics")) {
         return;
     }
-    cb_doc_write(doc, CB_DOC_PARAGRAPH,
-                 "Means are weighted by time. A ratio's active mean leaves out "
-                 "the time when it is 0, and is what its trend is judged by.");
+    cb_doc_write(doc, CB_DOC_PARAGRAPH, "Means are weighted by time, over the time covered.");
     put_series(doc, metrics, "Metric", "", SIZE_MAX, is_unified);
     put_series(doc, metrics, "Vendor counter", "", SIZE_MAX, is_native);
+    cJSON *sources = cJSON_CreateArray();
+    cb_buf line = {0};
     cJSON_ArrayForEach (metric, metrics) {
         if (is_unified(metric) && !cb_equal(cb_json_text(metric, "fidelity"), "exact")) {
             cb_doc_write(doc, CB_DOC_ITEM, "%s (%s): %s", metric->string,
                          cb_json_text(metric, "fidelity"), cb_json_text(metric, "caveat"));
         }
-        if (is_unified(metric) && cb_member_true(metric, "alignment_assumed")) {
-            cb_doc_write(doc, CB_DOC_ITEM, "%s: its place in time (%s) is assumed or loose",
-                         metric->string, cb_json_text(metric, "alignment"));
+        if (cb_member_number(metric, "implausible") > 0) {
+            cb_doc_write(doc, CB_DOC_ITEM, "%s: impossible values were left out (%.0f)%s",
+                         metric->string, cb_member_number(metric, "implausible"),
+                         cb_member_true(metric, "unreliable") ? ", too many to trust the rest"
+                                                              : "");
+        }
+        if (cb_member_true(metric, "alignment_assumed")) {
+            cb_buf_clear(&line);
+            cb_buf_printf(&line, "%s: its place in time (%s) is assumed or loose",
+                          cb_json_text(metric, "source"), cb_json_text(metric, "alignment"));
+            cb_json_append_once(sources, cb_buf_text(&line));
         }
     }
+    put_items(doc, sources, "");
+    cJSON_Delete(sources);
+    cb_buf_free(&line);
 }
 
 static void put_dsp(cb_document *doc, const cJSON *report) {

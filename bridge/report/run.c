@@ -22,7 +22,7 @@ static void add(builder *all, cb_quantity quantity) {
 }
 
 static cb_quantity plain(const char *name, const char *unit, double value, bool portable) {
-    return (cb_quantity){name, unit, "value", value, NAN, portable, "", "", ""};
+    return (cb_quantity){name, unit, "value", value, NAN, false, portable, "", "", ""};
 }
 
 /* `per_second` is in `unit`. A rate seen for little of the window says little about its frames. */
@@ -65,6 +65,7 @@ static void add_metric(builder *all, const cJSON *metric) {
                                                             : "mean",
                                   .value = cb_member_number(metric, ratio ? "active_mean" : "mean"),
                                   .coverage = cb_member_number(metric, "coverage"),
+                                  .unreliable = cb_member_true(metric, "unreliable"),
                                   .portable = cb_member_true(metric, "unified"),
                                   .vendor = copy(all->arena, metric, "vendor"),
                                   .fidelity = copy(all->arena, metric, "fidelity"),
@@ -96,6 +97,9 @@ static void add_system(builder *all, const cJSON *report, const cb_run *run) {
     add(all, plain("avg_gpu_rail_mw", "mW", run->gpu_rail_mw, false));
     add(all, plain("avg_display_rail_mw", "mW", run->display_rail_mw, false));
     add(all, plain("avg_battery_current_ua", "uA", run->battery_ua, false));
+    if (run->battery_ua < 0 && !cb_equal(run->usb_power, "connected")) {
+        add(all, plain("battery.drain", "uA", -run->battery_ua, false));
+    }
     cJSON_ArrayForEach (rail, cb_member(report, "rails")) {
         all->sparse += cb_member_number(rail, "coverage") < all->least_coverage;
         add_power(all, cb_arena_printf(all->arena, "rail.%s", cb_json_text(rail, "raw_name")),
@@ -122,7 +126,6 @@ static const char *notes_on(const builder *all, const cJSON *report, const cb_ru
 cb_run cb_run_of(const cJSON *report, cb_group group, const cb_catalog *catalog, cb_arena *arena) {
     const cJSON *frames = cb_member(report, "frames"), *app = cb_member(frames, "app"),
                 *metric = NULL;
-    const char *battery = cb_json_text(report, "battery_status");
     const double hottest = cb_member_number(report, "hottest_zone_cel");
     cb_run run = {.group = group,
                   .trace = copy(arena, report, "trace"),
@@ -131,9 +134,7 @@ cb_run cb_run_of(const cJSON *report, cb_group group, const cb_catalog *catalog,
                   .build = copy(arena, report, "android_build"),
                   .config_hash = copy(arena, report, "config_hash"),
                   .thermal_state = isnan(hottest) ? "" : copy(arena, report, "thermal_status"),
-                  .usb_power = cb_equal(battery, "usb_power_connected") ? "connected"
-                               : cb_equal(battery, "discharging")       ? "disconnected"
-                                                                        : "",
+                  .usb_power = copy(arena, report, "usb_power_state"),
                   .duration_ms = cb_member_number(report, "window_length_ns") / 1e6,
                   .refresh_hz = cb_member_number(frames, "refresh_rate_hz"),
                   .hottest_cel = hottest,

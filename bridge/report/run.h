@@ -18,7 +18,8 @@ typedef struct {
     const char *name, *unit;
     const char *basis; /* mean, active_mean, per_second, per_frame or value */
     double value, coverage;
-    bool portable; /* defined in the same way for every vendor */
+    bool unreliable; /* many of its values were impossible */
+    bool portable;   /* defined in the same way for every vendor */
     const char *vendor, *fidelity, *caveat;
 } cb_quantity;
 

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     cb_study *study;
     cJSON *lists[CB_SERIES_BATTERY + 1];
+    bool charged_elsewhere;
     double highest_current, charge_change, gpu_mw, display_mw, current_ua;
 } signal_summary;
 
@@ -209,6 +210,7 @@ static void put_battery(signal_summary *summary, series_reader *reader, cJSON *r
     if (series->id == CB_BATTERY_CURRENT) {
         study->evidence.has[CB_SIGNAL_BATTERY_CURRENT] = true;
         summary->highest_current = fmax(summary->highest_current, reader->meter.window.max);
+        summary->charged_elsewhere |= reader->meter.rest.max > 0;
         add_to(&summary->current_ua, cb_tally_mean(&reader->meter.window));
     } else if (series->id == CB_BATTERY_CHARGE && reader->samples > 0) {
         summary->charge_change += reader->last - reader->first;
@@ -269,6 +271,14 @@ static const char *battery_status(const signal_summary *summary) {
                                                  : "unavailable";
 }
 
+/* A battery also drains on USB power, when the load is more than the cable gives. */
+static const char *usb_power_state(const signal_summary *summary) {
+    const char *status = battery_status(summary);
+    return cb_equal(status, "usb_power_connected")                          ? "connected"
+           : cb_equal(status, "discharging") && !summary->charged_elsewhere ? "disconnected"
+                                                                            : "";
+}
+
 static void put_statuses(const signal_summary *summary) {
     const cb_evidence_log *evidence = &summary->study->evidence;
     cJSON *json = summary->study->json;
@@ -286,6 +296,7 @@ static void put_statuses(const signal_summary *summary) {
                      : evidence->has[CB_SIGNAL_POWER_RAILS] ? cb_trend_name(CB_TREND_SPARSE)
                                                             : "unavailable");
     cb_json_add_text(json, "battery_status", battery_status(summary));
+    cb_json_add_text(json, "usb_power_state", usb_power_state(summary));
     cb_json_add_text(json, "thermal_status",
                      evidence->hot                         ? "hot"
                      : evidence->thermal == CB_TREND_ROSE  ? "rising"

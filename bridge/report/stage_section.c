@@ -145,11 +145,11 @@ static void add_stage(cb_study *study, cb_stage_log *log, stage_totals *totals,
 static cb_stage_work judge_work(const cb_study *study, const coverage *covered) {
     const cb_window_range expected = study->evidence.frame.expected;
     const double share = (double)covered->busy_ns / (double)cb_range_ns(expected);
-    return (cb_stage_work){covered->busy_ns, covered->until_ns,
-                           cb_range_ns(expected) > 0 && covered->count > 0 &&
-                               (share >= cb_study_limit(study, "stage.fills") ||
-                                (covered->until_ns > expected.end_ns &&
-                                 share >= cb_study_limit(study, "stage.late")))};
+    const bool known = cb_range_ns(expected) > 0 && covered->count > 0;
+    const bool fills = known && share >= cb_study_limit(study, "stage.fills");
+    const bool overruns = known && covered->until_ns > expected.end_ns &&
+                          share >= cb_study_limit(study, "stage.late");
+    return (cb_stage_work){covered->busy_ns, covered->until_ns, fills || overruns, fills};
 }
 
 static void put_frame(cb_study *study, const stage_totals *totals, cJSON *json) {

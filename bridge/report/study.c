@@ -47,29 +47,41 @@ static double mean_by(const cb_trend_rule *rule, const cb_tally *tally) {
     return cb_tally_active_mean(tally);
 }
 
+static bool mostly_idle(const cb_study *study, const cb_trend_rule *rule, const cb_tally *tally) {
+    return rule->mean == CB_MEAN_RATIO &&
+           tally->active_ns < cb_study_limit(study, "trend.active") * tally->covered_ns;
+}
+
 static contrast contrast_of(const cb_study *study, const cb_trend_rule *rule, const cb_tally *seen,
                             int64_t length_ns, const cb_tally *other) {
     contrast result = {CB_TREND_STEADY, mean_by(rule, seen), mean_by(rule, other)};
     const double step = result.value - result.baseline;
+    const double baseline_ns =
+        rule->mean == CB_MEAN_RATIO && seen->active_ns > 0 ? other->active_ns : other->covered_ns;
     if (seen->covered_ns == 0) {
         result.trend = CB_TREND_UNAVAILABLE;
     } else if (seen->covered_ns < cb_study_limit(study, "trend.coverage") * (double)length_ns) {
         result.trend = CB_TREND_SPARSE;
-    } else if (other->covered_ns < cb_study_limit(study, "trend.baseline") * 1e9 ||
+    } else if (baseline_ns < cb_study_limit(study, "trend.baseline") * 1e9 ||
                (isnan(result.baseline) && !isnan(result.value))) {
         result.trend = CB_TREND_NO_BASELINE;
-    } else if (rule->mean == CB_MEAN_RATIO &&
-               seen->active_ns < cb_study_limit(study, "trend.active") * seen->covered_ns) {
-        result.trend = CB_TREND_STEADY;
     } else if (step != 0 && fabs(step) >= rule->least_step &&
                (rule->step_only ||
                 fabs(step) >= cb_study_limit(study, "trend.change") * fabs(result.baseline))) {
-        result.trend = step > 0 ? CB_TREND_ROSE : CB_TREND_FELL;
+        result.trend = mostly_idle(study, rule, seen) ? CB_TREND_SPARSE
+                       : step > 0                     ? CB_TREND_ROSE
+                                                      : CB_TREND_FELL;
     }
     return result;
 }
 
 /* Samples longer than the frame cannot tell it from its neighbours. */
+static bool resolves_frame(const cb_study *study, const cb_meter *meter,
+                           const cb_trend_rule *rule) {
+    return rule->exact || meter->window.covered_ns <= (double)cb_range_ns(study->timeline.frame) *
+                                                          (double)meter->window.samples;
+}
+
 static contrast frame_contrast(const cb_study *study, const cb_meter *meter,
                                const cb_trend_rule *rule) {
     const int64_t length_ns = cb_range_ns(study->timeline.frame);
@@ -77,7 +89,7 @@ static contrast frame_contrast(const cb_study *study, const cb_meter *meter,
     const cb_tally around = {.sum = window->sum - frame->sum,
                              .covered_ns = window->covered_ns - frame->covered_ns,
                              .active_ns = window->active_ns - frame->active_ns};
-    if (!rule->exact && window->covered_ns > (double)length_ns * (double)window->samples) {
+    if (!resolves_frame(study, meter, rule)) {
         return (contrast){CB_TREND_SPARSE, NAN, NAN};
     }
     return contrast_of(study, rule, frame, length_ns, &around);
@@ -85,9 +97,7 @@ static contrast frame_contrast(const cb_study *study, const cb_meter *meter,
 
 static double level_of(const cb_study *study, const cb_trend_rule *rule, contrast seen,
                        const cb_tally *tally) {
-    const bool idle = rule->mean == CB_MEAN_RATIO &&
-                      tally->active_ns < cb_study_limit(study, "trend.active") * tally->covered_ns;
-    return seen.trend > CB_TREND_SPARSE && !idle ? seen.value : NAN;
+    return seen.trend > CB_TREND_SPARSE && !mostly_idle(study, rule, tally) ? seen.value : NAN;
 }
 
 static void put_statistics(const cb_study *study, const cb_meter *meter, const cb_trend_rule *rule,
@@ -111,6 +121,21 @@ static void put_statistics(const cb_study *study, const cb_meter *meter, const c
     }
 }
 
+static const char *describe(cb_study *study, const cb_trend_rule *rule, contrast moved,
+                            const cb_tally *seen, bool in_frame) {
+    const char *part = in_frame ? "frame" : "window", *whole = in_frame ? "window" : "trace";
+    const cb_shown value = cb_show(moved.value, rule->unit);
+    if (rule->mean == CB_MEAN_RUNNING && moved.baseline == 0) {
+        return cb_arena_printf(
+            &study->arena, "%s was %s for %s of the %s, and 0 in the rest of the %s", rule->name,
+            value.text, cb_show_ns(seen->active_ns).text, part, whole);
+    }
+    return cb_arena_printf(&study->arena, "%s%s %s to %s in the %s, from %s in the rest of the %s",
+                           rule->name, rule->mean == CB_MEAN_PLAIN ? "" : ", while active,",
+                           cb_trend_name(moved.trend), value.text, part,
+                           cb_show(moved.baseline, rule->unit).text, whole);
+}
+
 cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_rule *rule,
                              cJSON *json) {
     cb_meter_flush(meter);
@@ -125,7 +150,12 @@ cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_ru
     cb_json_add_text(json, "trend", cb_trend_name(window.trend));
     if (study->evidence.judged) {
         frame = frame_contrast(study, meter, rule);
-        cb_json_add_number(json, "frame_mean", frame.value);
+        const bool resolved = resolves_frame(study, meter, rule);
+        cb_json_add_number(json, "frame_mean", resolved ? cb_tally_mean(&meter->frame) : NAN);
+        if (rule->mean != CB_MEAN_PLAIN) {
+            cb_json_add_number(json, "frame_active_mean",
+                               resolved ? cb_tally_active_mean(&meter->frame) : NAN);
+        }
         cb_json_add_text(json, "frame_trend", cb_trend_name(frame.trend));
     }
     cb_study_plot(study, meter, false, json);
@@ -140,11 +170,8 @@ cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_ru
         movement.from_zero = shown.baseline == 0;
         movement.strength =
             fabs(shown.value - shown.baseline) / (fabs(shown.value) + fabs(shown.baseline));
-        movement.text = cb_arena_printf(
-            &study->arena, "%s%s %s to %s in the %s, from %s in the rest of the %s", rule->name,
-            rule->mean == CB_MEAN_PLAIN ? "" : ", while active,", cb_trend_name(shown.trend),
-            cb_show(shown.value, rule->unit).text, in_frame ? "frame" : "window",
-            cb_show(shown.baseline, rule->unit).text, in_frame ? "window" : "trace");
+        movement.text =
+            describe(study, rule, shown, in_frame ? &meter->frame : &meter->window, in_frame);
     }
     return movement;
 }

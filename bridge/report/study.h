@@ -41,12 +41,12 @@ typedef struct {
 /* The stages inside the judged frame. */
 typedef struct {
     int64_t busy_ns, end_ns;
-    bool late;
+    bool late, fills; /* `fills` is late wherever the work had started */
 } cb_stage_work;
 
 typedef struct {
     bool has[CB_SIGNALS]; /* anywhere in the trace */
-    bool data_loss, stats_known;
+    bool data_loss;
 
     bool judged; /* there is one janky frame to explain */
     cb_frame frame;
@@ -79,6 +79,10 @@ static inline double cb_study_limit(const cb_study *study, const char *name) {
 /* Milliseconds since the start of the trace. */
 static inline double cb_study_ms(const cb_study *study, int64_t time_ns) {
     return (double)(time_ns - study->trace.bounds.start_ns) / 1e6;
+}
+/* The trace's own GPU counters gave nothing but zeros, as those of a blocked driver do. */
+static inline bool cb_study_only_zeros(const cb_study *study) {
+    return study->trace.scan.counter_packets > 0 && !study->trace.scan.counters_nonzero;
 }
 /* Whether an instant, or any part of a span, is in the window. */
 bool cb_study_touches(const cb_study *study, int64_t start_ns, int64_t end_ns);

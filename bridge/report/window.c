@@ -131,6 +131,10 @@ bool cb_window_within(const cb_window_spec *spec, cb_window_range bounds, cb_win
     if (!cb_window_add(window, range, bounds, diag)) {
         return false;
     }
+    if (window->ranges.count > 0 && window->length_ns < cb_range_ns(range)) {
+        cb_warn(diag, "--window %s reaches outside the data, so only %s of it is used", spec->text,
+                cb_format_duration(window->length_ns).text);
+    }
     if (window->ranges.count == 0) {
         return cb_fail(diag,
                        "--window %s lies outside the data, which lasts %s (timestamps %" PRId64

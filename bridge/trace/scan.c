@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "bridge/trace/ftrace.h"
 #include "bridge/trace/scan_details.h"
+#include "catalog/capture.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@ enum { INFO_SOC = 9, INFO_MANUFACTURER = 14 };
 enum { UNAME_RELEASE = 3, UNAME_MACHINE = 4 };
 enum { PACKET_GPU_INFO = 128, GPU_INFO_GPU = 1, GPU_NAME = 1 };
 enum { CONFIG_SOURCE = 2, SOURCE_CONFIG = 1, SOURCE_NAME = 1, SOURCE_GPU_COUNTERS = 108 };
+enum { RAILS_ENERGY = 2, ENERGY_TIME_MS = 2 }; /* PowerRails */
 
 typedef struct {
     cb_scan *scan;
@@ -140,6 +142,21 @@ static bool note_ftrace(scanner *self, const cb_packet *packet) {
     return ok;
 }
 
+/* A rail's reading has a time of its own, which may be well before its packet's. */
+static void note_rails(cb_time_range *range, const cb_packet *packet) {
+    cb_field field;
+    for (cb_wire wire = cb_wire_of(packet->payload); cb_wire_next(&wire, &field);) {
+        const uint64_t ms =
+            field.number == RAILS_ENERGY ? cb_wire_find(field.bytes, ENERGY_TIME_MS).value : 0;
+        int64_t time_ns = 0;
+        if (ms > 0 && ms <= INT64_MAX / 1000000 &&
+            cb_clocks_convert(packet->clocks, CB_CLOCK_BOOTTIME, (int64_t)ms * 1000000, &time_ns) &&
+            time_ns > 0) {
+            extend(range, time_ns, time_ns);
+        }
+    }
+}
+
 /* Widens the range by the packet, unless it only describes the trace. */
 static void note_event(cb_time_range *range, const cb_packet *packet) {
     uint64_t duration_ns = 0;
@@ -226,6 +243,9 @@ static bool note_own_packet(scanner *self, const cb_packet *packet, cb_diag *dia
         if (uuid >= details->next_uuid && uuid - CB_FIRST_UUID <= UINT32_MAX) {
             details->next_uuid = uuid + 1;
         }
+        break;
+    case CB_PACKET_POWER_RAILS:
+        note_rails(&scan->original, packet);
         break;
     case CB_PACKET_TRACE_CONFIG:
         note_config(scan, packet->payload);
