@@ -5,6 +5,9 @@ static const cli_option options[] = {
      .value = "DEVICE",
      .help = "read a trace, a --query-raw dump or a profile instead"},
     {.name = "gpu", .value = "NAME", .help = "the GPU, where the device or file does not tell"},
+    {.name = "source-name",
+     .value = "NAME",
+     .help = "with --from: the counter data source, where a dump has several"},
     {.name = "const",
      .value = "NAME=VALUE",
      .help = "a device constant to keep in the profile",
@@ -18,6 +21,9 @@ static cli_exit run(const cli_args *args) {
                                          .gpu = cli_value(args, "gpu"),
                                          .constants = cli_values(args, "const"),
                                          .output = cli_value(args, "output")};
+    if (!cli_has(args, "from") && cli_has(args, "source-name")) {
+        return cli_usage_error(args, "--source-name goes with --from");
+    }
     if (!cli_has(args, "from")) {
         return cli_finish(args, cbridge_probe(args->cb, &probe));
     }
@@ -27,7 +33,8 @@ static cli_exit run(const cli_args *args) {
     const cbridge_profile_options profile = {.from = cli_value(args, "from"),
                                              .gpu = probe.gpu,
                                              .constants = probe.constants,
-                                             .output = probe.output};
+                                             .output = probe.output,
+                                             .source_name = cli_value(args, "source-name")};
     return cli_finish(args, cbridge_make_profile(args->cb, &profile));
 }
 

@@ -20,9 +20,8 @@ bool cb_is_folder(const char *path) {
 }
 
 bool cb_config_job_load(cb_config_job *job, const char *device, cb_diag *diag) {
-    return cb_profile_load(&job->profile, job->catalog, device, diag) &&
-           cb_profile_add_constants(&job->profile, job->catalog,
-                                    cb_strings_of(job->options->constants), diag);
+    return cb_profile_open(&job->profile, job->catalog, device, job->options->capture.source_name,
+                           cb_strings_of(job->options->constants), diag);
 }
 
 void cb_config_job_free(cb_config_job *job) {
@@ -104,15 +103,17 @@ static bool configure(const cb_catalog *catalog, const cbridge_config_options *o
     for (size_t i = 0; i < CB_COUNT_OF(FORMATS); i++) {
         job.format = cb_equal(format, FORMATS[i].name) ? &FORMATS[i] : job.format;
     }
+    vendor = cb_profiler_vendor(NULL);
+    const char *profiler = vendor != NULL ? vendor->profiler->format : "";
     if (job.format == NULL) {
-        vendor = cb_profiler_vendor(NULL);
         return cb_fail_usage(diag, "there is no format '%s'; use text, binary, ids, json%s%s",
-                             format, vendor != NULL ? " or " : "",
-                             vendor != NULL ? vendor->profiler->format : "");
+                             format, vendor != NULL ? " or " : "", profiler);
     }
     if (options->devices.count == 0) {
-        return cb_fail_usage(diag, "ids differ between devices, so give --device: a profile, a "
-                                   "--query-raw dump, a trace, or a built-in profile's name");
+        return cb_fail_usage(diag,
+                             "ids differ between devices, so give --device: a profile, a "
+                             "--query-raw dump, a trace, or a built-in profile's name%s%s",
+                             vendor != NULL ? ". None is needed for --format " : "", profiler);
     }
     if (options->capture.system != NULL || options->capture.capabilities.count > 0) {
         cb_warn(diag, "--os and --capabilities are for a vendor's profiler, not --format %s",

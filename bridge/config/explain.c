@@ -10,7 +10,7 @@ typedef struct {
     const cbridge_explain_options *options;
     cb_input input;
     cb_config_file file;
-    cb_device_facts device;
+    cb_profile device;
     cb_review review;
     cb_port port;
     const char *paths[3]; /* of the config and the two devices */
@@ -207,15 +207,27 @@ static bool check_options(const cbridge_explain_options *options, cb_diag *diag)
            cb_fail_usage(diag, "--pass goes with --port-to");
 }
 
+static const char *first_counter_source(const cb_node *root) {
+    cb_node *source = NULL;
+    for (const cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
+        if (cb_is_counter_source(config)) {
+            return cb_node_text(config, "name");
+        }
+    }
+    return NULL;
+}
+
 static bool run(explainer *e, const cb_catalog *catalog, cb_diag *diag) {
     const cbridge_explain_options *options = e->options;
     if (!check_options(options, diag) || !read_config(e, diag) ||
-        !cb_device_facts_load(&e->device, catalog, &options->device, diag)) {
+        !cb_profile_open(&e->device, catalog, options->device.device,
+                         first_counter_source(e->file.root),
+                         cb_strings_of(options->device.constants), diag)) {
         return false;
     }
     e->paths[0] = options->config;
-    e->paths[1] = e->device.profile.path;
-    if (!cb_review_config(&e->review, catalog, &e->device.profile, &e->file, diag)) {
+    e->paths[1] = e->device.path;
+    if (!cb_review_config(&e->review, catalog, &e->device, &e->file, diag)) {
         return cb_fail_in(diag, "%s", e->input.name);
     }
     const size_t before = e->review.problems.count;
@@ -235,7 +247,7 @@ cbridge_status cbridge_explain(cbridge *cb, const cbridge_explain_options *optio
     const bool ok = run(&e, &cb->catalog, diag);
     cb_port_free(&e.port);
     cb_review_free(&e.review);
-    cb_device_facts_free(&e.device);
+    cb_profile_free(&e.device);
     cb_config_file_free(&e.file);
     cb_input_close(&e.input);
     return cb_leave(cb, ok);

@@ -2,6 +2,7 @@
 #include "base/grid.h"
 #include "base/text.h"
 #include "bridge/config/config.h"
+#include "bridge/config/pass_files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,15 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LABELS SIZE_MAX
-#define RESULTS (SIZE_MAX - 1)
-
 typedef struct {
     const char *path;
     bool optional; /* a file of a folder that need not be a profile */
     const char *label;
     const char *result;         /* NULL for a file that was skipped */
     CB_VEC(const char *) cells; /* by row; NULL or beyond the end for "not available" */
+    cb_evidence has[CB_SIGNALS];
 } member;
 
 typedef struct {
@@ -25,6 +24,7 @@ typedef struct {
     CB_VEC(member) members;
     CB_VEC(const char *) paths;
     CB_VEC(const char *) rows;
+    bool wants[CB_SIGNALS];
     cb_map row_of, labels;
     size_t devices, failures;
     const member *current;
@@ -101,12 +101,16 @@ static void note_abilities(fleet *f, member *m, const cb_recipe *recipe) {
     for (size_t i = 0; i < recipe->omissions.count; i++) {
         set_cell(f, m, recipe->omissions.items[i].name, NULL);
     }
+    for (size_t i = 0; i < recipe->selection.unverified.count; i++) {
+        set_cell(f, m, recipe->selection.unverified.items[i], "unknown");
+    }
+    memcpy(m->has, recipe->profile->has, sizeof m->has);
     for (size_t i = 0; i < recipe->signals.count; i++) {
         const cb_wanted_signal *signal = &recipe->signals.items[i];
-        const char *cell =
-            recipe->profile->has[signal->signal] == CB_EVIDENCE_YES ? "yes" : "unknown";
-        set_cell(f, m, cb_arena_printf(&f->arena, "has_%s", cb_signal_name(signal->signal)),
-                 signal->left_out == NULL ? cell : NULL);
+        f->wants[signal->signal] = true;
+        if (signal->left_out != NULL) {
+            m->has[signal->signal] = CB_EVIDENCE_NO;
+        }
     }
 }
 
@@ -128,8 +132,10 @@ static bool write_member(fleet *f, member *m, cb_config_job *job, cb_diag *diag)
     const bool ok =
         cb_config_job_run(job, output, (cb_strings){f->paths.items, f->paths.count}, diag);
     note_abilities(f, m, &job->recipe);
-    const size_t passes = job->recipe.passes.count;
-    m->result = cb_arena_printf(&f->arena, "%zu", passes);
+    m->result = cb_arena_printf(&f->arena, "%zu", job->recipe.passes.count);
+    if (!ok && output != NULL) {
+        cb_warn_of_stale_passes(output, 0, diag);
+    }
     return ok;
 }
 
@@ -160,30 +166,51 @@ static bool run_member(fleet *f, member *m) {
     return true;
 }
 
-/* `row` is the index of a row of cells, or else says which text of each member to show. */
-static void add_line(const fleet *f, cb_grid *grid, const char *title, size_t row) {
-    cb_grid_add(grid, title);
+static const char *label_cell(const member *m, size_t row) {
+    (void)row;
+    return m->label;
+}
+
+static const char *metric_cell(const member *m, size_t row) {
+    return row < m->cells.count && m->cells.items[row] != NULL ? m->cells.items[row] : "-";
+}
+
+static const char *signal_cell(const member *m, size_t signal) {
+    static const char *const CELLS[] = {
+        [CB_EVIDENCE_UNKNOWN] = "unknown", [CB_EVIDENCE_NO] = "-", [CB_EVIDENCE_YES] = "yes"};
+    return CELLS[m->has[signal]];
+}
+
+static const char *result_cell(const member *m, size_t row) {
+    (void)row;
+    return m->result;
+}
+
+static void add_cells(const fleet *f, cb_grid *grid, const char *(*cell)(const member *, size_t),
+                      size_t row) {
     for (size_t i = 0; i < f->members.count; i++) {
-        const member *m = &f->members.items[i];
-        const char *cell = row == LABELS ? m->label : row == RESULTS ? m->result : NULL;
-        cell = row < m->cells.count ? m->cells.items[row] : cell;
-        if (m->result != NULL) {
-            cb_grid_add(grid, cell != NULL ? cell : "-");
+        if (f->members.items[i].result != NULL) {
+            cb_grid_add(grid, cell(&f->members.items[i], row));
         }
     }
 }
 
 static bool write_table(const fleet *f) {
     cb_grid grid = {.columns = f->devices + 1};
-    add_line(f, &grid, "DEVICE", LABELS);
-    for (int signals = 0; signals < 2; signals++) {
-        for (size_t row = 0; row < f->rows.count; row++) {
-            if (cb_starts_with(f->rows.items[row], "has_") == (signals == 1)) {
-                add_line(f, &grid, f->rows.items[row], row);
-            }
+    cb_grid_add(&grid, "DEVICE");
+    add_cells(f, &grid, label_cell, 0);
+    for (size_t row = 0; row < f->rows.count; row++) {
+        cb_grid_add(&grid, f->rows.items[row]);
+        add_cells(f, &grid, metric_cell, row);
+    }
+    for (cb_signal signal = 0; signal < CB_SIGNALS; signal++) {
+        if (f->wants[signal]) {
+            cb_grid_addf(&grid, "has_%s", cb_signal_name(signal));
+            add_cells(f, &grid, signal_cell, signal);
         }
     }
-    add_line(f, &grid, "passes", RESULTS);
+    cb_grid_add(&grid, "passes");
+    add_cells(f, &grid, result_cell, 0);
     cb_buf table = {0};
     cb_grid_finish(&grid, false, &table);
     const bool ok =

@@ -14,15 +14,16 @@ static void set_gpu(cb_profile *profile, const cb_catalog *catalog, const char *
 
 static void summarize(const cb_profile *profile, cb_diag *diag) {
     const cb_descriptor *descriptor = &profile->descriptor;
+    const char *source = profile->counter_source;
     if (descriptor->specs.count == 0) {
-        cb_warn(diag, "%s describes no GPU counters; `cbridge probe` reads them from the device",
-                profile->name);
+        cb_warn(diag, "%s describes no GPU counters; %s", profile->name,
+                cb_given(source) ? "a trace of that source does, and `cbridge probe` records one"
+                                 : "`cbridge probe` reads them from the device");
         return;
     }
-    cb_inform(diag, "%s: %zu counters in %zu blocks, from %s", profile->name,
-              descriptor->specs.count, descriptor->blocks.count,
-              cb_given(profile->counter_source) ? profile->counter_source
-                                                : "a data source that it does not name");
+    cb_inform(diag, "%s: %zu counters, from %s", profile->name, descriptor->specs.count,
+              cb_given(source) ? source
+                               : "a data source that it does not name; --source-name does");
     if (!cb_given(profile->gpu_model)) {
         cb_inform(diag, "It does not name the GPU; --gpu NAME adds that.");
     }
@@ -32,9 +33,12 @@ cbridge_status cbridge_make_profile(cbridge *cb, const cbridge_profile_options *
     cb_diag *diag = cb_enter(cb);
     cb_profile profile = {0};
     cb_buf json = {0};
-    bool ok =
-        cb_profile_load(&profile, &cb->catalog, options->from, diag) &&
-        cb_profile_add_constants(&profile, &cb->catalog, cb_strings_of(options->constants), diag);
+    bool ok = cb_profile_open(&profile, &cb->catalog, options->from, options->source_name,
+                              cb_strings_of(options->constants), diag) &&
+              cb_profile_check_source(&profile, options->source_name, diag);
+    if (ok && cb_given(options->source_name)) {
+        profile.counter_source = options->source_name;
+    }
     if (ok && cb_given(options->gpu)) {
         set_gpu(&profile, &cb->catalog, options->gpu, diag);
     }

@@ -20,6 +20,8 @@ typedef struct {
 
 /* Fails with a usage error unless `wanted` is 0 or one of the passes. */
 bool cb_check_pass(uint32_t wanted, size_t count, cb_diag *diag);
+/* Warns of an earlier run's file that `count` passes written to `output` did not replace. */
+void cb_warn_of_stale_passes(const char *output, size_t count, cb_diag *diag);
 /* Writes the only or the wanted pass to the output, else one file for each. */
 bool cb_write_passes(const cb_pass_files *files, cb_diag *diag);
 

@@ -1,6 +1,7 @@
 #include "bridge/config/port.h"
 
 #include "base/text.h"
+#include "bridge/config/claim.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -92,7 +93,8 @@ static void carry_counters(cb_port *port, const bool *accounted) {
             ADD_LINE(port, lost, "id %" PRId64 " is not in the old device's profile", counter->id);
         } else if (find_twin(port, counter->spec, &twin)) {
             cb_select_spec(&port->selection, twin);
-        } else if (!accounted[counter->spec]) {
+        } else if (!accounted[counter->spec] &&
+                   !(port->selection.unlisted && review->plan.producer == port->plan.producer)) {
             ADD_LINE(port, lost, "id %" PRId64 " (\"%s\") has no counterpart on the new device",
                      counter->id, review->profile->descriptor.specs.items[counter->spec].name);
         }
@@ -106,20 +108,31 @@ static bool carry_selection(cb_port *port, cb_diag *diag) {
     if (accounted == NULL) {
         return cb_fail_memory(diag);
     }
-    if (selection->omit_ids && port->target.descriptor.specs.count == 0) {
-        ADD_LINE(port, changes, "%s records every counter, and lists them only in a trace",
-                 port->plan.producer->title);
-        return true;
-    }
+    const size_t first_lost = port->lost.count;
     if (!carry_metrics(port, accounted, diag)) {
         return false;
     }
     carry_counters(port, accounted);
-    if (selection->choices.count == 0 && port->has_counters) {
-        return cb_fail(diag, "%s can record none of the config's counters%s%s", port->target.name,
-                       port->lost.count > 0 ? ": " : "",
-                       port->lost.count > 0 ? port->lost.items[0] : "");
+    if (selection->unlisted) {
+        ADD_LINE(port, changes,
+                 "%s records every counter, and lists them only in a trace, so more may be lost",
+                 port->plan.producer->title);
+        return true;
     }
+    if (!port->has_counters || selection->choices.count > 0) {
+        return true;
+    }
+    if (port->lost.count > first_lost) {
+        return cb_fail(diag, "%s can record none of the config's counters: %s", port->target.name,
+                       port->lost.items[first_lost]);
+    }
+    if (review->takes_all) {
+        return cb_fail(diag,
+                       "%s: lists none of the counters that the config records; give --device a "
+                       "trace from that device",
+                       review->profile->name);
+    }
+    ADD_LINE(port, changes, "no counters are selected, so each driver records its own choice");
     return true;
 }
 
@@ -148,17 +161,36 @@ static void rename_source(cb_port *port, cb_node *config, const char *family, co
     }
 }
 
-/* Drops the lines that cbridge wrote about the old device. */
-static const char *own_comments(const char *lines, cb_arena *arena) {
+/* cbridge's own lines, and a legend's line for one of the old ids. */
+static bool is_about_old_device(const cb_judge *judge, const char *line, size_t size) {
+    const cb_phrase comment = cb_phrase_of(line, size);
+    cb_phrase unused;
+    uint64_t id = 0;
+    size_t spec = 0;
+    const char *name = cb_after_id(comment.text, &id);
+    return cb_starts_with(line, CB_COMMENT_MARK) ||
+           (name != NULL && cb_layout_find(&judge->review->layout, (int64_t)id, &spec) &&
+            cb_judge_comment(judge, spec, name, &unused) == CB_AGREES);
+}
+
+static const char *lasting_comments(cb_port *port, const cb_judge *judge, const char *lines) {
     cb_buf kept = {0};
     for (size_t size = 0; lines != NULL && *lines != '\0'; lines += size) {
         size = strcspn(lines, "\n") + 1;
-        cb_buf_append(&kept, lines, cb_starts_with(lines, CB_COMMENT_MARK) ? 0 : size);
+        cb_buf_append(&kept, lines, is_about_old_device(judge, lines, size) ? 0 : size);
     }
-    const char *copy = kept.size > 0 ? cb_arena_text(arena, kept.data) : NULL;
-    arena->failed |= kept.failed;
+    const char *copy = kept.size > 0 ? cb_arena_text(&port->arena, kept.data) : NULL;
+    port->arena.failed |= kept.failed;
     cb_buf_free(&kept);
     return copy;
+}
+
+static void drop_old_comments(cb_port *port, const cb_judge *judge, cb_node *field) {
+    field->above = lasting_comments(port, judge, field->above);
+    field->closing = lasting_comments(port, judge, field->closing);
+    for (cb_node *member = field->first; member != NULL; member = member->next) {
+        drop_old_comments(port, judge, member);
+    }
 }
 
 static void rewrite_counter_source(cb_port *port, cb_node *config) {
@@ -172,9 +204,6 @@ static void rewrite_counter_source(cb_port *port, cb_node *config) {
     rename_source(port, config, CB_SOURCE_COUNTERS, port->target.counter_source,
                   CB_SIGNAL_GPU_COUNTERS);
     fit_period(port, counters);
-    if (counters != NULL) {
-        counters->closing = own_comments(counters->closing, &port->arena);
-    }
 }
 
 /* Several sources of one family would now share a name, and record everything twice. */
@@ -184,7 +213,11 @@ static void rewrite_sources(cb_port *port) {
     for (cb_node *config; (config = cb_next_source(port->base, &source)) != NULL;) {
         const bool counters = cb_is_counter_source(config);
         const bool stages = cb_is_stage_source(config);
-        if ((counters && port->has_counters) || (stages && has_stages)) {
+        if (cb_is_for_another_gpu(port->review, config)) {
+            ADD_LINE(port, lost, "\"%s\" is another GPU's than the old device's profile describes",
+                     cb_node_text(config, "name"));
+            cb_node_remove(port->base, source);
+        } else if ((counters && port->has_counters) || (stages && has_stages)) {
             ADD_LINE(port, changes, "\"%s\" is folded into the first source of its kind",
                      cb_node_text(config, "name"));
             cb_node_remove(port->base, source);
@@ -196,16 +229,16 @@ static void rewrite_sources(cb_port *port) {
                           CB_SIGNAL_GPU_STAGES);
         }
     }
-    if (port->base->first != NULL) {
-        port->base->first->above = own_comments(port->base->first->above, &port->arena);
-    }
+    cb_judge judge;
+    cb_judge_start(&judge, port->review, &port->arena);
+    drop_old_comments(port, &judge, port->base);
+    cb_judge_free(&judge);
 }
 
 bool cb_port_build(cb_port *port, const cb_review *review, const char *device, cb_strings constants,
                    cb_diag *diag) {
     *port = (cb_port){.review = review};
-    if (!cb_profile_load(&port->target, review->catalog, device, diag) ||
-        !cb_profile_add_constants(&port->target, review->catalog, constants, diag)) {
+    if (!cb_profile_open(&port->target, review->catalog, device, NULL, constants, diag)) {
         return false;
     }
     port->base = cb_tree_copy(&port->arena, review->file->root);

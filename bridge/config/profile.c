@@ -9,18 +9,21 @@
 
 enum { FIRST_SDK_WITH_FRAMES = 31 };
 
-/* The oldest Perfetto that each Android release may have, newest first. */
+/* The Perfetto of each Android release, newest first. Perfetto publishes no such table. Android
+ * 13's is from a real trace. The rest is inferred from fields that its protos mark "Introduced in
+ * Android X", and the first tags that have them. From Android 14 on, quarterly updates bring newer
+ * ones. */
 static const struct android_release {
-    uint32_t sdk, release, perfetto;
+    uint32_t sdk, release, oldest, newest;
 } RELEASES[] = {
-    {36, 16, 49},
-    {35, 15, 43},
-    {34, 14, 34},
-    {33, 13, 25},
-    {31, 12, 15},
-    {30, 11, CB_PERFETTO_ANDROID_11},
-    {29, 10, CB_PERFETTO_ANDROID_10},
-    {28, 9, CB_PERFETTO_ANDROID_9},
+    {36, 16, 49, UINT32_MAX},
+    {35, 15, 45, 50},
+    {34, 14, 34, 45},
+    {33, 13, 25, 26},
+    {31, 12, 15, 16},
+    {30, 11, CB_PERFETTO_ANDROID_11, CB_PERFETTO_ANDROID_11},
+    {29, 10, CB_PERFETTO_ANDROID_10, CB_PERFETTO_ANDROID_10},
+    {28, 9, CB_PERFETTO_ANDROID_9, CB_PERFETTO_ANDROID_9},
 };
 
 const char *cb_signal_name(cb_signal signal) {
@@ -62,6 +65,14 @@ bool cb_profile_set_gpu(cb_profile *profile, const cb_catalog *catalog, const ch
         profile->vendor = gpu->vendor;
     }
     return gpu != NULL;
+}
+
+bool cb_profile_check_source(const cb_profile *profile, const char *name, cb_diag *diag) {
+    const char *known = profile->counter_source;
+    return !cb_given(name) || !cb_given(known) || cb_equal(name, known) ||
+           profile->origin == CB_ORIGIN_BUILTIN ||
+           cb_fail(diag, "%s: these counters belong to %s, not to %s; drop --source-name",
+                   profile->name, known, name);
 }
 
 bool cb_profile_add_constants(cb_profile *profile, const cb_catalog *catalog,
@@ -120,7 +131,17 @@ static const struct android_release *android_release_of(const cb_profile *profil
 uint32_t cb_profile_perfetto(const cb_profile *profile) {
     const struct android_release *android = android_release_of(profile);
     const uint32_t stated = stated_perfetto(profile);
-    return stated == 0 && android != NULL ? android->perfetto : stated;
+    return stated == 0 && android != NULL ? android->oldest : stated;
+}
+
+uint32_t cb_profile_perfetto_at_most(const cb_profile *profile) {
+    const struct android_release *android = android_release_of(profile);
+    const uint32_t stated = stated_perfetto(profile);
+    if (stated == 0) {
+        return android != NULL ? android->newest : UINT32_MAX;
+    }
+    /* Android's own builds name no commit, and are cut between two releases. */
+    return stated + (cb_ends_with(profile->perfetto_version, "(N/A)") ? 1 : 0);
 }
 
 const char *cb_profile_perfetto_title(const cb_profile *profile, cb_arena *arena) {

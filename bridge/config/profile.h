@@ -82,11 +82,16 @@ typedef struct {
  * GPU of the catalog. A built-in profile with ids warns that they vary by driver. */
 bool cb_profile_load(cb_profile *profile, const cb_catalog *catalog, const char *device,
                      cb_diag *diag);
-/* The same for an open file. */
+/* The same, with --const. Of a dump's counter sources it takes `source`, which may be NULL. */
+bool cb_profile_open(cb_profile *profile, const cb_catalog *catalog, const char *device,
+                     const char *source, cb_strings constants, cb_diag *diag);
+/* That warning, for a profile of cb_device_facts_load whose ids are used. */
+void cb_profile_warn_unprobed(const cb_profile *profile, cb_diag *diag);
+/* An open file. */
 bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, const cb_input *input,
-                     cb_diag *diag);
+                     const char *source, cb_diag *diag);
 /* The output of `perfetto --query-raw`. */
-bool cb_profile_from_query(cb_profile *profile, const cb_catalog *catalog, const char *name,
+bool cb_profile_from_query(cb_profile *profile, const char *name, const char *source,
                            const void *bytes, size_t size, cb_diag *diag);
 /* A trace. */
 bool cb_profile_from_trace(cb_profile *profile, const cb_catalog *catalog, const cb_input *input,
@@ -102,6 +107,8 @@ void cb_profile_free(cb_profile *profile);
 /* Copies `text`, a GPU's name or a renderer string, to gpu_model. If the catalog knows that GPU,
  * sets `gpu` and `vendor` too and is true. */
 bool cb_profile_set_gpu(cb_profile *profile, const cb_catalog *catalog, const char *text);
+/* Fails when --source-name is given, and the device showed another. */
+bool cb_profile_check_source(const cb_profile *profile, const char *name, cb_diag *diag);
 /* NAME=VALUE texts, which replace the profile's constants of the same name. */
 bool cb_profile_add_constants(cb_profile *profile, const cb_catalog *catalog,
                               cb_strings assignments, cb_diag *diag);
@@ -111,6 +118,8 @@ cb_hints cb_profile_hints(const cb_profile *profile);
 /* The major version of the device's Perfetto: as stated, else the lowest that its Android release
  * shipped with, else 0 for unknown. */
 uint32_t cb_profile_perfetto(const cb_profile *profile);
+/* The latest version whose fields it may know; UINT32_MAX for any. */
+uint32_t cb_profile_perfetto_at_most(const cb_profile *profile);
 /* Whether the device has a data source of exactly this name. */
 cb_evidence cb_profile_has_source(const cb_profile *profile, const char *name);
 

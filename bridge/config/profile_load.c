@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, const cb_input *input,
-                     cb_diag *diag) {
+                     const char *source, cb_diag *diag) {
     *profile = (cb_profile){0};
     cb_content content = CB_CONTENT_OTHER;
     if (!cb_content_of(input, &content, diag)) {
@@ -32,7 +32,7 @@ bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, const cb_in
     if (ok && content == CB_CONTENT_JSON) {
         ok = cb_profile_from_json(profile, catalog, input->name, bytes.data, bytes.size, diag);
     } else if (ok) {
-        ok = cb_profile_from_query(profile, catalog, input->name, bytes.data, bytes.size, diag);
+        ok = cb_profile_from_query(profile, input->name, source, bytes.data, bytes.size, diag);
     }
     cb_buf_free(&bytes);
     return ok;
@@ -93,17 +93,17 @@ static bool no_such_device(const cb_catalog *catalog, const char *device, cb_dia
 }
 
 static bool load_file(cb_profile *profile, const cb_catalog *catalog, const char *path,
-                      cb_diag *diag) {
+                      const char *source, cb_diag *diag) {
     cb_input input = {0};
-    const bool ok =
-        cb_input_open(&input, path, diag) && cb_profile_read(profile, catalog, &input, diag);
+    const bool ok = cb_input_open(&input, path, diag) &&
+                    cb_profile_read(profile, catalog, &input, source, diag);
     cb_input_close(&input);
     profile->path = cb_arena_text(&profile->arena, path);
     return ok;
 }
 
-bool cb_profile_load(cb_profile *profile, const cb_catalog *catalog, const char *device,
-                     cb_diag *diag) {
+static bool load(cb_profile *profile, const cb_catalog *catalog, const char *device,
+                 const char *source, cb_diag *diag) {
     *profile = (cb_profile){0};
     if (!cb_given(device)) {
         return cb_fail_usage(diag, "name a device: a profile, a --query-raw dump, a trace, or a "
@@ -118,16 +118,32 @@ bool cb_profile_load(cb_profile *profile, const cb_catalog *catalog, const char 
     if (missing && !builtin && strpbrk(device, "/.") == NULL) {
         return no_such_device(catalog, device, diag);
     }
-    if (!(builtin ? load_builtin : load_file)(profile, catalog, device, diag)) {
-        return false;
-    }
+    return (builtin ? load_builtin(profile, catalog, device, diag)
+                    : load_file(profile, catalog, device, source, diag)) &&
+           (!profile->arena.failed || cb_fail_memory(diag));
+}
+
+void cb_profile_warn_unprobed(const cb_profile *profile, cb_diag *diag) {
     if (profile->origin == CB_ORIGIN_BUILTIN && profile->descriptor.specs.count > 0) {
         cb_warn(diag,
                 "%s is a built-in profile, not probed, and ids vary by driver; `cbridge probe` "
                 "reads the device's own.%s%s",
                 profile->name, cb_given(profile->caveat) ? " " : "", profile->caveat);
     }
-    return !profile->arena.failed || cb_fail_memory(diag);
+}
+
+bool cb_profile_open(cb_profile *profile, const cb_catalog *catalog, const char *device,
+                     const char *source, cb_strings constants, cb_diag *diag) {
+    if (!load(profile, catalog, device, source, diag)) {
+        return false;
+    }
+    cb_profile_warn_unprobed(profile, diag);
+    return cb_profile_add_constants(profile, catalog, constants, diag);
+}
+
+bool cb_profile_load(cb_profile *profile, const cb_catalog *catalog, const char *device,
+                     cb_diag *diag) {
+    return cb_profile_open(profile, catalog, device, NULL, (cb_strings){0}, diag);
 }
 
 bool cb_device_facts_load(cb_device_facts *facts, const cb_catalog *catalog,
@@ -135,7 +151,7 @@ bool cb_device_facts_load(cb_device_facts *facts, const cb_catalog *catalog,
     *facts = (cb_device_facts){0};
     if (options == NULL || !cb_given(options->device)) {
         cb_profile_init(&facts->profile, "", CB_ORIGIN_BUILTIN);
-    } else if (!cb_profile_load(&facts->profile, catalog, options->device, diag)) {
+    } else if (!load(&facts->profile, catalog, options->device, NULL, diag)) {
         return false;
     }
     if (options != NULL &&

@@ -21,26 +21,79 @@ static bool is_a_dump(const Cb__ServiceState *state) {
     return state->n_producers > 0 || state->n_data_sources > 0 || state->version != NULL;
 }
 
-/* The first source with counters wins, and until then the first source. */
-static bool add_counter_source(cb_profile *profile, const Cb__SourceDescriptor *source,
-                               const char *name, cb_diag *diag) {
-    const cb_bytes bytes = {source->gpu_counter_descriptor.data,
-                            source->gpu_counter_descriptor.len};
-    if (profile->descriptor.specs.count > 0) {
-        if (bytes.size > 0 && !cb_equal(name, profile->counter_source)) {
-            cb_warn(diag, "%s: both %s and %s describe counters; the first is used", profile->name,
-                    profile->counter_source, name);
+/* The wanted source, else the first with counters, else the first; NULL for none. */
+static const Cb__SourceDescriptor *counter_source_of(const Cb__ServiceState *state,
+                                                     const char *wanted) {
+    const Cb__SourceDescriptor *best = NULL;
+    int best_rank = 0;
+    for (size_t i = 0; i < state->n_data_sources; i++) {
+        const Cb__SourceDescriptor *source = state->data_sources[i]->described;
+        int rank = cb_source_in_family(source->name, CB_SOURCE_COUNTERS) ? 1 : 0;
+        if (source->gpu_counter_descriptor.len > 0) {
+            rank = wanted != NULL && cb_equal(source->name, wanted) ? 3 : 2;
         }
+        if (rank > best_rank) {
+            best = source;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+static bool same_counters(const Cb__SourceDescriptor *a, const Cb__SourceDescriptor *b) {
+    const ProtobufCBinaryData left = a->gpu_counter_descriptor, right = b->gpu_counter_descriptor;
+    return left.len == right.len && memcmp(left.data, right.data, left.len) == 0;
+}
+
+static void warn_of_other_gpus(const cb_profile *profile, const Cb__ServiceState *state,
+                               const Cb__SourceDescriptor *used, bool chosen, cb_diag *diag) {
+    for (size_t i = 0; i < state->n_data_sources; i++) {
+        const Cb__SourceDescriptor *other = state->data_sources[i]->described;
+        const bool namesake = cb_equal(other->name, used->name);
+        if (other->gpu_counter_descriptor.len == 0) {
+            continue;
+        }
+        if (namesake && !same_counters(used, other)) {
+            cb_warn(diag,
+                    "%s: two producers register %s with different counters, and a config's ids go "
+                    "to both; the first is used",
+                    profile->name, used->name);
+            return;
+        }
+        if (!namesake && !chosen) {
+            cb_warn(diag,
+                    "%s: both %s and %s describe counters; the first is used, and `cbridge probe "
+                    "--from FILE --source-name NAME` makes the other's profile",
+                    profile->name, used->name, other->name);
+            return;
+        }
+    }
+}
+
+static bool add_counters(cb_profile *profile, const Cb__ServiceState *state, const char *wanted,
+                         cb_diag *diag) {
+    const Cb__SourceDescriptor *source = counter_source_of(state, wanted);
+    if (source == NULL) {
         return true;
     }
-    if (bytes.size > 0 &&
-        !cb_descriptor_decode(bytes, &profile->arena, &profile->descriptor, diag)) {
-        return cb_fail_in(diag, "%s: %s", profile->name, name);
+    const cb_bytes bytes = {source->gpu_counter_descriptor.data,
+                            source->gpu_counter_descriptor.len};
+    profile->counter_source = cb_arena_text(&profile->arena, source->name);
+    warn_of_other_gpus(profile, state, source, wanted != NULL && cb_equal(wanted, source->name),
+                       diag);
+    return bytes.size == 0 ||
+           cb_descriptor_decode(bytes, &profile->arena, &profile->descriptor, diag) ||
+           cb_fail_in(diag, "%s: %s", profile->name, source->name);
+}
+
+/* Of several GPUs' stages, those with the counters' suffix. */
+static void consider_stages(cb_profile *profile, const char *name) {
+    const char *counters = profile->counter_source;
+    if (!cb_given(profile->stage_source) ||
+        (cb_starts_with(counters, CB_SOURCE_COUNTERS) &&
+         cb_equal(counters + strlen(CB_SOURCE_COUNTERS), name + strlen(CB_SOURCE_STAGES)))) {
+        profile->stage_source = name;
     }
-    if (profile->descriptor.specs.count > 0 || !cb_given(profile->counter_source)) {
-        profile->counter_source = name;
-    }
-    return true;
 }
 
 static void add_categories(cb_profile *profile, const Cb__FtraceDescriptor *ftrace) {
@@ -63,12 +116,8 @@ static bool add_sources(cb_profile *profile, const Cb__ServiceState *state, cb_d
         ok = cb_map_put(&seen, name, strlen(name) + 1, 0) || cb_fail_memory(diag);
         names[count] = name;
         profile->sources = (cb_strings){names, seen.count};
-        if (cb_source_in_family(name, CB_SOURCE_COUNTERS) ||
-            source->gpu_counter_descriptor.len > 0) {
-            ok = ok && add_counter_source(profile, source, name, diag);
-        } else if (cb_source_in_family(name, CB_SOURCE_STAGES) &&
-                   !cb_given(profile->stage_source)) {
-            profile->stage_source = name;
+        if (cb_source_in_family(name, CB_SOURCE_STAGES)) {
+            consider_stages(profile, name);
         } else if (source->ftrace_descriptor != NULL) {
             add_categories(profile, source->ftrace_descriptor);
         }
@@ -88,9 +137,8 @@ static void take_inventory(cb_profile *profile) {
     }
 }
 
-bool cb_profile_from_query(cb_profile *profile, const cb_catalog *catalog, const char *name,
+bool cb_profile_from_query(cb_profile *profile, const char *name, const char *source,
                            const void *bytes, size_t size, cb_diag *diag) {
-    (void)catalog; /* a dump names no GPU */
     cb_profile_init(profile, name, CB_ORIGIN_QUERY);
     profile->lists_sources = true;
     Cb__ServiceState *state = cb__service_state__unpack(NULL, size, bytes);
@@ -101,7 +149,7 @@ bool cb_profile_from_query(cb_profile *profile, const cb_catalog *catalog, const
                       name);
     if (ok) {
         profile->perfetto_version = cb_arena_text(&profile->arena, state->version);
-        ok = add_sources(profile, state, diag);
+        ok = add_counters(profile, state, source, diag) && add_sources(profile, state, diag);
         take_inventory(profile);
     }
     if (state != NULL) {

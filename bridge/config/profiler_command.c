@@ -12,7 +12,8 @@ static bool read_capabilities(cbridge_strings *given, cb_arena *arena, cb_diag *
     const char **items = cb_arena_copy(arena, given->items, given->count, sizeof *items);
     bool ok = items != NULL || cb_fail_memory(diag);
     for (size_t i = 0; ok && i < given->count; i++) {
-        if (cb_equal(items[i], "-") || access(items[i], F_OK) == 0) {
+        if (cb_equal(items[i], "-") || strpbrk(items[i], "./") != NULL ||
+            access(items[i], F_OK) == 0) {
             cb_buf text = {0};
             ok = cb_read_file(items[i], MOST_BYTES, &text, diag);
             items[i] = cb_arena_text(arena, cb_buf_text(&text));

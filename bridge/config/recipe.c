@@ -86,13 +86,10 @@ static bool select_counters(cb_recipe *recipe, cb_strings metrics, bool unasked,
                             : select_unasked(selection, diag))) {
         return false;
     }
-    if (!listed && (selection->omit_ids || metrics.count == 0)) {
+    if (!listed && metrics.count == 0) {
         *records = selection->omit_ids;
         if (!selection->omit_ids) {
             cb_warn(diag, "GPU counters are left out%s", cb_selection_shortfall(selection));
-        } else if (metrics.count > 0) {
-            cb_warn(diag, "%s lists its counters only in a trace, so --metrics is not checked",
-                    recipe->plan.producer->title);
         }
         selection->omissions.count = 0;
         return true;
@@ -101,24 +98,23 @@ static bool select_counters(cb_recipe *recipe, cb_strings metrics, bool unasked,
         return cb_fail_in(diag, "%s", recipe->profile->name);
     }
     warn_of_constants(selection, diag);
-    *records = selection->choices.count > 0;
+    if (selection->unverified.count > 0) {
+        cb_warn(diag,
+                "%s lists its counters only in a trace, so --metrics is not checked against this "
+                "GPU; give such a trace as --device for that",
+                recipe->plan.producer->title);
+    }
+    *records = selection->choices.count > 0 || selection->unverified.count > 0;
     return true;
 }
 
-static bool name_source(cb_recipe *recipe, const char *given, cb_diag *diag) {
-    const cb_profile *profile = recipe->profile;
-    const char *known = profile->counter_source;
-    if (cb_given(given) && cb_given(known) && !cb_equal(given, known) &&
-        profile->origin != CB_ORIGIN_BUILTIN) {
-        return cb_fail(diag, "%s: these counters belong to %s, not to %s; drop --source-name",
-                       profile->name, known, given);
-    }
+static void name_source(cb_recipe *recipe, const char *given, cb_diag *diag) {
+    const char *known = recipe->profile->counter_source;
     recipe->counter_source = cb_given(given) ? given : cb_given(known) ? known : CB_SOURCE_COUNTERS;
     if (!cb_given(given) && !cb_given(known)) {
         cb_warn(diag, "the profile does not show the counter source, so " CB_SOURCE_COUNTERS
                       " is a guess; --source-name sets it");
     }
-    return true;
 }
 
 static bool fit_period(cb_recipe *recipe, cb_diag *diag) {
@@ -132,6 +128,10 @@ static bool fit_period(cb_recipe *recipe, cb_diag *diag) {
     if (nearest != recipe->period_ns) {
         cb_inform(diag, "the period is %s, the nearest to 1ms that the device allows",
                   cb_format_duration(nearest).text);
+    }
+    if (descriptor->min_period_ns == 0 && nearest < USUAL_PERIOD_NS) {
+        cb_warn(diag, "the device states no shortest period, so it may not keep to %s",
+                cb_format_duration(nearest).text);
     }
     recipe->period_ns = nearest;
     return true;
@@ -172,8 +172,9 @@ static bool check_rate(const cb_recipe *recipe, cb_diag *diag) {
 }
 
 static bool fit_counters(cb_recipe *recipe, const cbridge_capture_options *options, cb_diag *diag) {
-    if (!name_source(recipe, options->source_name, diag) || !fit_period(recipe, diag) ||
-        !check_rate(recipe, diag) || (recipe->by_names && !check_names(recipe, diag))) {
+    name_source(recipe, options->source_name, diag);
+    if (!fit_period(recipe, diag) || !check_rate(recipe, diag) ||
+        (recipe->by_names && !check_names(recipe, diag))) {
         return false;
     }
     if (recipe->omit_ids) {
@@ -218,6 +219,7 @@ bool cb_recipe_select(cb_recipe *recipe, const cb_catalog *catalog, const cb_pro
     bool records = false;
     bool ok = cb_preset_load(recipe, &recipe->preset_has_counters, diag) &&
               cb_read_timing(options, &recipe->period_ns, &recipe->duration_ns, diag) &&
+              cb_profile_check_source(profile, options->source_name, diag) &&
               cb_plan_build(&recipe->plan, catalog, &profile->descriptor, &hints, diag) &&
               cb_selection_start(&recipe->selection, catalog, profile, &recipe->plan, diag);
     recipe->period_ns = recipe->period_given ? recipe->period_ns : USUAL_PERIOD_NS;
@@ -225,6 +227,11 @@ bool cb_recipe_select(cb_recipe *recipe, const cb_catalog *catalog, const cb_pro
     ok = ok && select_counters(recipe, metrics, recipe->preset_has_counters, &records, diag) &&
          cb_selection_split(&recipe->selection, diag);
     publish(recipe);
+    if (ok && !recipe->preset_has_counters && metrics.count == 0 &&
+        (recipe->period_given || recipe->by_names)) {
+        cb_warn(diag, "%s has no counters without --metrics, so --period and --select do nothing",
+                recipe->preset);
+    }
     return ok && (!records || fit_counters(recipe, options, diag));
 }
 

@@ -50,14 +50,44 @@ void cb_review_note(cb_review *review, const cb_node *at, const char *format, ..
     review->arena.failed |= !CB_PUSH(review->notes, text);
 }
 
+/* Also "gpu_counters" and "GPU.RenderStages". */
+static bool name_is_like(const cb_node *config, const char *pattern) {
+    return fnmatch(pattern, cb_node_text(config, "name"), FNM_CASEFOLD) == 0;
+}
+
 bool cb_is_counter_source(const cb_node *config) {
     return cb_node_first(config, "gpu_counter_config") != NULL ||
-           strcasestr(cb_node_text(config, "name"), "gpu.counter") != NULL;
+           name_is_like(config, "*gpu?counter*");
 }
 
 bool cb_is_stage_source(const cb_node *config) {
-    return !cb_is_counter_source(config) &&
-           strcasestr(cb_node_text(config, "name"), "gpu.renderstage") != NULL;
+    return !cb_is_counter_source(config) && name_is_like(config, "*gpu?render*stage*");
+}
+
+bool cb_is_for_another_gpu(const cb_review *review, const cb_node *config) {
+    const char *name = cb_node_text(config, "name");
+    return review->names_source && cb_source_in_family(name, CB_SOURCE_COUNTERS) &&
+           !cb_equal(name, review->profile->counter_source) &&
+           cb_strings_contain(review->profile->sources, name);
+}
+
+const cb_counter *cb_next_meaning(const cb_review *review, size_t spec, size_t *at) {
+    const cb_descriptor *descriptor = &review->profile->descriptor;
+    const cb_plan *plan = &review->plan;
+    while (plan->producer != NULL && *at < review->catalog->id_tables.count) {
+        const cb_id_table *table = &review->catalog->id_tables.items[(*at)++];
+        const size_t count =
+            cb_equal(table->producer, plan->producer->name) ? table->counters.count : 0;
+        for (const cb_id_entry *e = table->counters.items; e < table->counters.items + count; e++) {
+            const cb_counter *counter = e->id == descriptor->specs.items[spec].id
+                                            ? cb_counter_for_plan(review->catalog, plan, e->name)
+                                            : NULL;
+            if (counter != NULL && !cb_spec_answers_to(descriptor, plan, spec, counter->name)) {
+                return counter;
+            }
+        }
+    }
+    return NULL;
 }
 
 static void list(cb_review *review, cb_reviewed counter) {
@@ -155,12 +185,11 @@ static void pick_name(picking *p, const cb_node *field) {
 static void check_mode(cb_review *review, const cb_node *config, const cb_node *ids,
                        const cb_node *names) {
     const cb_producer *producer = review->plan.producer;
-    const bool omit_ids = producer != NULL && producer->omit_ids;
     const char *why = names != NULL ? cb_why_no_names(review->profile, &review->arena) : NULL;
     if (ids != NULL && names != NULL) {
         cb_review_problem(review, names, "counter_ids and counter_names are mixed; use only one");
     }
-    if (why != NULL && (review->profile->origin == CB_ORIGIN_BUILTIN ||
+    if (why != NULL && ((review->profile->origin == CB_ORIGIN_BUILTIN && review->may_have_more) ||
                         review->profile->descriptor.specs.count == 0)) {
         cb_review_note(review, names,
                        "the profile does not show whether counter_names works; "
@@ -169,10 +198,10 @@ static void check_mode(cb_review *review, const cb_node *config, const cb_node *
         cb_review_problem(review, names, "counter_names will not work, as %s; use counter_ids",
                           why);
     }
-    if (ids != NULL && omit_ids) {
+    if (ids != NULL && review->takes_all) {
         cb_review_problem(review, ids, "leave counter_ids out for %s. %s", producer->title,
                           producer->caveat);
-    } else if (ids == NULL && names == NULL && !omit_ids) {
+    } else if (ids == NULL && names == NULL && !review->takes_all) {
         cb_review_note(review, config,
                        "no counters are selected, so what is recorded is up to the driver");
     }
@@ -207,7 +236,6 @@ static void review_source(picking *p, const cb_node *config) {
     const cb_node *ids = cb_node_first(counters, "counter_ids");
     const cb_node *names = cb_node_first(counters, "counter_names");
     const size_t specs = review->profile->descriptor.specs.count;
-    const bool takes_all = review->plan.producer != NULL && review->plan.producer->omit_ids;
     memset(p->here, 0, specs * sizeof *p->here);
     p->count = p->unlisted = 0;
     check_mode(review, config, ids, names);
@@ -217,13 +245,12 @@ static void review_source(picking *p, const cb_node *config) {
     for (const cb_node *field = names; field != NULL; field = cb_node_next(field)) {
         pick_name(p, field);
     }
-    for (size_t i = 0; takes_all && ids == NULL && names == NULL && i < specs; i++) {
+    for (size_t i = 0; review->takes_all && ids == NULL && names == NULL && i < specs; i++) {
         pick(p, i, NULL);
     }
-    if (!takes_all) {
+    if (!review->takes_all) {
         check_blocks(p, counters);
     }
-    cb_review_comments(review, counters);
     cb_review_load(review, config, p->count + (review->may_have_more ? p->unlisted : 0));
 }
 
@@ -261,10 +288,11 @@ static bool review_sources(cb_review *review, cb_diag *diag) {
     review->selected.specs.items = p.specs;
     cb_node *source = NULL;
     for (const cb_node *config; (config = cb_next_source(review->file->root, &source)) != NULL;) {
-        if (cb_is_counter_source(config)) {
+        if (cb_is_counter_source(config) && !cb_is_for_another_gpu(review, config)) {
             review_source(&p, config);
         }
     }
+    cb_review_comments(review);
     cb_map_free(&p.missing_ids);
     return true;
 }
@@ -280,6 +308,13 @@ bool cb_review_config(cb_review *review, const cb_catalog *catalog, const cb_pro
         !cb_layout_build(&review->layout, &profile->descriptor, diag)) {
         return false;
     }
+    review->takes_all = review->plan.producer != NULL && review->plan.producer->omit_ids;
+    cb_node *source = NULL;
+    for (const cb_node *config; (config = cb_next_source(file->root, &source)) != NULL;) {
+        review->names_source |= cb_given(profile->counter_source) &&
+                                cb_equal(cb_node_text(config, "name"), profile->counter_source);
+    }
+    cb_review_fields(review);
     cb_review_outline(review);
     return review_sources(review, diag) &&
            cb_plan_build(&review->given, catalog, &review->selected, &hints, diag) &&

@@ -20,6 +20,8 @@ typedef struct {
     cb_descriptor selected; /* the device's, with `unsampled` on all that is not selected */
     cb_layout layout;
     bool may_have_more; /* a counter that the profile lacks is unverified, not unknown */
+    bool takes_all;     /* the producer records every counter when none is selected */
+    bool names_source;  /* the config has the profile's counter source */
 
     CB_VEC(cb_reviewed) counters; /* in the config's order, each once */
     CB_VEC(const char *) problems;
@@ -39,16 +41,23 @@ void cb_review_free(cb_review *review);
 bool cb_is_counter_source(const cb_node *config);
 /* Also true for a placeholder such as "<gpu.renderstages name>". */
 bool cb_is_stage_source(const cb_node *config);
+/* A further counter source that the device has, but whose counters the profile does not list. */
+bool cb_is_for_another_gpu(const cb_review *review, const cb_node *config);
+/* What a spec's id means in the next built-in profile, from `*at`, where that is another counter;
+ * NULL after the last. That profile is then the id table `*at - 1`. */
+const cb_counter *cb_next_meaning(const cb_review *review, size_t spec, size_t *at);
 
 /* For the review's own parts. `at` gives the line, and may be NULL. */
 void cb_review_problem(cb_review *review, const cb_node *at, const char *format, ...)
     CB_PRINTF(3, 4);
 void cb_review_note(cb_review *review, const cb_node *at, const char *format, ...) CB_PRINTF(3, 4);
-/* Source names, buffers and fields of the whole config. */
+/* The syntax and the fields of the whole config. */
+void cb_review_fields(cb_review *review);
+/* Its source names and target buffers. */
 void cb_review_outline(cb_review *review);
 /* The period and the buffer of a source with that many counters. */
 void cb_review_load(cb_review *review, const cb_node *config, size_t counters);
-/* Compares the comments on a gpu_counter_config's ids with the device's names. */
-void cb_review_comments(cb_review *review, const cb_node *counters);
+/* Compares the comments on the selected ids with the device's names. */
+void cb_review_comments(cb_review *review);
 
 #endif

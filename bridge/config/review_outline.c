@@ -1,4 +1,4 @@
-/* The checks on a config beyond its counters: syntax, source names, fields, period and buffers. */
+/* The checks on a config beyond its counters: source names, period and buffers. */
 #include "base/text.h"
 #include "bridge/config/review.h"
 
@@ -6,58 +6,6 @@
 #include <math.h>
 
 enum { PERFETTO_WRITE_PERIOD_MS = 5000, SOURCE_NAME_TYPOS = 2 };
-
-static void check_syntax(cb_review *review) {
-    for (size_t i = 0; i < review->file->quirks.count; i++) {
-        const cb_quirk *quirk = &review->file->quirks.items[i];
-        const cb_node at = {.line = quirk->line};
-        cb_review_problem(
-            review, &at, "the device's parser does not read %s%s", quirk->what,
-            quirk->count > 1 ? cb_arena_printf(&review->arena, " (%zu times)", quirk->count) : "");
-    }
-    if (review->file->is_text && cb_profile_perfetto(review->profile) == CB_PERFETTO_ANDROID_9) {
-        cb_review_problem(review, NULL, "Android 9 takes only binary configs");
-    }
-}
-
-static void check_fields(cb_review *review, const cb_node *message, uint32_t version,
-                         size_t *unknown) {
-    const char *reported = "";
-    for (const cb_node *field = message->first; field != NULL; field = field->next) {
-        *unknown += field->info == NULL ? 1 : 0;
-        const uint32_t since = cb_node_since(field);
-        const cb_field_info *value = cb_member_numbered(field->info, field->number);
-        const char *name = field->kind == CB_VALUE_NUMBER && value != NULL && value->since == since
-                               ? value->name
-                               : field->name;
-        /* counter_names has a check of its own. */
-        if (version != 0 && since > version && !cb_equal(name, reported) &&
-            !cb_equal(name, "counter_names")) {
-            const bool fails = review->file->is_text;
-            (fails ? cb_review_problem : cb_review_note)(
-                review, field, "%s needs Perfetto v%u, so %s %s", name, (unsigned)since,
-                cb_profile_perfetto_title(review->profile, &review->arena),
-                fails ? "refuses the whole config; remove it" : "ignores it");
-            reported = name;
-        } else if (field->info != NULL && field->info->type == CB_TYPE_MESSAGE) {
-            check_fields(review, field, version, unknown);
-        }
-    }
-}
-
-/* A field one letter from a known one would silently escape every other check. */
-static void check_typos(cb_review *review, const cb_node *message) {
-    for (const cb_node *field = message != NULL ? message->first : NULL; field != NULL;
-         field = field->next) {
-        for (const cb_field_info *known = message->info->members;
-             field->info == NULL && known->name != NULL; known++) {
-            if (cb_edit_distance(field->name, known->name, 1) <= 1) {
-                cb_review_problem(review, field, "%s is not a field; did you mean %s?", field->name,
-                                  known->name);
-            }
-        }
-    }
-}
 
 static void check_gpu_source(cb_review *review, const cb_node *config, const char *family,
                              const char *known, cb_evidence has) {
@@ -69,7 +17,15 @@ static void check_gpu_source(cb_review *review, const cb_node *config, const cha
                             (!counters && cb_strings_contain(review->profile->sources, name)))) {
         return;
     }
-    if (cb_given(known)) {
+    if (cb_is_for_another_gpu(review, config)) {
+        cb_review_note(review, at, "\"%s\" is another GPU's, so its counters are not checked",
+                       name);
+    } else if (cb_given(known) && cb_strings_contain(review->profile->sources, name)) {
+        cb_review_problem(review, at,
+                          "wrong data source name \"%s\": the device has it, but the profile's "
+                          "counters are those of \"%s\"",
+                          name, known);
+    } else if (cb_given(known)) {
         cb_review_problem(review, at, "wrong data source name \"%s\": the device's is \"%s\"", name,
                           known);
     } else if (!cb_source_in_family(name, family)) {
@@ -85,64 +41,35 @@ static void check_gpu_source(cb_review *review, const cb_node *config, const cha
     }
 }
 
-static void check_other_source(cb_review *review, const cb_node *config) {
-    const cb_profile *profile = review->profile;
-    const cb_node *at = cb_node_first(config, "name");
-    const char *name = cb_node_text(config, "name");
-    if (cb_profile_has_source(profile, name) != CB_EVIDENCE_NO ||
-        cb_equal(name, CB_SOURCE_TRACK_EVENT)) {
-        return;
-    }
-    for (size_t i = 0; i < profile->sources.count; i++) {
-        const char *near = profile->sources.items[i];
-        if (cb_edit_distance(name, near, SOURCE_NAME_TYPOS) <= SOURCE_NAME_TYPOS) {
-            cb_review_problem(review, at, "wrong data source name \"%s\": the device's is \"%s\"",
-                              name, near);
-            return;
+static const char *near_miss(const char *name, cb_strings names) {
+    const bool exact = cb_strings_contain(names, name);
+    for (size_t i = 0; !exact && i < names.count; i++) {
+        if (cb_edit_distance(name, names.items[i], SOURCE_NAME_TYPOS) <= SOURCE_NAME_TYPOS) {
+            return names.items[i];
         }
     }
-    cb_review_note(review, at, "the device has no data source \"%s\", so that records nothing",
-                   name);
+    return NULL;
 }
 
-void cb_review_outline(cb_review *review) {
-    const cb_profile *profile = review->profile;
-    const cb_node *root = review->file->root;
-    const size_t buffers = cb_node_count(root, "buffers");
-    bool has_counters = false;
-    size_t unknown = 0;
-    check_syntax(review);
-    cb_node *source = NULL;
-    for (const cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
-        const uint64_t target = cb_node_number(config, "target_buffer");
-        if (cb_is_counter_source(config)) {
-            has_counters = true;
-            check_gpu_source(review, config, CB_SOURCE_COUNTERS, profile->counter_source,
-                             profile->has[CB_SIGNAL_GPU_COUNTERS]);
-            check_typos(review, config);
-            check_typos(review, cb_node_first(config, "gpu_counter_config"));
-        } else if (cb_is_stage_source(config)) {
-            check_gpu_source(review, config, CB_SOURCE_STAGES, profile->stage_source,
-                             profile->has[CB_SIGNAL_GPU_STAGES]);
-        } else {
-            check_other_source(review, config);
-        }
-        if (buffers > 0 && target >= buffers) {
-            cb_review_problem(review, cb_node_first(config, "target_buffer"),
-                              "there is no buffer %" PRIu64 ": the last is %zu", target,
-                              buffers - 1);
-        }
+static void check_other_source(cb_review *review, const cb_node *config) {
+    static const char *const USUAL[] = {CB_SOURCE_FTRACE,      CB_SOURCE_FRAMES,
+                                        CB_SOURCE_POWER,       CB_SOURCE_SYS_STATS,
+                                        CB_SOURCE_TRACK_EVENT, "linux.process_stats"};
+    const cb_node *at = cb_node_first(config, "name");
+    const char *name = cb_node_text(config, "name");
+    const cb_evidence has = cb_profile_has_source(review->profile, name);
+    if (has == CB_EVIDENCE_YES || cb_equal(name, CB_SOURCE_TRACK_EVENT)) {
+        return;
     }
-    check_fields(review, root, cb_profile_perfetto(profile), &unknown);
-    if (!has_counters) {
-        cb_review_note(review, NULL, "the config has no GPU counter source");
-    }
-    if (buffers == 0) {
-        cb_review_note(review, NULL, "this is part of a config: Perfetto also needs `buffers`");
-    }
-    if (unknown > 0) {
-        cb_review_note(review, NULL, "fields that cbridge does not know, and did not check: %zu",
-                       unknown);
+    const char *near = near_miss(name, review->profile->sources);
+    const char *usual = near_miss(name, (cb_strings){USUAL, CB_COUNT_OF(USUAL)});
+    if (near != NULL || usual != NULL) {
+        cb_review_problem(review, at, "wrong data source name \"%s\": %s is \"%s\"", name,
+                          near != NULL ? "the device's" : "Perfetto's",
+                          near != NULL ? near : usual);
+    } else if (has == CB_EVIDENCE_NO) {
+        cb_review_note(review, at, "the device has no data source \"%s\", so that records nothing",
+                       name);
     }
 }
 
@@ -157,6 +84,45 @@ static const cb_node *buffer_of(const cb_node *root, const cb_node *config, size
         }
     }
     return buffer;
+}
+
+void cb_review_outline(cb_review *review) {
+    const cb_profile *profile = review->profile;
+    const cb_node *root = review->file->root;
+    const size_t buffers = cb_node_count(root, "buffers");
+    bool has_counters = false;
+    cb_node *source = NULL;
+    for (const cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
+        const uint64_t target = cb_node_number(config, "target_buffer");
+        if (cb_is_counter_source(config)) {
+            has_counters = true;
+            check_gpu_source(review, config, CB_SOURCE_COUNTERS, profile->counter_source,
+                             profile->has[CB_SIGNAL_GPU_COUNTERS]);
+        } else if (cb_is_stage_source(config)) {
+            check_gpu_source(review, config, CB_SOURCE_STAGES, profile->stage_source,
+                             profile->has[CB_SIGNAL_GPU_STAGES]);
+        } else if (cb_node_first(config, "name") == NULL) {
+            cb_review_problem(review, config, "a data source has no name, so it records nothing");
+        } else {
+            check_other_source(review, config);
+        }
+        const char *buffer_name = cb_node_text(config, "target_buffer_name");
+        size_t index = 0;
+        if (buffers > 0 && cb_given(buffer_name) && buffer_of(root, config, &index) == NULL) {
+            cb_review_problem(review, config, "no buffer is named \"%s\"", buffer_name);
+        }
+        if (buffers > 0 && target >= buffers) {
+            cb_review_problem(review, cb_node_first(config, "target_buffer"),
+                              "there is no buffer %" PRIu64 ": the last is %zu", target,
+                              buffers - 1);
+        }
+    }
+    if (!has_counters) {
+        cb_review_note(review, NULL, "the config has no GPU counter source");
+    }
+    if (buffers == 0) {
+        cb_review_note(review, NULL, "this is part of a config: Perfetto also needs `buffers`");
+    }
 }
 
 static bool is_shared(const cb_node *root, const cb_node *config) {

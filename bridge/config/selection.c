@@ -30,6 +30,7 @@ bool cb_selection_start(cb_selection *selection, const cb_catalog *catalog,
                         const cb_profile *profile, const cb_plan *plan, cb_diag *diag) {
     *selection = (cb_selection){.catalog = catalog, .profile = profile, .plan = plan};
     selection->omit_ids = plan->producer != NULL && plan->producer->omit_ids;
+    selection->unlisted = selection->omit_ids && profile->descriptor.specs.count == 0;
     selection->has_binding = cb_arena_alloc(&selection->arena, plan->bindings.count, sizeof(bool));
     selection->has_spec =
         cb_arena_alloc(&selection->arena, profile->descriptor.specs.count, sizeof(bool));
@@ -40,6 +41,7 @@ bool cb_selection_start(cb_selection *selection, const cb_catalog *catalog,
 void cb_selection_free(cb_selection *selection) {
     free(selection->choices.items);
     free(selection->omissions.items);
+    free(selection->unverified.items);
     free(selection->profiler_counters.items);
     cb_offer_free(&selection->offer);
     cb_layout_free(&selection->layout);
@@ -70,6 +72,12 @@ void cb_select_nothing(cb_selection *selection, const char *name, const char *wh
         }
     }
     selection->arena.failed |= !CB_PUSH(selection->omissions, (cb_omission){name, why, through});
+}
+
+void cb_select_unverified(cb_selection *selection, const char *name) {
+    const cb_strings earlier = {selection->unverified.items, selection->unverified.count};
+    selection->arena.failed |=
+        !cb_strings_contain(earlier, name) && !CB_PUSH(selection->unverified, name);
 }
 
 void cb_select_spec(cb_selection *selection, size_t spec) {
@@ -128,7 +136,10 @@ const char *cb_selection_shortfall(cb_selection *selection) {
 static const char *choose(cb_selection *selection, const cb_binding *binding) {
     cb_arena *arena = &selection->arena;
     if (!cb_binding_recordable(binding)) {
-        return cb_arena_printf(arena, "%s%s", binding->missing, cb_selection_shortfall(selection));
+        const bool names_counters = cb_ends_with(binding->missing, "'");
+        return cb_arena_printf(arena, "%s%s%s", binding->missing,
+                               names_counters ? ", which the device does not list" : "",
+                               cb_selection_shortfall(selection));
     }
     uint32_t needed = 0;
     const cb_indexes inputs = {binding->inputs.items, binding->inputs.count};
@@ -149,6 +160,10 @@ static const char *choose(cb_selection *selection, const cb_binding *binding) {
 
 static const char *why_unmapped(cb_selection *selection) {
     const cb_vendor_info *vendor = selection->plan->vendor;
+    if (selection->unlisted) {
+        return cb_arena_printf(&selection->arena, "has no mapping for %s",
+                               selection->plan->producer->title);
+    }
     if (selection->profile->descriptor.specs.count == 0) {
         return cb_arena_printf(&selection->arena, "needs GPU counters%s",
                                cb_selection_shortfall(selection));
@@ -158,6 +173,18 @@ static const char *why_unmapped(cb_selection *selection) {
                "name, by glob or with `default`, or map them in a --catalog file";
     }
     return cb_arena_printf(&selection->arena, "has no mapping for this %s GPU", vendor->title);
+}
+
+static bool producer_may_give(const cb_selection *selection, const cb_metric *metric) {
+    const cb_catalog *catalog = selection->catalog;
+    for (size_t i = 0; i < catalog->counters.count; i++) {
+        const cb_counter *counter = &catalog->counters.items[i];
+        if (cb_counter_feeds(catalog, counter, metric->name) &&
+            cb_producer_has(selection->plan, counter)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* A metric with instances is there when any of them is. */
@@ -171,7 +198,9 @@ static void select_from_gpu(cb_selection *selection, const cb_metric *metric, co
             found |= why == NULL;
         }
     }
-    if (!found) {
+    if (selection->unlisted && producer_may_give(selection, metric)) {
+        cb_select_unverified(selection, metric->name);
+    } else if (!found) {
         cb_select_nothing(selection, metric->name, why != NULL ? why : why_unmapped(selection),
                           through);
     }
@@ -258,13 +287,17 @@ static void warn_of_group(const cb_selection *selection, size_t first, cb_diag *
 
 bool cb_selection_check(cb_selection *selection, cb_diag *diag) {
     const cb_omission *omissions = selection->omissions.items;
-    const bool empty = selection->choices.count == 0 && selection->profiler_counters.count == 0;
+    const bool empty = selection->choices.count == 0 && selection->unverified.count == 0 &&
+                       selection->profiler_counters.count == 0;
     cb_buf missing = {0};
     for (size_t i = 0; i < selection->omissions.count; i++) {
         if (omissions[i].through == NULL) {
             cb_buf_join(&missing, "\n", omissions[i].name);
             cb_buf_printf(&missing, " %s", omissions[i].why);
         }
+    }
+    if (missing.size > 0 && selection->profile->descriptor.specs.count > 0) {
+        cb_buf_puts(&missing, "\n`cbridge catalog list --device DEVICE` shows what it can give");
     }
     bool ok = missing.size == 0 || cb_fail(diag, "%s", cb_buf_text(&missing));
     cb_buf_free(&missing);

@@ -37,6 +37,7 @@ typedef struct {
     const cb_plan *plan; /* of the profile's descriptor */
     cb_layout layout;
     bool omit_ids; /* the producer records every counter, so no block limits it */
+    bool unlisted; /* and the profile lists none, so only the catalog can tell what it gives */
 
     /* The caller may set these two before adding anything. */
     const cb_vendor *only_profiler;         /* take everything from this vendor's profiler */
@@ -45,6 +46,7 @@ typedef struct {
 
     CB_VEC(cb_choice) choices;
     CB_VEC(cb_omission) omissions;
+    CB_VEC(const char *) unverified; /* what an unlisted producer may give */
     CB_VEC(cb_profiler_counter) profiler_counters;
     CB_LIST(cb_pass) passes; /* after cb_selection_split: at least one */
     bool fewest_passes;
@@ -64,6 +66,7 @@ void cb_select_spec(cb_selection *selection, size_t spec);
 void cb_select_offered(cb_selection *selection, size_t spec, const char *through);
 void cb_select_nothing(cb_selection *selection, const char *name, const char *why,
                        const char *through);
+void cb_select_unverified(cb_selection *selection, const char *name);
 /* Everything that --metrics takes. Fails only where the request cannot be read. */
 bool cb_select_terms(cb_selection *selection, cb_strings lists, cb_diag *diag);
 
@@ -83,6 +86,13 @@ bool cb_binding_uses(const cb_binding *binding, size_t spec);
 /* Whether `name` is the spec's, or another spelling of the catalog's counter that it matched. */
 bool cb_spec_answers_to(const cb_descriptor *descriptor, const cb_plan *plan, size_t spec,
                         const char *name);
+/* The catalog's counter of that name, the plan's producer's if it has one; else NULL. */
+const cb_counter *cb_counter_for_plan(const cb_catalog *catalog, const cb_plan *plan,
+                                      const char *name);
+/* Whether the plan's producer is one that has the counter, which may be NULL. */
+bool cb_producer_has(const cb_plan *plan, const cb_counter *counter);
+/* Whether some formula for the metric uses the counter, which may be NULL. */
+bool cb_counter_feeds(const cb_catalog *catalog, const cb_counter *counter, const char *metric);
 /* "; did you mean ...?" with a metric, a set or one of the descriptor's counters; else "". */
 const char *cb_suggest_term(const cb_catalog *catalog, const cb_descriptor *descriptor,
                             const char *term, cb_arena *arena);

@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-enum { MOST_TYPOS = 3 };
+enum { MOST_TYPOS = 3, SHORTEST_STEM = 4, MOST_COMMAS_IN_A_NAME = 3 };
 
 bool cb_spec_answers_to(const cb_descriptor *descriptor, const cb_plan *plan, size_t spec,
                         const char *name) {
@@ -24,10 +24,57 @@ bool cb_spec_answers_to(const cb_descriptor *descriptor, const cb_plan *plan, si
            (cb_same_name(counter->name, name) || cb_same_name(counter->key, name));
 }
 
+const cb_counter *cb_counter_for_plan(const cb_catalog *catalog, const cb_plan *plan,
+                                      const char *name) {
+    const cb_index entries = cb_index_range(catalog->by_name, name);
+    const cb_counter *found = NULL;
+    for (size_t i = 0; i < entries.count && !cb_producer_has(plan, found); i++) {
+        const cb_counter *counter = &catalog->counters.items[entries.items[i].counter];
+        if (cb_same_name(cb_indexed_name(catalog, entries.items[i]), name)) {
+            found = counter;
+        }
+    }
+    return found;
+}
+
+bool cb_producer_has(const cb_plan *plan, const cb_counter *counter) {
+    return counter != NULL && plan->vendor != NULL &&
+           cb_equal(counter->vendor, plan->vendor->name) &&
+           cb_applies_to_producer(counter->producers, plan->producer);
+}
+
+bool cb_counter_feeds(const cb_catalog *catalog, const cb_counter *counter, const char *metric) {
+    for (size_t i = 0; counter != NULL && i < counter->mappings.count; i++) {
+        if (cb_equal(catalog->mappings.items[counter->mappings.items[i]].metric, metric)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* "gpu.texture" gives "gpu.texture.*", and "Read Total" gives "Read Total (Bytes/sec)". */
+static const char *complete(const cb_catalog *catalog, const cb_descriptor *descriptor,
+                            const char *term, cb_arena *arena) {
+    const size_t size = strlen(term);
+    for (size_t i = 0; i < catalog->metrics.count; i++) {
+        const char *name = catalog->metrics.items[i].name;
+        if (cb_starts_with(name, term) && name[size] == '.') {
+            return cb_arena_printf(arena, "%s.*", term);
+        }
+    }
+    for (size_t i = 0; size >= SHORTEST_STEM && i < descriptor->specs.count; i++) {
+        if (strcasestr(descriptor->specs.items[i].name, term) != NULL) {
+            return descriptor->specs.items[i].name;
+        }
+    }
+    return NULL;
+}
+
 const char *cb_suggest_term(const cb_catalog *catalog, const cb_descriptor *descriptor,
                             const char *term, cb_arena *arena) {
     const cb_metric *metric = cb_suggest_metric(catalog, term);
-    const char *best = metric != NULL ? metric->name : NULL;
+    const char *best = complete(catalog, descriptor, term, arena);
+    best = best == NULL && metric != NULL ? metric->name : best;
     size_t limit = strlen(term) / 3 < MOST_TYPOS ? strlen(term) / 3 : MOST_TYPOS;
     for (size_t i = 0; limit > 0 && i < catalog->sets.count + descriptor->specs.count; i++) {
         const char *name = i < catalog->sets.count
@@ -146,7 +193,9 @@ static bool select_glob(cb_selection *selection, const char *glob, cb_diag *diag
     if (ok && matched == 0) {
         ok = select_matching_metrics(selection, glob, FNM_CASEFOLD, glob, &matched, diag);
     }
-    if (matched == 0) {
+    if (matched == 0 && selection->unlisted) {
+        cb_select_unverified(selection, glob);
+    } else if (matched == 0) {
         cb_select_nothing(selection, glob, "matches no metric and no counter", glob);
     }
     return ok;
@@ -171,12 +220,28 @@ static void select_default(cb_selection *selection) {
             found = true;
         }
     }
-    if (!found) {
+    if (selection->unlisted) {
+        cb_select_unverified(selection, "default");
+    } else if (!found) {
         cb_select_nothing(selection, "default",
                           "is the descriptor's own choice, and this one marks no counter; name "
-                          "counters, or take all with '*'",
+                          "counters with --metrics, or take all with --metrics '*'",
                           "default");
     }
+}
+
+/* All that the GPU has, without a word about all that it lacks. */
+static bool select_everything(cb_selection *selection, cb_diag *diag) {
+    const cb_plan *plan = selection->plan;
+    bool ok = true;
+    for (size_t i = 0; ok && i < plan->bindings.count; i++) {
+        ok = !cb_binding_recordable(&plan->bindings.items[i]) ||
+             cb_select_metric(selection, plan->bindings.items[i].metric, "*", diag);
+    }
+    for (size_t i = 0; i < selection->profile->descriptor.specs.count; i++) {
+        cb_select_spec(selection, i);
+    }
+    return ok;
 }
 
 static void select_unknown(cb_selection *selection, const char *term) {
@@ -185,7 +250,7 @@ static void select_unknown(cb_selection *selection, const char *term) {
                                           : &selection->profile->descriptor;
     cb_arena *arena = &selection->arena;
     const char *advice = cb_suggest_term(selection->catalog, descriptor, term, arena);
-    if (!cb_given(advice) && selection->only_profiler == NULL) {
+    if (!cb_given(advice) && selection->only_profiler == NULL && !selection->unlisted) {
         advice = cb_selection_shortfall(selection);
     }
     cb_select_nothing(selection, cb_arena_printf(arena, "\"%s\"", term),
@@ -222,6 +287,15 @@ static bool select_term(cb_selection *selection, const char *term, cb_diag *diag
         select_default(selection);
         return true;
     }
+    if (cb_equal(term, "*") && selection->profile->descriptor.specs.count > 0) {
+        return select_everything(selection, diag);
+    }
+    if (selection->unlisted &&
+        cb_producer_has(selection->plan,
+                        cb_counter_for_plan(selection->catalog, selection->plan, term))) {
+        cb_select_unverified(selection, term);
+        return true;
+    }
     if (strpbrk(term, "*?[") != NULL) {
         return select_glob(selection, term, diag);
     }
@@ -235,15 +309,27 @@ static bool select_term(cb_selection *selection, const char *term, cb_diag *diag
     return true;
 }
 
+/* Selects a counter whose name holds commas, and gives how many terms it took; else 0. */
+static size_t select_with_commas(cb_selection *selection, const char *const *terms, size_t count) {
+    cb_buf name = {0};
+    size_t taken = 0;
+    for (size_t i = 0; taken == 0 && i < count && i <= MOST_COMMAS_IN_A_NAME; i++) {
+        cb_buf_join(&name, ", ", terms[i]);
+        if (i > 0 &&
+            select_counter(selection, NULL, cb_arena_text(&selection->arena, cb_buf_text(&name)))) {
+            taken = i + 1;
+        }
+    }
+    cb_buf_free(&name);
+    return taken;
+}
+
 bool cb_select_terms(cb_selection *selection, cb_strings lists, cb_diag *diag) {
     for (size_t i = 0; i < lists.count; i++) {
-        const char *list = lists.items[i];
-        if (strchr(list, ',') != NULL && select_counter(selection, NULL, list)) {
-            continue; /* a counter with a comma in its name */
-        }
-        const cb_strings terms = cb_split(&selection->arena, list, ',');
-        for (size_t j = 0; j < terms.count; j++) {
-            if (!select_term(selection, terms.items[j], diag)) {
+        const cb_strings terms = cb_split(&selection->arena, lists.items[i], ',');
+        for (size_t j = 0, taken; j<terms.count; j += taken> 0 ? taken : 1) {
+            taken = select_with_commas(selection, terms.items + j, terms.count - j);
+            if (taken == 0 && !select_term(selection, terms.items[j], diag)) {
                 return false;
             }
         }

@@ -124,7 +124,7 @@ static bool prepare_app(recording *r, cb_diag *diag) {
 static bool launch_app(recording *r, cb_diag *diag) {
     cb_profile *profile = &r->survey.profile;
     if (!cb_app_restart(&r->app, &r->phone, diag) ||
-        !cb_query_sources(&r->registered, &r->phone, &r->cb->catalog, diag)) {
+        !cb_query_sources(&r->registered, &r->phone, diag)) {
         return false;
     }
     const char *name = r->registered.stage_source;
@@ -184,7 +184,7 @@ static bool show(recording *r, const cb_take_request *take, const cb_verdicts *v
 static bool verify_and_finish(recording *r, const cb_take_request *take, cb_capture_facts *facts,
                               bool *arrived, cb_diag *diag) {
     /* What is on the host can be finished without the device. */
-    if (!cb_query_sources(&r->registered, &r->phone, &r->cb->catalog, &(cb_diag){0})) {
+    if (!cb_query_sources(&r->registered, &r->phone, &(cb_diag){0})) {
         cb_profile_free(&r->registered);
         cb_profile_init(&r->registered, r->phone.serial, CB_ORIGIN_DEVICE);
     }

@@ -15,8 +15,7 @@
 
 enum { NOT_FOUND_STATUS = 127 };
 
-bool cb_query_sources(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
-                      cb_diag *diag) {
+bool cb_query_sources(cb_profile *profile, cb_phone *phone, cb_diag *diag) {
     cb_profile_free(profile);
     if (phone->sdk < CB_ANDROID_11) {
         cb_profile_init(profile, phone->serial, CB_ORIGIN_DEVICE);
@@ -30,8 +29,8 @@ bool cb_query_sources(cb_profile *profile, cb_phone *phone, const cb_catalog *ca
         return cb_fail(diag, "the tracing service does not answer (%s). Restart the device",
                        cb_phone_complaint(phone, reply));
     }
-    const bool ok = cb_profile_from_query(profile, catalog, phone->serial, reply->out.data,
-                                          reply->out.size, diag);
+    const bool ok =
+        cb_profile_from_query(profile, phone->serial, NULL, reply->out.data, reply->out.size, diag);
     profile->origin = CB_ORIGIN_DEVICE;
     return ok;
 }
@@ -55,15 +54,13 @@ static bool hear_producer(cb_survey *survey, cb_diag *diag) {
     return shell->adb == NULL || shell->exited || cb_shell_read(shell, diag);
 }
 
-static bool await_producer(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
-                           cb_diag *diag) {
+static bool await_producer(cb_survey *survey, cb_phone *phone, cb_diag *diag) {
     const int64_t deadline = cb_now() + phone->adb.timeout_ns;
     bool ok = true;
     while (ok && !cb_given(survey->profile.counter_source) && !survey->producer.shell.exited &&
            cb_now() < deadline) {
         cb_sleep(CB_POLL_INTERVAL);
-        ok =
-            hear_producer(survey, diag) && cb_query_sources(&survey->profile, phone, catalog, diag);
+        ok = hear_producer(survey, diag) && cb_query_sources(&survey->profile, phone, diag);
     }
     return ok;
 }
@@ -174,9 +171,9 @@ static cb_trouble why_no_counters(const cb_survey *survey, cb_phone *phone) {
 static bool find_counters(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
                           const cb_survey_request *request, cb_diag *diag) {
     cb_profile *profile = &survey->profile;
-    if (!cb_query_sources(profile, phone, catalog, diag) ||
+    if (!cb_query_sources(profile, phone, diag) ||
         (!cb_given(profile->counter_source) && !start_producer(survey, phone, diag)) ||
-        (profile->lists_sources && !await_producer(survey, phone, catalog, diag))) {
+        (profile->lists_sources && !await_producer(survey, phone, diag))) {
         return false;
     }
     const char *source_name = profile->counter_source;

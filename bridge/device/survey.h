@@ -25,7 +25,6 @@ bool cb_survey_phone(cb_survey *survey, cb_phone *phone, const cb_catalog *catal
 void cb_survey_free(cb_survey *survey);
 
 /* What is registered now; before Android 11, a profile that knows nothing. Frees the old one. */
-bool cb_query_sources(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
-                      cb_diag *diag);
+bool cb_query_sources(cb_profile *profile, cb_phone *phone, cb_diag *diag);
 
 #endif

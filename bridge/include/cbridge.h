@@ -138,6 +138,7 @@ typedef struct {
     const char *gpu;           /* the GPU's name, where the input cannot show it */
     cbridge_strings constants; /* NAME=VALUE, kept in the profile */
     const char *output;
+    const char *source_name; /* the counter data source, where a dump has several */
     cbridge_reserved reserved;
 } cbridge_profile_options;
 

@@ -24,10 +24,13 @@ bool cb_lookup_open(cb_lookup *lookup, const cb_catalog *catalog, const char *ve
         return fail_unknown_vendor(catalog, vendor, diag);
     }
     lookup->device = device != NULL && cb_given(device->device) ? device->device : NULL;
-    return cb_device_facts_load(&lookup->facts, catalog, device, diag) &&
-           (lookup->device == NULL ||
-            cb_plan_build(&lookup->plan, catalog, &lookup->facts.profile.descriptor,
-                          &lookup->facts.hints, diag));
+    if (!cb_device_facts_load(&lookup->facts, catalog, device, diag)) {
+        return false;
+    }
+    cb_profile_warn_unprobed(&lookup->facts.profile, diag);
+    return lookup->device == NULL ||
+           cb_plan_build(&lookup->plan, catalog, &lookup->facts.profile.descriptor,
+                         &lookup->facts.hints, diag);
 }
 
 void cb_lookup_close(cb_lookup *lookup) {

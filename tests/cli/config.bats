@@ -267,7 +267,7 @@ PY
 @test "Mesa's producers get no counter_ids" {
     dump panfrost.dump none 'source="gpu.counters.panfrost"'
     for device in freedreno-a6xx panfrost.dump; do
-        config --device $device --metrics gpu.utilization
+        config --device $device --metrics gpu.cycle.rate
         [ "$status" = 0 ]
         contains "$output" gpu_counter_config
         lacks "$output" counter_ids

@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     cb_input input = {0};
     cb_profile profile = {0};
     if (cb_input_from_bytes(&input, "fuzz", data, size, &diag) &&
-        cb_profile_read(&profile, &cb_builtin_catalog, &input, &diag)) {
+        cb_profile_read(&profile, &cb_builtin_catalog, &input, NULL, &diag)) {
         check_saved(&profile);
         configure(&profile);
     }

@@ -43,8 +43,8 @@ GPUS = {
 
 def dump(gpu, source="gpu.counters.lab", stages="gpu.renderstages.lab", version="Perfetto v56.0",
          system=SYSTEM, blocks=(), defaults=(), period=(None, None), names=None, globs=None,
-         atrace=None, extra=None):
-    """`blocks` holds (name, capacity, ids), and `extra` more counters."""
+         atrace=None, extra=None, second=None):
+    """`blocks` holds (name, capacity, ids), `extra` more counters, `second` a (gpu, suffix)."""
     specs = [{1: id, 2: name, 7: top, 8: bottom, 9: int(id in defaults)}
              for id, (name, top, bottom) in {**GPUS[gpu], **(extra or {})}.items()]
     descriptor = {
@@ -56,8 +56,12 @@ def dump(gpu, source="gpu.counters.lab", stages="gpu.renderstages.lab", version=
     sources = [{1: name, 8: categories if name == "linux.ftrace" else None} for name in system]
     sources += [{1: source, 5: descriptor if specs else None}] if source else []
     sources += [{1: stages}] if stages else []
+    other = b""
+    if second:
+        names = [f"gpu.{kind}.{second[1]}" for kind in ("counters", "renderstages")]
+        other = dump(second[0], *names, version=version, system=[])
     return pb.encode({1: [{1: 1, 2: "perfetto.traced_probes"}],
-                      2: [{1: source, 2: 1} for source in sources], 3: 0, 5: version})
+                      2: [{1: source, 2: 1} for source in sources], 3: 0, 5: version}) + other
 
 
 if __name__ == "__main__":
