@@ -10,8 +10,12 @@ enum { CHUNK_BYTES = 64 * 1024, PROGRESS_BYTES = 64 * CHUNK_BYTES, ESCAPE = 0x1b
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf", NO_BREAK_SPACE[] = "\xc2\xa0";
 
-static bool is_decorated(const char *bytes, size_t size) {
-    return memchr(bytes, ESCAPE, size) != NULL || memchr(bytes, NO_BREAK_SPACE[0], size) != NULL;
+/* Most files have none of these bytes, and their lines then need no search for them. */
+static void note_rare_bytes(cb_lines *lines, const char *bytes, size_t size) {
+    lines->decorated = lines->decorated || memchr(bytes, ESCAPE, size) != NULL ||
+                       memchr(bytes, NO_BREAK_SPACE[0], size) != NULL;
+    lines->has_returns = lines->has_returns || memchr(bytes, '\r', size) != NULL;
+    lines->has_quotes = lines->has_quotes || memchr(bytes, '"', size) != NULL;
 }
 
 void cb_lines_open(cb_lines *lines, const cb_input *input, cb_diag *diag) {
@@ -19,7 +23,8 @@ void cb_lines_open(cb_lines *lines, const cb_input *input, cb_diag *diag) {
 }
 
 void cb_lines_open_text(cb_lines *lines, const char *text, size_t size, cb_diag *diag) {
-    *lines = (cb_lines){.diag = diag, .decorated = size > 0 && is_decorated(text, size)};
+    *lines = (cb_lines){.diag = diag};
+    note_rare_bytes(lines, size > 0 ? text : "", size);
     cb_buf_append(&lines->window, text, size);
     if (lines->window.failed) {
         lines->failed = !cb_fail_memory(diag);
@@ -49,7 +54,7 @@ static bool refill(cb_lines *lines) {
         return cb_fail(lines->diag, "cannot read line %" PRIu64 ": %s", lines->number + 1,
                        got < 0 ? strerror(errno) : "the file became shorter");
     }
-    lines->decorated = lines->decorated || is_decorated(window->data + window->size, (size_t)got);
+    note_rare_bytes(lines, window->data + window->size, (size_t)got);
     window->size += (size_t)got;
     window->data[window->size] = '\0';
     lines->offset += (uint64_t)got;
@@ -75,12 +80,13 @@ static size_t line_end_size(const char *end) {
 static bool find_line(cb_lines *lines, size_t *size) {
     for (;;) {
         size_t unread = lines->window.size - lines->at;
-        *size = unread == 0 ? 0 : strcspn(lines->window.data + lines->at, "\r\n");
+        const char *text = unread == 0 ? "" : lines->window.data + lines->at;
+        *size = lines->has_returns ? strcspn(text, "\r\n") : (size_t)(strchrnul(text, '\n') - text);
         if (*size > CB_MAX_LINE_BYTES) {
             return cb_fail(lines->diag, "line %" PRIu64 " is longer than the limit of %d bytes",
                            lines->number + 1, CB_MAX_LINE_BYTES);
         }
-        if (*size < unread && lines->window.data[lines->at + *size] == '\0') {
+        if (*size < unread && text[*size] == '\0') {
             return cb_fail(lines->diag,
                            "line %" PRIu64 " holds a NUL byte, so this is not UTF-8 text; if it is "
                            "UTF-16 or a workbook, save it as UTF-8 text or CSV",

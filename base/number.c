@@ -7,36 +7,39 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MAX_EXPONENT = 9999, GROUP_DIGITS = 3, MAX_POWER = 19 };
+enum { MAX_EXPONENT = 9999, GROUP_DIGITS = 3, MAX_POWER = CB_NUMBER_DIGITS };
 
-static const uint64_t POWERS[MAX_POWER + 1] = {1U,
-                                               10U,
-                                               100U,
-                                               1000U,
-                                               10000U,
-                                               100000U,
-                                               1000000U,
-                                               10000000U,
-                                               100000000U,
-                                               1000000000U,
-                                               10000000000U,
-                                               100000000000U,
-                                               1000000000000U,
-                                               10000000000000U,
-                                               100000000000000U,
-                                               1000000000000000U,
-                                               10000000000000000U,
-                                               100000000000000000U,
-                                               1000000000000000000U,
-                                               10000000000000000000U};
+const uint64_t cb_powers_of_ten[MAX_POWER + 1] = {1U,
+                                                  10U,
+                                                  100U,
+                                                  1000U,
+                                                  10000U,
+                                                  100000U,
+                                                  1000000U,
+                                                  10000000U,
+                                                  100000000U,
+                                                  1000000000U,
+                                                  10000000000U,
+                                                  100000000000U,
+                                                  1000000000000U,
+                                                  10000000000000U,
+                                                  100000000000000U,
+                                                  1000000000000000U,
+                                                  10000000000000000U,
+                                                  100000000000000000U,
+                                                  1000000000000000000U,
+                                                  10000000000000000000U};
 
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
 static bool is_letter(char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; }
 
-static bool is_missing(const char *text) {
+bool cb_is_missing(const char *text) {
     static const char *const WORDS[] = {"",     "na",   "n/a",  "#n/a", "n.a.", "<na>",   "nan",
                                         "-nan", "null", "none", "-",    "--",   "\u2013", "\u2014"};
+    if (is_letter(text[0]) && (text[0] | 0x20) != 'n') {
+        return false;
+    }
     for (size_t i = 0; i < CB_COUNT_OF(WORDS); i++) {
         if (strcasecmp(text, WORDS[i]) == 0) {
             return true;
@@ -66,7 +69,7 @@ static const char *skip_spaces(const char *text) {
 static inline const char *take_digits(const char *at, bool fraction, cb_number *number) {
     uint64_t digits = number->digits;
     const char *start = at;
-    for (; is_digit(*at) && digits < POWERS[MAX_POWER - 1]; at++) {
+    for (; is_digit(*at) && digits < cb_powers_of_ten[MAX_POWER - 1]; at++) {
         digits = digits * 10 + (uint64_t)(*at - '0');
     }
     number->digits = digits;
@@ -137,7 +140,10 @@ static bool is_unit(const char *text) {
     return starts_well;
 }
 
-static cb_number_status read_any(const char *text, char mark, cb_number *number) {
+cb_number_status cb_number_read(const char *text, char mark, cb_number *number) {
+    if (cb_number_read_plain(text, mark, number)) {
+        return CB_NUMBER_FOUND;
+    }
     *number = (cb_number){.unit = ""};
     const char *at = text;
     if (!is_digit(*at)) {
@@ -146,7 +152,7 @@ static cb_number_status read_any(const char *text, char mark, cb_number *number)
         number->negative = minus > 0;
         at += minus + (*at == '+');
         if (!is_digit(*at) && !((*at == '.' || *at == ',') && is_digit(at[1]))) {
-            return is_missing(text) ? CB_NUMBER_MISSING : CB_NUMBER_TEXT;
+            return cb_is_missing(text) ? CB_NUMBER_MISSING : CB_NUMBER_TEXT;
         }
     }
     const char *start = at;
@@ -172,38 +178,20 @@ static cb_number_status read_any(const char *text, char mark, cb_number *number)
     return *number->unit == '\0' || is_unit(number->unit) ? CB_NUMBER_FOUND : CB_NUMBER_TEXT;
 }
 
-static inline const char *take_plain_digits(const char *at, uint64_t *digits) {
-    for (unsigned digit; (digit = (unsigned)(*at - '0')) < 10; at++) {
-        *digits = *digits * 10 + digit;
+bool cb_number_whole(const char *text, int64_t *value) {
+    cb_number number;
+    cb_number_status status = cb_number_read(text, 0, &number);
+    if (status == CB_NUMBER_AMBIGUOUS) {
+        status = cb_number_read(text, number.mark == '.' ? ',' : '.', &number);
     }
-    return at;
+    return status == CB_NUMBER_FOUND && number.unit[0] == '\0' &&
+           cb_number_time(&number, 1, value) && (double)*value == cb_number_value(&number);
 }
 
-/* Nearly every number in an export is "123" or "123.45", which takes a short way. */
-cb_number_status cb_number_read(const char *text, char mark, cb_number *number) {
-    uint64_t digits = 0;
-    const char *point = take_plain_digits(text, &digits);
-    bool has_point = *point == '.' && mark != ',';
-    const char *end = has_point ? take_plain_digits(point + 1, &digits) : point;
-    if (*end != '\0' || point == text || end - text >= MAX_POWER ||
-        (mark == 0 && end - point == 1 + GROUP_DIGITS && point - text <= GROUP_DIGITS)) {
-        return read_any(text, mark, number);
-    }
-    *number = (cb_number){.digits = digits,
-                          .exponent = has_point ? (int32_t)(point + 1 - end) : 0,
-                          .mark = has_point ? '.' : '\0',
-                          .unit = end};
-    return CB_NUMBER_FOUND;
-}
-
-static double magnitude(uint64_t digits, int32_t exponent) {
+double cb_number_magnitude(uint64_t digits, int32_t exponent) {
     if (exponent <= 0 && exponent >= -MAX_POWER) {
-        /* A division of two exact numbers rounds once, so it gives what strtod would. */
-        if (digits <= UINT64_C(1) << DBL_MANT_DIG) {
-            return (double)digits / (double)POWERS[-exponent];
-        }
-        /* So does a wider one, unless it lands between two doubles. */
-        long double wide = (long double)digits / (long double)POWERS[-exponent];
+        /* A wide division gives what strtod would, unless it lands between two doubles. */
+        long double wide = (long double)digits / (long double)cb_powers_of_ten[-exponent];
         long double error = wide * LDBL_EPSILON;
         if ((double)(wide - error) == (double)(wide + error)) {
             return (double)wide;
@@ -212,11 +200,6 @@ static double magnitude(uint64_t digits, int32_t exponent) {
     char text[48];
     snprintf(text, sizeof text, "%" PRIu64 "e%" PRId32, digits, exponent);
     return strtod(text, NULL);
-}
-
-double cb_number_value(const cb_number *number) {
-    double value = magnitude(number->digits, number->exponent);
-    return number->negative ? -value : value;
 }
 
 bool cb_number_time(const cb_number *number, int64_t unit_ns, int64_t *ns) {
@@ -235,10 +218,11 @@ bool cb_number_time(const cb_number *number, int64_t unit_ns, int64_t *ns) {
     if (exponent < -MAX_POWER) {
         total = 0;
     } else if (exponent < 0) {
-        uint64_t divisor = POWERS[-exponent];
+        uint64_t divisor = cb_powers_of_ten[-exponent];
         total = total / divisor + (total % divisor >= divisor / 2);
     } else if (exponent > 0 && total != 0 &&
-               (exponent > MAX_POWER || __builtin_mul_overflow(total, POWERS[exponent], &total))) {
+               (exponent > MAX_POWER ||
+                __builtin_mul_overflow(total, cb_powers_of_ten[exponent], &total))) {
         return false;
     }
     if (total > INT64_MAX) {

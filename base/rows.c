@@ -43,7 +43,7 @@ static inline bool add_cell(cb_rows *rows, const char *start, char *end) {
 /* Leaves the line unchanged. Sets `plain` unless the line needs libcsv. */
 static bool split_plain(cb_rows *rows, bool *plain) {
     const char separator = rows->separator;
-    const char *quote = memchr(rows->lines.text, '"', rows->lines.size);
+    const char *quote = rows->lines.has_quotes ? strchr(rows->lines.text, '"') : NULL;
     *plain = false;
     for (char *at = rows->lines.text;; at++) {
         char *start = at, *end = NULL;
@@ -53,9 +53,10 @@ static bool split_plain(cb_rows *rows, bool *plain) {
                 return true;
             }
             at = end + 1;
+            quote = strchr(at, '"');
         } else {
             end = at = strchrnul(at, separator);
-            if (quote != NULL && memchr(start, '"', (size_t)(end - start)) != NULL) {
+            if (quote != NULL && quote < end) {
                 return true;
             }
         }

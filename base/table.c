@@ -1,14 +1,14 @@
 #include "base/table.h"
 
-#include "base/number.h"
-#include "base/text.h"
-
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 
 /* Rows that are searched for the decimal mark before a number that shows it is believed. */
 enum { SURVEY_ROWS = 1000 };
+
+/* Rows of numbers that show the row above them to be a header, and no title. */
+enum { CONVINCING_ROWS = 2 };
 
 /* ---- Columns ---- */
 
@@ -55,43 +55,52 @@ typedef struct {
     bool fits; /* the row below is as wide */
 } layout;
 
-static bool has_no_number(cb_strings cells) {
+bool cb_has_bare_number(cb_strings cells) {
     for (size_t i = 0; i < cells.count; i++) {
         cb_number number;
         cb_number_status status = cb_number_read(cells.items[i], 0, &number);
         if (status == CB_NUMBER_AMBIGUOUS || (status == CB_NUMBER_FOUND && !*number.unit)) {
-            return false;
+            return true;
         }
     }
-    return true;
+    return false;
 }
 
 static layout find_header(cb_rows *rows, const cb_table_options *options) {
     layout best = {.separator = rows->separator, .names = 1};
-    size_t least = 0, most = 0; /* the widths that would fit the row above, if it is the best */
-    for (size_t seen = 0; seen < CB_MAX_TITLE_ROWS && cb_rows_next(rows); seen++) {
-        best.fits = best.fits || (rows->width >= least && rows->cells.count <= most);
-        most = 0;
-        size_t names = 0;
+    size_t least = 0, most = 0; /* the widths that fit the best row */
+    size_t rows_below = 0, rows_of_numbers = 0;
+    for (size_t seen = 0;
+         seen < CB_MAX_TITLE_ROWS && rows_of_numbers < CONVINCING_ROWS && cb_rows_next(rows);
+         seen++) {
+        const bool fits = rows->width >= least && rows->cells.count <= most;
+        best.fits = rows_below++ == 0 ? fits : best.fits;
+        if (options->is_data != NULL && options->is_data(rows->cells, options->user)) {
+            return best;
+        }
+        size_t names = 0, numbers = 0;
         for (size_t i = 0; i < rows->cells.count; i++) {
             names += rows->cells.items[i][0] != '\0';
+            numbers += isdigit((unsigned char)rows->cells.items[i][0]) != 0;
         }
-        if (names > best.names &&
+        rows_of_numbers = fits && numbers > 1 && options->is_data == NULL ? rows_of_numbers + 1 : 0;
+        if (names > (options->is_data != NULL ? 1 : best.names) &&
             (options->is_header != NULL ? options->is_header(rows->cells, options->user)
-                                        : has_no_number(rows->cells))) {
+                                        : !cb_has_bare_number(rows->cells))) {
             best = (layout){.separator = rows->separator, .line = rows->line, .names = names};
             least = rows->cells.count;
             most = rows->width;
+            rows_below = rows_of_numbers = 0;
         }
     }
-    return best;
+    return options->is_data == NULL ? best : (layout){0};
 }
 
-/* Reads `input` if there is one, else `head`. On a tie the rarer separator wins. */
+/* Reads `input` if there is one, else `head`. On a tie the earlier separator wins. */
 static layout find_layout(const cb_input *input, const char *head, size_t size,
                           const cb_table_options *options) {
     layout best = {.separator = ','};
-    for (const char *separator = "\t;,"; *separator != '\0'; separator++) {
+    for (const char *separator = "\t;,|"; *separator != '\0'; separator++) {
         cb_diag ignored = {0}; /* the wrong separator can make nonsense of quotes */
         cb_rows rows = {.separator = *separator};
         if (input != NULL) {
@@ -114,6 +123,10 @@ bool cb_table_sniff(const char *head, size_t size, const cb_table_options *optio
     return find_layout(NULL, head, size, options).line != 0;
 }
 
+bool cb_table_has_header(const cb_input *input, const cb_table_options *options) {
+    return find_layout(input, NULL, 0, options).line != 0;
+}
+
 static bool read_header(cb_table *table, uint64_t line) {
     cb_rows *rows = &table->rows;
     for (size_t seen = 0; seen < CB_MAX_TITLE_ROWS && cb_rows_next(rows); seen++) {
@@ -125,6 +138,7 @@ static bool read_header(cb_table *table, uint64_t line) {
             names[i] = cb_arena_text(&table->arena, rows->cells.items[i]);
         }
         table->header = (cb_strings){names, rows->cells.count};
+        table->ignored = cb_arena_alloc(&table->arena, rows->cells.count, sizeof *table->ignored);
         table->header_line = table->line = line;
         return !table->arena.failed || cb_fail_memory(table->diag);
     }
@@ -139,7 +153,10 @@ static bool read_header(cb_table *table, uint64_t line) {
 bool cb_table_open(cb_table *table, const cb_input *input, const cb_table_options *options,
                    cb_diag *diag) {
     layout found = find_layout(input, NULL, 0, options);
-    *table = (cb_table){.rows.separator = found.separator, .options = *options, .diag = diag};
+    *table = (cb_table){.rows.separator = found.separator,
+                        .options = *options,
+                        .decimal.mark = options->decimal_mark,
+                        .diag = diag};
     cb_lines_open(&table->rows.lines, input, diag);
     table->failed = !read_header(table, found.line);
     return !table->failed;
@@ -170,30 +187,28 @@ bool cb_table_close(cb_table *table) {
 
 /* ---- Numbers ---- */
 
-static void note_mark(cb_table *table, char mark) {
-    table->shows_point = table->shows_point || mark == '.';
-    table->shows_comma = table->shows_comma || mark == ',';
-}
-
 /* Looks through the file for numbers that show its decimal mark. True if it also saw a whole number
  * that is long enough to have thousands, and has no separator. */
 static bool survey(cb_table *table, bool to_the_end) {
     cb_diag ignored = {0}; /* the main reader will come to any error */
     cb_rows rows = {.separator = table->rows.separator};
     cb_lines_open(&rows.lines, table->rows.lines.input, &ignored);
+    cb_decimal *decimal = &table->decimal;
     bool ungrouped = false;
     for (size_t seen = 0; cb_rows_next(&rows);) {
         if (rows.line <= table->header_line) {
             continue;
         }
-        for (size_t i = 0; i < rows.cells.count; i++) {
+        for (size_t i = 0; i < rows.cells.count && i < table->header.count; i++) {
             cb_number number;
-            if (cb_number_read(rows.cells.items[i], 0, &number) == CB_NUMBER_FOUND) {
-                note_mark(table, number.mark);
+            if (!table->ignored[i] &&
+                cb_number_read(rows.cells.items[i], 0, &number) == CB_NUMBER_FOUND) {
+                cb_decimal_note(decimal, &number);
                 ungrouped = ungrouped || strspn(rows.cells.items[i], "0123456789") > 3;
             }
         }
-        if (++seen >= SURVEY_ROWS && (!to_the_end || table->shows_point || table->shows_comma)) {
+        if (++seen >= SURVEY_ROWS &&
+            (!to_the_end || decimal->shows_point || decimal->shows_comma)) {
             break;
         }
     }
@@ -201,109 +216,109 @@ static bool survey(cb_table *table, bool to_the_end) {
     return ungrouped;
 }
 
-static bool refuse_ambiguous(cb_table *table) {
-    table->failed = true;
-    return cb_fail(table->diag,
-                   "line %" PRIu64 ": \"%.40s\" could be read two ways, with a decimal mark or "
-                   "with a thousands separator, and %s; give the file's decimal mark as "
-                   "--decimal . or --decimal ,",
-                   table->first_ambiguous_line, table->first_ambiguous,
-                   table->shows_point   ? "the file's other numbers use both marks"
-                   : table->shows_comma ? "the file's other numbers disagree"
-                                        : "no other number in the file settles it");
-}
-
-/* Decides how to read `text` and every later number like it. `mark` is the one in `text`. */
-static bool settle_mark(cb_table *table, const char *text, char mark) {
-    table->first_ambiguous = cb_arena_text(&table->arena, text);
-    table->first_ambiguous_line = table->line;
-    char separator = table->rows.separator;
-    bool usual = mark == '.' && separator == ',';
-    bool ungrouped = survey(table, !usual);
-    if (table->shows_point != table->shows_comma) {
-        table->settled_mark = table->shows_point ? '.' : ',';
-        return true;
-    }
+/* Before the first number that reads two ways. `mark` is the one in `text`. */
+static void weigh_evidence(cb_table *table, const char *text, char mark) {
+    cb_decimal *decimal = &table->decimal;
+    const char separator = table->rows.separator, *file = table->rows.lines.input->name;
+    const bool usual = mark == '.' && separator == ',';
     /* Semicolons come from the locales that put points between thousands. */
-    if (table->shows_point || mark == ',' || (separator == ';' && !ungrouped)) {
-        return refuse_ambiguous(table);
+    decimal->point_is_usual = survey(table, !usual) || separator != ';';
+    if (decimal->shows_comma) {
+        return;
     }
-    if (!usual) {
+    if (mark == '.' && !usual && decimal->point_is_usual && !decimal->shows_point) {
         cb_warn(table->diag,
                 "%s: line %" PRIu64 ": took the point in \"%.40s\" as a decimal mark; if it "
                 "separates thousands, give --decimal ,",
-                table->rows.lines.input->name, table->line, text);
+                file, table->line, text);
+    } else if (mark == ',' && separator == ';' && decimal->shows_point) {
+        cb_warn(table->diag,
+                "%s: line %" PRIu64 ": took the comma in \"%.40s\" to separate thousands, as other "
+                "numbers have a decimal point; if it is a decimal mark, give --decimal ,",
+                file, table->line, text);
     }
-    table->settled_mark = '.';
-    return true;
 }
 
-static cb_number_status read_unmarked(cb_table *table, const char *text, cb_number *number) {
-    if (table->settled_mark == 0) {
-        cb_number_status status = cb_number_read(text, 0, number);
-        if (status == CB_NUMBER_FOUND) {
-            note_mark(table, number->mark);
-        }
-        if (status != CB_NUMBER_AMBIGUOUS || !settle_mark(table, text, number->mark)) {
-            return status;
-        }
-    }
-    cb_number_status status = cb_number_read(text, table->settled_mark, number);
-    if (status == CB_NUMBER_TEXT && cb_number_read(text, 0, number) == CB_NUMBER_FOUND) {
-        /* The other mark after all, so the earlier numbers may be wrong. */
-        note_mark(table, number->mark);
-        refuse_ambiguous(table);
-    }
-    return status;
-}
-
-static cb_cell read_cell(cb_table *table, size_t column, cb_number *number) {
+static cb_cell read_any(cb_table *table, const char *text, cb_number *number) {
     if (table->failed) {
         return CB_CELL_ERROR;
     }
-    const char *text = cb_table_cell(table, column);
-    char mark = table->options.decimal_mark;
-    cb_number_status status =
-        mark != 0 ? cb_number_read(text, mark, number) : read_unmarked(table, text, number);
-    if (table->failed) {
-        return CB_CELL_ERROR;
+    if (table->decimal.mark == 0 && cb_number_read(text, 0, number) == CB_NUMBER_AMBIGUOUS) {
+        weigh_evidence(table, text, number->mark);
     }
-    if (status == CB_NUMBER_FOUND) {
+    switch (cb_decimal_read(&table->decimal, text, table->line, number, table->diag)) {
+    case CB_NUMBER_FOUND:
         return CB_CELL_NUMBER;
+    case CB_NUMBER_MISSING:
+        return CB_CELL_MISSING;
+    case CB_NUMBER_TEXT:
+        return CB_CELL_TEXT;
+    case CB_NUMBER_AMBIGUOUS:
+        break;
     }
-    return status == CB_NUMBER_MISSING ? CB_CELL_MISSING : CB_CELL_TEXT;
+    table->failed = true;
+    return CB_CELL_ERROR;
+}
+
+static inline bool read_plain(cb_table *table, const char *text, cb_number *number) {
+    const bool found = cb_number_read_plain(text, table->decimal.mark, number);
+    if (found && table->decimal.mark == 0) {
+        cb_decimal_note(&table->decimal, number);
+    }
+    return found;
 }
 
 cb_cell cb_table_number(cb_table *table, size_t column, double *value, const char **unit) {
-    cb_number number;
-    cb_cell cell = read_cell(table, column, &number);
-    *value = NAN;
+    const char *text = cb_table_cell(table, column);
+    cb_number plain, number;
     *unit = "";
-    if (cell != CB_CELL_NUMBER) {
-        return cell;
+    if (read_plain(table, text, &plain)) {
+        *value = cb_number_value(&plain);
+        return CB_CELL_NUMBER;
     }
-    double read = cb_number_value(&number);
-    if (!isfinite(read)) {
+    cb_cell cell = read_any(table, text, &number);
+    *value = cell == CB_CELL_NUMBER ? cb_number_value(&number) : NAN;
+    if (isinf(*value)) {
+        *value = NAN;
         return CB_CELL_TEXT;
     }
-    *value = read;
-    *unit = number.unit;
-    return CB_CELL_NUMBER;
+    *unit = cell == CB_CELL_NUMBER ? number.unit : "";
+    return cell;
+}
+
+/* A spreadsheet saves 81234512345678 as 8.12345E+13. */
+static void warn_of_rounding(cb_table *table, const char *text, const cb_number *number) {
+    if (!table->rounded_times && number->exponent > 0 && strstr(text, "E+") != NULL) {
+        table->rounded_times = true;
+        cb_warn(table->diag,
+                "%s: line %" PRIu64 ": the time \"%.40s\" has lost its last digits, as when a "
+                "spreadsheet has rounded it; use the original export",
+                table->rows.lines.input->name, table->line, text);
+    }
 }
 
 cb_cell cb_table_time(cb_table *table, size_t column, int64_t unit_ns, int64_t *ns) {
-    cb_number number;
-    cb_cell cell = read_cell(table, column, &number);
+    const char *text = cb_table_cell(table, column);
+    cb_number plain, number;
+    if (read_plain(table, text, &plain) && unit_ns != 0) {
+        if (plain.exponent != 0) {
+            number = plain;
+            return cb_number_time(&number, unit_ns, ns) ? CB_CELL_NUMBER : CB_CELL_TEXT;
+        }
+        return __builtin_mul_overflow(plain.digits, unit_ns, ns) ? CB_CELL_TEXT : CB_CELL_NUMBER;
+    }
+    cb_cell cell = read_any(table, text, &number);
     if (cell != CB_CELL_NUMBER) {
         return cell;
     }
+    warn_of_rounding(table, text, &number);
     if (*number.unit != '\0') {
         unit_ns = cb_time_word_ns(number.unit);
     } else if (unit_ns == 0) {
         table->failed = !cb_fail(table->diag,
                                  "line %" PRIu64 ": nothing says what unit the time \"%.40s\" is "
                                  "in; give --time-unit ns, us, ms, s or min",
-                                 table->line, cb_table_cell(table, column));
+                                 table->line, text);
         return CB_CELL_ERROR;
     }
     return unit_ns != 0 && cb_number_time(&number, unit_ns, ns) ? CB_CELL_NUMBER : CB_CELL_TEXT;

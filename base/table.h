@@ -1,6 +1,6 @@
-/* A table in a text file, as people and tools really save it: separated by commas, semicolons or
- * tabs, below title rows, with empty rows, and with numbers in any locale. It is read as a stream.
- * Errors name the line, and leave the file's name to the caller.
+/* A table in a text file, as people and tools really save it: separated by commas, semicolons, tabs
+ * or bars, below title rows, with empty rows, and with numbers in any locale. It is read as a
+ * stream. Errors name the line, and leave the file's name to the caller.
  *
  *     cb_table table;
  *     if (cb_table_open(&table, input, &options, diag)) {
@@ -13,6 +13,7 @@
 #define CB_BASE_TABLE_H
 
 #include "base/arena.h"
+#include "base/decimal.h"
 #include "base/rows.h"
 
 #define CB_NO_COLUMN SIZE_MAX
@@ -21,8 +22,11 @@
 enum { CB_MAX_TITLE_ROWS = 200 };
 
 typedef struct {
-    /* The header is the widest row that this accepts. NULL accepts any row without a number. */
+    /* The header is the widest row that this accepts, down to where a table plainly starts. NULL
+     * accepts any row without a number. */
     bool (*is_header)(cb_strings cells, const void *user);
+    /* If set, the header is instead the last such row above the first that this accepts. */
+    bool (*is_data)(cb_strings cells, const void *user);
     const void *user;
     const char *expected; /* completes "found no header row with ..."; may be NULL */
     char decimal_mark;    /* '.' or ','; 0 leaves it to the file's own numbers */
@@ -37,16 +41,16 @@ typedef struct {
 
     cb_rows rows;
     cb_table_options options;
-    bool shows_point, shows_comma; /* some number could only be read with that decimal mark */
-    char settled_mark;             /* how ambiguous numbers are read, once there was one */
-    const char *first_ambiguous;
-    uint64_t first_ambiguous_line;
+    cb_decimal decimal;
+    bool *ignored; /* by column; set it where numbers say nothing of the decimal mark */
+    bool rounded_times;
     cb_diag *diag;
     cb_arena arena;
 } cb_table;
 
 /* Whether the start of a file holds a header that `options` accepts. */
 bool cb_table_sniff(const char *head, size_t size, const cb_table_options *options);
+bool cb_table_has_header(const cb_input *input, const cb_table_options *options);
 /* Reads up to the header. Close the table either way. */
 bool cb_table_open(cb_table *table, const cb_input *input, const cb_table_options *options,
                    cb_diag *diag);
@@ -55,6 +59,8 @@ bool cb_table_next(cb_table *table);
 /* False if anything failed since the table was opened. */
 bool cb_table_close(cb_table *table);
 
+/* Whether a cell is a number without a unit, as in no header. */
+bool cb_has_bare_number(cb_strings cells);
 /* Column names are equal when they differ only in case, spaces, '_', '-' and '#'. */
 bool cb_same_column(const char *a, const char *b);
 /* The first column of that name, or CB_NO_COLUMN. */

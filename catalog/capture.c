@@ -39,12 +39,6 @@ bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *ins
            cb_fail_memory(diag);
 }
 
-bool cb_capture_add(cb_capture *capture, size_t series, int64_t time_ns, double value,
-                    cb_diag *diag) {
-    return CB_PUSH(capture->series.items[series].samples, (cb_sample){time_ns, value}) ||
-           cb_fail_memory(diag);
-}
-
 bool cb_capture_add_stage(cb_capture *capture, cb_stage stage, cb_diag *diag) {
     stage.queue = keep(capture, stage.queue);
     stage.name = keep(capture, stage.name);

@@ -52,9 +52,6 @@ typedef struct {
  * NULL. Refuses more than CB_MAX_COUNTERS. */
 bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *instance,
                        size_t *index, cb_diag *diag);
-/* In any order. */
-bool cb_capture_add(cb_capture *capture, size_t series, int64_t time_ns, double value,
-                    cb_diag *diag);
 /* Copies the texts. */
 bool cb_capture_add_stage(cb_capture *capture, cb_stage stage, cb_diag *diag);
 /* Counts a row that gave nothing, and keeps the first one's line and reason. */

@@ -160,6 +160,8 @@ ids_resolve() {
 @test "prose and PVRTune exports are not taken for lists of names" {
     printf 'Notes\n- Tiler active cycles\nSee the Shader/Texture folder.\n' >notes.txt
     run -1 "$CBRIDGE" catalog import notes.txt -o out.json
+    printf -- '---\n- Shader Core:\n  - Cycles, Tiler active\n  - Loads\n' >layout.yaml
+    run -1 "$CBRIDGE" catalog import layout.yaml -o out.json
     printf 'Time,Tiler active,Renderer active\n0,10,20\n' >export.csv
     run -1 "$CBRIDGE" catalog import export.csv -o out.json
     contains "$output" "export.csv: line 1: has 3 cells"

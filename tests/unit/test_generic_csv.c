@@ -15,6 +15,8 @@ static void every_shape_reads_like_the_clean_one(void **state) {
         "time,load,clock\n(ms),(%),(MHz)\n1.5,12.5,1200\n# a comment, with a comma, or, "
         "more\n3,50,800\n",
         "time\u00a0(ms),\033[1mload (%)\033[0m,clock (MHz)\n1.5,12.5,1200\n3,50,800\n",
+        "time_ms,load,clock\n,%,MHz\n1.5,12.5,1200\n3,50,800\n",
+        "time_ms|load (%)|clock (MHz)\n1.5|12.5|1200\n3|50|800\n",
         ",time/ms,load (%),clock (MHz)\n0,1.5,12.5,1200\n1,3,50,800\n",
         "time_ms,name,value,unit\n1.5,load,12.5,%\n1.5,clock,1200,MHz\n3,Load,50,%\n3,clock,0.8,"
         "GHz\n",
@@ -107,7 +109,7 @@ static void missing_values_are_gaps_unless_the_counter_is_just_slower(void **sta
 static void bad_rows_and_cells_are_counted(void **state) {
     (void)state;
     assert_string_equal(READ("time_s,name,value\n1,a,5\n2,a,oops\nmean,a,5\n3,,1\n4,a"),
-                        "a 1s=5; skipped 4 from line 3");
+                        "a 1s=5 2s=gap; skipped 4 from line 3");
     assert_string_equal(READ("time_s,a,note\n1,5,hi\n2,oops,ho\n"), "a 1s=5 2s=gap");
     assert_contains(cb_buf_text(&capture_notes), "\"oops\" on line 3");
     assert_contains(cb_buf_text(&capture_notes), "left out the column \"note\"");
@@ -163,6 +165,41 @@ static void short_rows_under_a_wide_header_cost_no_memory(void **state) {
     cb_buf_free(&text);
 }
 
+static void a_second_table_is_never_read_under_the_first_header(void **state) {
+    (void)state;
+    assert_contains(READ("time_s,a,b\n1,1,10\n2,2,20\nb,a,time_s\n30,3,3\n"),
+                    "line 4 is a second header");
+    assert_contains(READ("time_s,a\n1,1\ntime_ms,a\n2000,2\n"), "line 3 is a second header");
+    assert_contains(READ("time_s,a\n1,1\n2,2\ntime_s,b,c\n3,5,1\n"), "line 4 has 3 cells");
+    assert_string_equal(READ("time_s,a\n1,1\nTIME_S,A\n2,2\nTime,up\n"),
+                        "a 1s=1 2s=2; skipped 2 from line 3");
+}
+
+static void only_columns_that_are_read_show_the_decimal_mark(void **state) {
+    (void)state;
+    assert_contains(READ("time_s;name;value;os\n1;a;1,234;14.1\n"),
+                    "\"1,234\" could be read two ways");
+    assert_string_equal(READ("time_s;a;b\n1;1,234;14.1\n"), "a 1s=1234; b 1s=14.1");
+    assert_contains(cb_buf_text(&capture_notes),
+                    "took the comma in \"1,234\" to separate thousands");
+    assert_string_equal(WITH("time_s,id,value\n1,\"4,098\",5\n", .vendor = "qcom"),
+                        "QDSP6 utilization #4098 1s=5");
+}
+
+static void what_a_spreadsheet_does_to_cells_is_undone_or_named(void **state) {
+    (void)state;
+    assert_string_equal(READ("TIME_S,POWER (MW),WAIT (MS)\n1,5,6\n"),
+                        "POWER <mW> 1s=5; WAIT <ms> 1s=6");
+    assert_string_equal(READ("time_s,name,value,core\n1,a,5,NA\n2,a,6,\n3,NA,7,\n"),
+                        "a 1s=5 2s=6; skipped 1 from line 4");
+    assert_contains(READ("time_s,a\n1,900\n2,1.5k\n"), "line 2: this value of \"a\" has no unit");
+    READ("time_ns,a\n8.12345E+13,5\n");
+    assert_contains(cb_buf_text(&capture_notes), "\"8.12345E+13\" has lost its last digits");
+    /* date -u -d '2025-03-02' +%s */
+    assert_string_equal(READ("date,time,a\n2025-03-01,23:59:59,5\n2025-03-02,00:00:00,6\n"),
+                        "a 1740873599s=5 1740873600s=6");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shape_reads_like_the_clean_one),
@@ -175,6 +212,9 @@ int main(void) {
         cmocka_unit_test(times_keep_nanoseconds_in_every_spelling),
         cmocka_unit_test(too_many_series_are_refused),
         cmocka_unit_test(short_rows_under_a_wide_header_cost_no_memory),
+        cmocka_unit_test(a_second_table_is_never_read_under_the_first_header),
+        cmocka_unit_test(only_columns_that_are_read_show_the_decimal_mark),
+        cmocka_unit_test(what_a_spreadsheet_does_to_cells_is_undone_or_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -132,7 +132,7 @@ static void an_ambiguous_number_is_named(void **state) {
     assert_contains(read_text(REALTIME, text), "line 2: \"1,234\" could be read two ways");
     assert_string_equal(read_export(REALTIME, text, (cb_read_options){.decimal_mark = ','}),
                         "Load 0s=1.234");
-    assert_contains(read_text(OVR, "Load : 1,234\n"), "line 1: the decimal mark of \"1,234\"");
+    assert_contains(read_text(OVR, "Load : 1,234\n"), "line 1: \"1,234\" could be read two ways");
 }
 
 static void snapdragon_trace_takes_only_gpu_slices(void **state) {
@@ -146,7 +146,7 @@ static void snapdragon_trace_takes_only_gpu_slices(void **state) {
                         "Trace gpu-4321,\"4,321\",jobs - CounterValue:,,NA,9,0\n"
                         "GPU Stages,4321,Render,Render,30,20,\n"
                         "GPU Stages,4321,Render,Render,40,,\n");
-    assert_contains(cb_buf_text(&capture_notes), "left out 2 CPU slices and markers");
+    assert_contains(cb_buf_text(&capture_notes), "which are not GPU stages: 2");
 }
 
 static void ovrgpuprofiler_counts_seconds_whatever_the_spacing(void **state) {
@@ -177,10 +177,11 @@ static void ovrgpuprofilers_other_outputs_are_explained(void **state) {
 
 static void pvrtune_asks_for_what_its_header_does_not_say(void **state) {
     (void)state;
-    static const char text[] = "Tiler active,Folder/Renderer active,t\n5,6,250\n";
+    static const char text[] = "Tiler active,Folder/Renderer active,at\n5,6,250\n";
     assert_contains(read_text(PVRTUNE, text), "give --time-column");
-    assert_contains(read_export(PVRTUNE, text, (cb_read_options){.time_column = "x"}), "no such");
-    assert_contains(read_export(PVRTUNE, text, (cb_read_options){.time_column = "t"}),
+    assert_contains(read_export(PVRTUNE, text, (cb_read_options){.time_column = "x"}),
+                    "names no column");
+    assert_contains(read_export(PVRTUNE, text, (cb_read_options){.time_column = "at"}),
                     "--time-unit");
     assert_string_equal(
         read_export(PVRTUNE, text, (cb_read_options){.time_column = "3", .time_unit_ns = 1000}),
@@ -200,6 +201,39 @@ static void pvrtune_pairs_the_events_of_each_unit(void **state) {
     assert_contains(read_text(TIMING, "a,b,c\n1,2,ta_start\n"), "give --time-column");
 }
 
+static void flags_are_obeyed_or_warned_of(void **state) {
+    (void)state;
+    assert_string_equal(
+        read_export(REALTIME,
+                    "Process,Category,Metric,Timestamp,Value,In\nGlobal,G,Clock,50,1,MHz\n",
+                    (cb_read_options){.time_unit_ns = 1000000, .unit_column = "In"}),
+        "Clock <MHz> 50ms=1");
+    assert_string_equal(
+        read_export(STREAMLINE, "Index (s),A\n0,1\n1,2\n", (cb_read_options){.value_column = "A"}),
+        "A 0s=1 1s=2; every 1s");
+    assert_contains(cb_buf_text(&capture_notes), "--value-column does not apply");
+}
+
+static void pvrtune_finds_its_time_like_any_table(void **state) {
+    (void)state;
+    EXPECT(PVRTUNE, "Tiler active <%> 1ms=5 2ms=gap", "Tiler active (%),Elapsed (ms)\n5,1\nNA,2\n",
+           "Sample,Tiler active\nus,%\n1000,5\n2000,\n",
+           "Time,noon,on,Monday\nTime,Tiler active\n0:00:00.001,5%\n0:00:00.002,-\n");
+    EXPECT(TIMING, "Tiler 1ms+1ms", "TimeMs,Event\n1,ta_start\n2,ta_end\n",
+           "Exported by,Ana,on,Monday\nEvent,Time\nta_start,1000\nta_end,2000");
+    assert_contains(read_text(TIMING, "Time (ticks),Event\n1,ta_start\n2,ta_end\n"), "--time-unit");
+}
+
+static void ovrgpuprofilers_seconds_survive_titles_and_garbled_values(void **state) {
+    (void)state;
+    EXPECT(OVR, "GPU % Utilization 1s=5 2s=gap 3s=7; every 1s; skipped 1 from line 5",
+           "Run: 3\n\n" A "5.000\n\n" A "oops\n\n"
+           "gpu % utilization : 7.000\n");
+    assert_string_equal(read_text(OVR, "Clock : 500 MHz\n\nClock : 0.6 GHz\n"),
+                        "Clock <MHz> 1s=500 2s=600; every 1s");
+    assert_contains(read_text(OVR, A "5.125\n\n" A "1.234,5\n"), "a later number disagrees");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_files_are_left_to_other_readers),
@@ -216,6 +250,9 @@ int main(void) {
         cmocka_unit_test(ovrgpuprofilers_other_outputs_are_explained),
         cmocka_unit_test(pvrtune_asks_for_what_its_header_does_not_say),
         cmocka_unit_test(pvrtune_pairs_the_events_of_each_unit),
+        cmocka_unit_test(flags_are_obeyed_or_warned_of),
+        cmocka_unit_test(pvrtune_finds_its_time_like_any_table),
+        cmocka_unit_test(ovrgpuprofilers_seconds_survive_titles_and_garbled_values),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     cb_buf_free(&capture_text);

@@ -159,6 +159,29 @@ static void events_keep_processes_and_arguments_apart(void **state) {
     assert_contains(JSON("{\"a\": 1}"), "not trace-event JSON");
 }
 
+static void text_values_are_never_taken_from_another_field(void **state) {
+    (void)state;
+    static const char *const FORMS[] = {
+        "Timestamp:1316796899638501  Metric ID:4097  Index:3  Load:1.25 MCPS\n",
+        "Timestamp:1316796899638501  Metric ID:4097  Took:3 ms  QDSP6 Load:1.25 MCPS\n",
+        "\"Timestamp:1316796899638501  Metric ID:4097  Load:1.25 MCPS\"\n",
+    };
+    for (size_t i = 0; i < CB_COUNT_OF(FORMS); i++) {
+        assert_string_equal(TEXT(FORMS[i]), EXPECTED);
+    }
+    assert_string_equal(
+        TEXT("Timestamp:1  Metric ID:4098  U:5 %Timestamp:2  Metric ID:4865  G:1 %\n" LOAD(5, "1")),
+        "QDSP6 load #4097 5ns=1; skipped 1 from line 1");
+}
+
+static void text_has_one_decimal_mark(void **state) {
+    (void)state;
+    assert_string_equal(TEXT(LOAD(0, "1.234,5") LOAD(50000000, "1.234")),
+                        "QDSP6 load #4097 0s=1234.5 50ms=1234");
+    assert_string_equal(TEXT(LOAD(0, "0,5") LOAD(50000000, "1,250")),
+                        "QDSP6 load #4097 0s=0.5 50ms=1.25");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_fields_may_be_separated_in_any_way),
@@ -170,6 +193,8 @@ int main(void) {
         cmocka_unit_test(csv_times_that_do_not_look_like_nanoseconds_name_the_flag),
         cmocka_unit_test(events_name_their_counter_in_any_place),
         cmocka_unit_test(events_keep_processes_and_arguments_apart),
+        cmocka_unit_test(text_values_are_never_taken_from_another_field),
+        cmocka_unit_test(text_has_one_decimal_mark),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
