@@ -30,13 +30,14 @@ void cb_config_job_free(cb_config_job *job) {
 }
 
 static bool check_profiler_counters(const cb_recipe *recipe, cb_diag *diag) {
-    if (recipe->profiler_counters.count == 0) {
+    if (recipe->selection.profiler_counters.count == 0) {
         return true;
     }
-    const cb_profiler_counter *named = recipe->profiler_counters.items;
-    for (size_t i = 0; !named->outright && i < recipe->profiler_counters.count; i++) {
-        named = recipe->profiler_counters.items[i].outright ? &recipe->profiler_counters.items[i]
-                                                            : named;
+    const cb_profiler_counter *named = recipe->selection.profiler_counters.items;
+    for (size_t i = 0; !named->outright && i < recipe->selection.profiler_counters.count; i++) {
+        named = recipe->selection.profiler_counters.items[i].outright
+                    ? &recipe->selection.profiler_counters.items[i]
+                    : named;
     }
     const char *format = recipe->selection.offer.vendor->profiler->format;
     if (named->outright || !cb_given(recipe->counter_source)) {
@@ -45,7 +46,7 @@ static bool check_profiler_counters(const cb_recipe *recipe, cb_diag *diag) {
                        named->wanted_for, format);
     }
     cb_warn(diag, "left out: %zu counters that need --format %s, such as that of %s",
-            recipe->profiler_counters.count, format, named->wanted_for);
+            recipe->selection.profiler_counters.count, format, named->wanted_for);
     return true;
 }
 
@@ -57,7 +58,7 @@ static bool render_pass(void *user, size_t pass, cb_buf *out, cb_diag *diag) {
 static bool render_all(void *user, size_t only, cb_buf *out, cb_diag *diag) {
     const cb_config_job *job = user;
     bool ok = true;
-    for (size_t pass = only; ok && pass < job->recipe.passes.count; pass++) {
+    for (size_t pass = only; ok && pass < job->recipe.selection.passes.count; pass++) {
         ok = render_pass(user, pass, out, diag);
     }
     return ok;
@@ -71,7 +72,7 @@ bool cb_config_job_run(cb_config_job *job, const char *output, cb_strings inputs
         return false;
     }
     const bool as_one = ids_only && job->options->pass == 0;
-    const cb_pass_files files = {.count = as_one ? 1 : job->recipe.passes.count,
+    const cb_pass_files files = {.count = as_one ? 1 : job->recipe.selection.passes.count,
                                  .wanted = job->options->pass,
                                  .output = output,
                                  .inputs = inputs,

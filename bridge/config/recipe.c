@@ -78,21 +78,19 @@ static void warn_of_constants(const cb_selection *selection, cb_diag *diag) {
 static bool select_counters(cb_recipe *recipe, cb_strings metrics, bool unasked, bool *records,
                             cb_diag *diag) {
     cb_selection *selection = &recipe->selection;
-    const bool listed = recipe->profile->descriptor.specs.count > 0;
     if (metrics.count == 0 && !unasked) {
+        return true;
+    }
+    if (metrics.count == 0 && recipe->profile->descriptor.specs.count == 0) {
+        *records = selection->omit_ids;
+        if (!selection->omit_ids) {
+            cb_warn(diag, "GPU counters are left out%s", cb_selection_shortfall(selection));
+        }
         return true;
     }
     if (!(metrics.count > 0 ? cb_select_terms(selection, metrics, diag)
                             : select_unasked(selection, diag))) {
         return false;
-    }
-    if (!listed && metrics.count == 0) {
-        *records = selection->omit_ids;
-        if (!selection->omit_ids) {
-            cb_warn(diag, "GPU counters are left out%s", cb_selection_shortfall(selection));
-        }
-        selection->omissions.count = 0;
-        return true;
     }
     if (!cb_selection_check(selection, diag)) {
         return cb_fail_in(diag, "%s", recipe->profile->name);
@@ -151,7 +149,8 @@ static bool check_names(cb_recipe *recipe, cb_diag *diag) {
 static double buffer_mib(const cb_recipe *recipe, size_t pass, int64_t span_ns) {
     const size_t listed = recipe->profile->descriptor.specs.count;
     const size_t all = listed > 0 ? listed : UNLISTED_COUNTERS;
-    const size_t count = recipe->omit_ids ? all : recipe->passes.items[pass].specs.count;
+    const size_t count =
+        recipe->selection.omit_ids ? all : recipe->selection.passes.items[pass].specs.count;
     const double bytes = BUFFER_MARGIN * cb_counter_bytes(count, recipe->period_ns, span_ns);
     return ceil(bytes / CB_KIB / CB_KIB) + 1;
 }
@@ -159,7 +158,7 @@ static double buffer_mib(const cb_recipe *recipe, size_t pass, int64_t span_ns) 
 static bool check_rate(const cb_recipe *recipe, cb_diag *diag) {
     const int64_t write_ns = (int64_t)WRITE_PERIOD_MS * CB_NS_PER_MS;
     const int64_t span_ns = recipe->duration_ns < write_ns ? recipe->duration_ns : write_ns;
-    for (size_t pass = 0; pass < recipe->passes.count; pass++) {
+    for (size_t pass = 0; pass < recipe->selection.passes.count; pass++) {
         if (buffer_mib(recipe, pass, span_ns) > LARGEST_BUFFER_MIB) {
             return cb_fail(diag,
                            "at a period of %s the counters would fill %d MiB within %s; raise "
@@ -177,29 +176,16 @@ static bool fit_counters(cb_recipe *recipe, const cbridge_capture_options *optio
         (recipe->by_names && !check_names(recipe, diag))) {
         return false;
     }
-    if (recipe->omit_ids) {
+    if (recipe->selection.omit_ids) {
         cb_warn(diag, "counter_ids is left out for %s. %s", recipe->plan.producer->title,
                 recipe->plan.producer->caveat);
     }
-    if (recipe->passes.count > 1) {
+    if (recipe->selection.passes.count > 1) {
         cb_inform(diag, "the counters exceed the device's blocks, so they take %zu passes%s",
-                  recipe->passes.count, recipe->fewest_passes ? "" : " (fewer may be possible)");
+                  recipe->selection.passes.count,
+                  recipe->selection.fewest_passes ? "" : " (fewer may be possible)");
     }
     return true;
-}
-
-static void publish(cb_recipe *recipe) {
-    const cb_selection *selection = &recipe->selection;
-    recipe->choices.items = selection->choices.items;
-    recipe->choices.count = selection->choices.count;
-    recipe->omissions.items = selection->omissions.items;
-    recipe->omissions.count = selection->omissions.count;
-    recipe->profiler_counters.items = selection->profiler_counters.items;
-    recipe->profiler_counters.count = selection->profiler_counters.count;
-    recipe->passes.items = selection->passes.items;
-    recipe->passes.count = selection->passes.count;
-    recipe->fewest_passes = selection->fewest_passes;
-    recipe->omit_ids = selection->omit_ids;
 }
 
 bool cb_recipe_select(cb_recipe *recipe, const cb_catalog *catalog, const cb_profile *profile,
@@ -226,7 +212,6 @@ bool cb_recipe_select(cb_recipe *recipe, const cb_catalog *catalog, const cb_pro
     recipe->selection.options = options;
     ok = ok && select_counters(recipe, metrics, recipe->preset_has_counters, &records, diag) &&
          cb_selection_split(&recipe->selection, diag);
-    publish(recipe);
     if (ok && !recipe->preset_has_counters && metrics.count == 0 &&
         (recipe->period_given || recipe->by_names)) {
         cb_warn(diag, "%s has no counters without --metrics, so --period and --select do nothing",
@@ -322,7 +307,8 @@ cb_node *cb_recipe_tree(cb_recipe *recipe, size_t pass) {
     if (duration_ms > LONGEST_IN_MEMORY_MS || mib > LARGEST_BUFFER_MIB) {
         write_while_recording(recipe, root);
     }
-    root->above = cb_config_heading(recipe->profile, recipe->preset, pass, recipe->passes.count,
-                                    records && !recipe->omit_ids && !recipe->by_names, arena);
+    root->above =
+        cb_config_heading(recipe->profile, recipe->preset, pass, recipe->selection.passes.count,
+                          records && !recipe->selection.omit_ids && !recipe->by_names, arena);
     return arena->failed ? NULL : root;
 }

@@ -22,17 +22,10 @@ typedef struct {
     int64_t period_ns, duration_ns;
     bool period_given;
     bool by_names; /* counter_names instead of counter_ids */
-    bool omit_ids; /* the producer records every counter, whatever was chosen */
 
-    CB_LIST(cb_choice) choices;
-    CB_LIST(cb_omission) omissions;
-    CB_LIST(cb_profiler_counter) profiler_counters;
-    CB_LIST(cb_pass) passes;           /* at least one, which may hold no counters */
-    bool fewest_passes;                /* false when the search for fewer hit its bound */
+    cb_selection selection;            /* has at least one pass, which may hold no counters */
     CB_LIST(cb_wanted_signal) signals; /* the same in every pass */
-
-    cb_selection selection; /* owns the choices and passes */
-    struct cb_node *base;   /* the fitted preset, without counters */
+    struct cb_node *base;              /* the fitted preset, without counters */
     cb_arena arena;
 } cb_recipe;
 

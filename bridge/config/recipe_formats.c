@@ -31,8 +31,8 @@ bool cb_recipe_ids(cb_recipe *recipe, size_t pass, cb_buf *out, cb_diag *diag) {
                        recipe->profile->name,
                        recipe->preset_has_counters ? "" : "; give --metrics");
     }
-    const cb_pass *chosen = &recipe->passes.items[pass];
-    for (size_t i = 0; !recipe->omit_ids && i < chosen->specs.count; i++) {
+    const cb_pass *chosen = &recipe->selection.passes.items[pass];
+    for (size_t i = 0; !recipe->selection.omit_ids && i < chosen->specs.count; i++) {
         cb_buf_printf(out, "%s%" PRId64, i > 0 ? "," : "",
                       recipe->profile->descriptor.specs.items[chosen->specs.items[i]].id);
     }
@@ -69,16 +69,16 @@ static void add_fields(cJSON *json, const cb_node *message) {
 
 static void add_counters(cJSON *json, const cb_recipe *recipe, size_t pass) {
     cJSON *counters = cJSON_AddArrayToObject(json, "counters");
-    for (size_t i = 0; i < recipe->passes.items[pass].specs.count; i++) {
-        const uint32_t index = recipe->passes.items[pass].specs.items[i];
+    for (size_t i = 0; i < recipe->selection.passes.items[pass].specs.count; i++) {
+        const uint32_t index = recipe->selection.passes.items[pass].specs.items[i];
         const cb_spec *spec = &recipe->profile->descriptor.specs.items[index];
         cJSON *counter = cb_json_append_object(counters);
         cb_json_add_int(counter, "id", spec->id);
         cb_json_add_text(counter, "name", spec->name);
         cb_json_add_text(counter, "unit", recipe->plan.matches.items[index].unit);
         cJSON *metrics = cJSON_AddArrayToObject(counter, "metrics");
-        for (size_t j = 0; j < recipe->choices.count; j++) {
-            const cb_choice *choice = &recipe->choices.items[j];
+        for (size_t j = 0; j < recipe->selection.choices.count; j++) {
+            const cb_choice *choice = &recipe->selection.choices.items[j];
             if (choice->binding != NULL && choice->pass == pass &&
                 cb_binding_uses(choice->binding, index)) {
                 cb_json_append_text(metrics, choice->name);
@@ -89,11 +89,11 @@ static void add_counters(cJSON *json, const cb_recipe *recipe, size_t pass) {
 
 static void add_metrics(cJSON *json, const cb_recipe *recipe, size_t pass) {
     cJSON *metrics = cJSON_AddArrayToObject(json, "metrics");
-    for (size_t i = 0; i < recipe->choices.count; i++) {
-        const cb_binding *binding = recipe->choices.items[i].binding;
-        if (binding != NULL && recipe->choices.items[i].pass == pass) {
+    for (size_t i = 0; i < recipe->selection.choices.count; i++) {
+        const cb_binding *binding = recipe->selection.choices.items[i].binding;
+        if (binding != NULL && recipe->selection.choices.items[i].pass == pass) {
             cJSON *metric = cb_json_append_object(metrics);
-            cb_json_add_text(metric, "name", recipe->choices.items[i].name);
+            cb_json_add_text(metric, "name", recipe->selection.choices.items[i].name);
             cb_json_add_text(metric, "unit", binding->metric->unit);
             cb_json_add_text(metric, "fidelity", cb_fidelity_name(binding->mapping->fidelity));
             cb_json_add_text(metric, "caveat", binding->mapping->caveat);
@@ -116,11 +116,12 @@ static void add_omissions(cJSON *json, const cb_recipe *recipe) {
             add_omission(list, cb_signal_name(signal->signal), signal->left_out);
         }
     }
-    for (size_t i = 0; i < recipe->omissions.count; i++) {
-        add_omission(list, recipe->omissions.items[i].name, recipe->omissions.items[i].why);
+    for (size_t i = 0; i < recipe->selection.omissions.count; i++) {
+        add_omission(list, recipe->selection.omissions.items[i].name,
+                     recipe->selection.omissions.items[i].why);
     }
-    for (size_t i = 0; i < recipe->profiler_counters.count; i++) {
-        add_omission(list, recipe->profiler_counters.items[i].wanted_for,
+    for (size_t i = 0; i < recipe->selection.profiler_counters.count; i++) {
+        add_omission(list, recipe->selection.profiler_counters.items[i].wanted_for,
                      "needs the vendor's own profiler");
     }
 }
@@ -135,7 +136,7 @@ bool cb_recipe_json(cb_recipe *recipe, size_t pass, cb_buf *out, cb_diag *diag) 
     cb_json_add_text(json, "preset", recipe->preset);
     cb_json_add_text(json, "app", recipe->app);
     cb_json_add_int(json, "pass", (int64_t)pass + 1);
-    cb_json_add_int(json, "passes", (int64_t)recipe->passes.count);
+    cb_json_add_int(json, "passes", (int64_t)recipe->selection.passes.count);
     cb_json_add_text(json, "gpu_counter_source_name", recipe->counter_source);
     add_counters(json, recipe, pass);
     add_metrics(json, recipe, pass);

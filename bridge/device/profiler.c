@@ -51,13 +51,13 @@ bool cb_profiler_find(cb_profiler *profiler, cb_phone *phone, cbridge_capture_op
 
 static bool plan_jobs(cb_profiler *profiler, cb_phone *phone, const cb_recipe *recipe,
                       const cbridge_capture_options *options, cb_diag *diag) {
-    const size_t count = recipe->profiler_counters.count;
+    const size_t count = recipe->selection.profiler_counters.count;
     const cb_counter **counters = cb_arena_alloc(&phone->arena, count, sizeof *counters);
     if (counters == NULL) {
         return cb_fail_memory(diag);
     }
     for (size_t i = 0; i < count; i++) {
-        counters[i] = recipe->profiler_counters.items[i].counter;
+        counters[i] = recipe->selection.profiler_counters.items[i].counter;
     }
     cb_profiler_request request = cb_profiler_request_of(recipe->catalog, options);
     request.counters.items = counters;
@@ -91,9 +91,9 @@ static bool is_planned(const cb_profiler *profiler, const cb_counter *counter) {
 }
 
 const char *cb_profiler_wanted_for(const cb_recipe *recipe, const cb_counter *counter) {
-    for (size_t i = 0; i < recipe->profiler_counters.count; i++) {
-        if (recipe->profiler_counters.items[i].counter == counter) {
-            return recipe->profiler_counters.items[i].wanted_for;
+    for (size_t i = 0; i < recipe->selection.profiler_counters.count; i++) {
+        if (recipe->selection.profiler_counters.items[i].counter == counter) {
+            return recipe->selection.profiler_counters.items[i].wanted_for;
         }
     }
     return counter->name;
@@ -101,13 +101,13 @@ const char *cb_profiler_wanted_for(const cb_recipe *recipe, const cb_counter *co
 
 bool cb_profiler_plan(cb_profiler *profiler, cb_phone *phone, const cb_recipe *recipe,
                       const cbridge_capture_options *options, cb_diag *diag) {
-    if (recipe->profiler_counters.count > 0 && profiler->unusable == NULL &&
+    if (recipe->selection.profiler_counters.count > 0 && profiler->unusable == NULL &&
         !plan_jobs(profiler, phone, recipe, options, diag)) {
         return false;
     }
     const char *why = profiler->unusable != NULL ? profiler->unusable : "no capability gives it";
-    for (size_t i = 0; i < recipe->profiler_counters.count; i++) {
-        const cb_profiler_counter *wanted = &recipe->profiler_counters.items[i];
+    for (size_t i = 0; i < recipe->selection.profiler_counters.count; i++) {
+        const cb_profiler_counter *wanted = &recipe->selection.profiler_counters.items[i];
         if (is_planned(profiler, wanted->counter)) {
             continue;
         }

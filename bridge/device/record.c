@@ -72,7 +72,7 @@ static bool build_recipe(recording *r, cb_diag *diag) {
     if (counters != NULL && counters->left_out != NULL && trouble.what != NULL) {
         return cb_fail(diag, "%s. %s", trouble.what, trouble.fix);
     }
-    return cb_check_pass(r->options->pass, r->recipe.passes.count, diag);
+    return cb_check_pass(r->options->pass, r->recipe.selection.passes.count, diag);
 }
 
 /* A stage source registers only once the app starts, and may still join the session then. */
@@ -147,7 +147,7 @@ static bool get_ready(recording *r, const char *path, cb_counter_lock *lock, cb_
     if (screen.what != NULL) {
         cb_warn(diag, "%s. %s", screen.what, screen.fix);
     }
-    if (lock->state == CB_LOCK_SHUT && r->recipe.choices.count > 0) {
+    if (lock->state == CB_LOCK_SHUT && r->recipe.selection.choices.count > 0) {
         cb_warn(diag, "%s. %s", lock->trouble.what, lock->trouble.fix);
     }
     if (r->options->wait_to_start != NULL && !cb_should_stop(r->options)) {
@@ -205,8 +205,9 @@ static const char *path_of(recording *r, size_t run, size_t pass) {
     if (r->options->repeat > 1) {
         path = cb_labelled_path(arena, path, cb_arena_printf(arena, "run%zu", run + 1), NULL);
     }
-    return r->options->pass == 0 && r->recipe.passes.count > 1 ? cb_pass_path(arena, path, pass)
-                                                               : path;
+    return r->options->pass == 0 && r->recipe.selection.passes.count > 1
+               ? cb_pass_path(arena, path, pass)
+               : path;
 }
 
 static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_diag *diag) {
@@ -247,7 +248,7 @@ static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_
 static bool record_all(recording *r, cb_diag *diag) {
     const cbridge_record_options *options = r->options;
     const size_t first = options->pass > 0 ? options->pass - 1 : 0;
-    const size_t passes = options->pass > 0 ? 1 : r->recipe.passes.count;
+    const size_t passes = options->pass > 0 ? 1 : r->recipe.selection.passes.count;
     const size_t total = passes * (options->repeat > 0 ? options->repeat : 1);
     size_t empty = 0;
     for (size_t i = 0; i < total && !cb_should_stop(options); i++) {

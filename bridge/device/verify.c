@@ -79,7 +79,7 @@ static cb_verdict judge_counter(const judge *j, const cb_spec *wanted) {
     const cb_recipe *recipe = j->facts->recipe;
     const cb_spec *named = find_in_trace(j, wanted->name, 0);
     const cb_spec *found =
-        recipe->omit_ids || recipe->by_names ? named : find_in_trace(j, NULL, wanted->id);
+        recipe->selection.omit_ids || recipe->by_names ? named : find_in_trace(j, NULL, wanted->id);
     if (found != NULL ? !cb_same_name(found->name, wanted->name) : named != NULL) {
         return (cb_verdict){
             .outcome = CB_NAME_MISMATCH,
@@ -198,13 +198,13 @@ static cb_verdict judge_kernel_events(const judge *j) {
 static void judge_all(const judge *j, cb_verdicts *verdicts) {
     const cb_recipe *recipe = j->facts->recipe;
     const cb_trouble no_counters = j->facts->survey->no_counters;
-    for (size_t i = 0; i < recipe->choices.count; i++) {
-        if (recipe->choices.items[i].pass == j->facts->pass) {
-            cb_verdicts_add(verdicts, judge_choice(j, &recipe->choices.items[i]));
+    for (size_t i = 0; i < recipe->selection.choices.count; i++) {
+        if (recipe->selection.choices.items[i].pass == j->facts->pass) {
+            cb_verdicts_add(verdicts, judge_choice(j, &recipe->selection.choices.items[i]));
         }
     }
-    for (size_t i = 0; i < recipe->omissions.count; i++) {
-        const cb_omission *omission = &recipe->omissions.items[i];
+    for (size_t i = 0; i < recipe->selection.omissions.count; i++) {
+        const cb_omission *omission = &recipe->selection.omissions.items[i];
         cb_verdicts_add(verdicts, (cb_verdict){omission->name, CB_UNSUPPORTED, 0,
                                                no_counters.what != NULL ? in_words(j, no_counters)
                                                                         : omission->why,
@@ -213,7 +213,7 @@ static void judge_all(const judge *j, cb_verdicts *verdicts) {
     for (size_t i = 0; i < recipe->signals.count; i++) {
         const cb_wanted_signal *wanted = &recipe->signals.items[i];
         const bool counters = wanted->signal == CB_SIGNAL_GPU_COUNTERS;
-        if (counters && recipe->choices.count > 0) {
+        if (counters && recipe->selection.choices.count > 0) {
             continue;
         }
         cb_verdict verdict = judge_signal(j, wanted);

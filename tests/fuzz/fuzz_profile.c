@@ -24,7 +24,7 @@ static void configure(const cb_profile *profile) {
     cb_recipe recipe;
     cb_buf text = {0};
     if (cb_recipe_build(&recipe, &cb_builtin_catalog, profile, &options, &diag)) {
-        cb_recipe_text(&recipe, recipe.passes.count - 1, &text, &diag);
+        cb_recipe_text(&recipe, recipe.selection.passes.count - 1, &text, &diag);
         cb_recipe_json(&recipe, 0, &text, &diag);
     }
     cb_buf_free(&text);

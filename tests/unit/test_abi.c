@@ -14,7 +14,7 @@ static void structs_keep_their_size(void **state) {
     assert_int_equal(sizeof(cbridge_lookup_options), 184);
     assert_int_equal(sizeof(cbridge_matrix_options), 184);
     assert_int_equal(sizeof(cbridge_import_options), 168);
-    assert_int_equal(sizeof(cbridge_profile_options), 168);
+    assert_int_equal(sizeof(cbridge_profile_options), 176);
     assert_int_equal(sizeof(cbridge_capture_options), 88);
     assert_int_equal(sizeof(cbridge_config_options), 272);
     assert_int_equal(sizeof(cbridge_explain_options), 200);

@@ -268,7 +268,7 @@ static void every_pass_fits_and_every_metric_comes_from_one(void **state) {
         if (!cb_recipe_build(&recipe, catalog, &profile, &options, &diag)) {
             fail_msg("round %d: %s", (int)round, diag.message);
         }
-        for (size_t pass = 0; pass < recipe.passes.count; pass++) {
+        for (size_t pass = 0; pass < recipe.selection.passes.count; pass++) {
             bool used[MOST_SPECS] = {0};
             read_pass(&recipe, pass, used);
             assert_true(fits(&d, used));
@@ -279,7 +279,7 @@ static void every_pass_fits_and_every_metric_comes_from_one(void **state) {
                 fail_msg("round %d: no pass gives %s", (int)round, catalog->metrics.items[i].name);
             }
         }
-        several += recipe.passes.count > 1 ? 1 : 0;
+        several += recipe.selection.passes.count > 1 ? 1 : 0;
         test_free(pending);
         cb_buf_free(&request);
         cb_recipe_free(&recipe);
