@@ -18,7 +18,7 @@ typedef struct {
     const cb_descriptor *fallback; /* may be NULL; names samples whose descriptor was lost */
     cb_vendor_tracks vendor_tracks;
     bool drop_implausible;  /* a value outside its metric's range becomes NaN; counted either way */
-    bool sink_checks_range; /* values are passed on, in range or not, and none is counted */
+    bool sink_checks_range; /* values go on unchecked, and the sink tells of bad ones */
 } cb_normalize_options;
 
 typedef struct {

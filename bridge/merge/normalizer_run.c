@@ -34,6 +34,7 @@ typedef struct {
     stored_state *stored;
     double *values, *previous; /* by slot, with a spare one for samples to ignore */
     double *results;           /* by track */
+    size_t *next_program;      /* by track and one more: the first from there on with a program */
     uint64_t *slot_marks, *cohort_marks, mark;
 
     /* Batches that wait, when the trace has samples out of time order. */
@@ -60,36 +61,36 @@ static double judge_value(cb_normalizer *normalizer, size_t track, double value)
     return normalizer->options.drop_implausible ? NAN : value;
 }
 
-/* Inlined, so that each value of `checked` gets a loop of its own. */
-__attribute__((always_inline)) static inline void compute_row(run *self, const cb_lane *lane,
-                                                              double interval_s, bool checked) {
-    cb_track_rule *rule = &self->normalizer->rules.items[lane->first];
+/* Most tracks only scale a counter. All are scaled, in a loop without branches, and then those with
+ * a program get its result instead. */
+static void compute_row(run *self, size_t first, size_t end, double interval_s) {
+    const cb_track_rule *rules = self->normalizer->rules.items;
     const double *values = self->values;
     double *results = self->results;
 #pragma GCC unroll 4
-    for (size_t i = lane->first, end = i + lane->count; i < end; i++, rule++) {
-        double value = 0;
-        if (__builtin_expect(rule->program == NULL, 1)) {
-            value = values[rule->slot] * rule->factor;
-        } else {
-            value = cb_program_run(rule->program, values + rule->slot, interval_s);
-            rule->missing += !checked && isnan(value);
-        }
-        results[i] = !checked || __builtin_expect(value >= rule->min && value <= rule->max, 1)
-                         ? value
-                         : judge_value(self->normalizer, i, value);
+    for (size_t i = first; i < end; i++) {
+        results[i] = values[rules[i].slot] * rules[i].factor;
+    }
+    for (size_t i = self->next_program[first]; i < end; i = self->next_program[i + 1]) {
+        results[i] = cb_program_run(rules[i].program, values + rules[i].slot, interval_s);
     }
 }
 
 static bool emit_row(run *self, cb_lane *lane, int64_t start_ns, int64_t end_ns, cb_diag *diag) {
-    const double interval_s = (double)(end_ns - start_ns) / 1e9;
-    if (self->normalizer->options.sink_checks_range) {
-        compute_row(self, lane, interval_s, false);
-    } else {
-        compute_row(self, lane, interval_s, true);
+    const cb_track_rule *rules = self->normalizer->rules.items;
+    const size_t end = lane->first + lane->count;
+    double *results = self->results;
+    compute_row(self, lane->first, end, (double)(end_ns - start_ns) / 1e9);
+    if (!self->normalizer->options.sink_checks_range) {
+#pragma GCC unroll 2
+        for (size_t i = lane->first; i < end; i++) {
+            if (__builtin_expect(!(results[i] >= rules[i].min && results[i] <= rules[i].max), 0)) {
+                results[i] = judge_value(self->normalizer, i, results[i]);
+            }
+        }
     }
     lane->rows++;
-    const cb_row row = {start_ns, end_ns, lane->first, lane->count, self->results + lane->first};
+    const cb_row row = {start_ns, end_ns, lane->first, lane->count, results + lane->first};
     return self->sink->on_row(self->sink->user, &row, diag);
 }
 
@@ -366,8 +367,14 @@ static bool start_run(run *self) {
     self->previous = cb_arena_alloc(&self->arena, slots, sizeof *self->previous);
     self->stored = cb_arena_alloc(&self->arena, tracks, sizeof *self->stored);
     self->results = cb_arena_alloc(&self->arena, tracks, sizeof *self->results);
+    self->next_program = cb_arena_alloc(&self->arena, tracks + 1, sizeof *self->next_program);
     if (self->arena.failed) {
         return false;
+    }
+    self->next_program[tracks] = tracks;
+    for (size_t i = tracks; i-- > 0;) {
+        self->next_program[i] =
+            normalizer->rules.items[i].program != NULL ? i : self->next_program[i + 1];
     }
     for (size_t i = 0; i < cohorts; i++) {
         self->cohorts[i].end_ns = NO_TIME;

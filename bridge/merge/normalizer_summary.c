@@ -272,7 +272,9 @@ void cb_normalizer_warn(const cb_normalizer *normalizer, cb_diag *diag) {
     warn_of_skips(normalizer, diag);
     warn_of_unshared_intervals(normalizer, diag);
     warn_of_lone_samples(normalizer, diag);
-    warn_of_implausible(normalizer, diag);
+    if (!normalizer->options.sink_checks_range) {
+        warn_of_implausible(normalizer, diag);
+    }
 }
 
 void cb_normalizer_summarize(const cb_normalizer *normalizer, cb_diag *diag) {

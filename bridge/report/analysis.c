@@ -152,6 +152,16 @@ static bool locate(cb_study *study, const cb_input *trace, cb_diag *diag) {
     return true;
 }
 
+/* A profiler of other processors can count for the GPU too, without saying whose GPU it is. */
+static bool makes_gpus(const cb_catalog *catalog, const char *vendor) {
+    for (size_t i = 0; i < catalog->gpus.count; i++) {
+        if (cb_equal(catalog->gpus.items[i].vendor, vendor)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool write_sections(cb_study *study, collectors *all, const cb_input *trace, cb_diag *diag) {
     put_identity(study, trace);
     put_window(study);
@@ -160,8 +170,10 @@ static bool write_sections(cb_study *study, collectors *all, const cb_input *tra
         !cb_report_signals(study, &all->signals, diag)) {
         return false;
     }
-    const cb_vendor_info *vendor = study->evidence.vendor;
-    cb_json_add_text(study->json, "gpu_vendor", vendor != NULL ? vendor->name : "");
+    const char *vendor = study->evidence.vendor != NULL ? study->evidence.vendor->name : "";
+    cb_json_add_text(study->json, "counter_vendor", vendor);
+    cb_json_add_text(study->json, "gpu_vendor",
+                     makes_gpus(study->analysis->catalog, vendor) ? vendor : "");
     cb_json_add_text(study->json, "gpu_model", study->evidence.gpu_title);
     cb_json_add_number(study->json, "percentile_error_percent", 100.0 / CB_METER_BUCKETS);
     cb_report_dsp(study);
@@ -198,7 +210,15 @@ cJSON *cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_diag *d
 
 cJSON *cb_analyze_file(const cb_analysis *analysis, const char *path, cb_diag *diag) {
     cb_input trace = {0};
-    cJSON *report = cb_input_open(&trace, path, diag) ? cb_analyze(analysis, &trace, diag) : NULL;
+    const bool open = cb_input_open(&trace, path, diag);
+    cJSON *report = open ? cb_analyze(analysis, &trace, diag) : NULL;
+    if (open && report == NULL && trace.size > 0 && !cb_is_trace(&trace)) {
+        char cause[CB_MESSAGE_MAX];
+        memcpy(cause, diag->message, sizeof cause);
+        cb_clear_error(diag);
+        cb_fail(diag, "%s; for a profiler's export, first run `cbridge normalize EXPORT -o TRACE`",
+                cause);
+    }
     cb_input_close(&trace);
     return report;
 }

@@ -117,28 +117,28 @@ static void open_stretch(cb_meter *meter, int64_t time_ns) {
     meter->open_pages = in_window(timeline, time_ns) ? meter->pages : NULL;
 }
 
-/* The bucket's time, with its value CB_METER_BUCKETS further on. NULL once the memory for
- * histograms has run out, which leaves this meter without one. */
-static inline double *find_bucket(cb_meter *meter, cb_page **pages, double value) {
-    const float narrow = (float)value;
+static inline uint32_t bits_of(float value) {
     uint32_t bits = 0;
-    memcpy(&bits, &narrow, sizeof bits);
-    cb_page *page = pages[bits >> 23];
-    if (__builtin_expect(page == NULL, 0)) {
-        page = pages[bits >> 23] = take(meter->timeline, 1, sizeof *page);
-        if (page == NULL) {
-            meter->pages = meter->open_pages = NULL;
-            return NULL;
-        }
-    }
-    return &page->cells[(bits >> 16) % CB_METER_BUCKETS];
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
 }
 
-static inline void fill_bucket(double *bucket, double ns, const double *value) {
-    if (__builtin_expect(*bucket <= 0, 0)) {
-        bucket[CB_METER_BUCKETS] = *value;
+static inline uint32_t page_of(uint32_t bits) { return bits >> 23; }
+static inline uint32_t bucket_of(uint32_t bits) { return (bits >> 16) % CB_METER_BUCKETS; }
+
+/* False once the memory for histograms has run out, which leaves this meter without one. */
+static bool fill_bucket(cb_meter *meter, double ns, double value) {
+    const uint32_t bits = bits_of((float)value), bucket = bucket_of(bits);
+    cb_page **page = &meter->pages[page_of(bits)];
+    if (*page == NULL && (*page = take(meter->timeline, 1, sizeof **page)) == NULL) {
+        meter->pages = meter->open_pages = NULL;
+        return false;
     }
-    *bucket += ns;
+    if ((*page)->ns[bucket] == 0) {
+        (*page)->first[bucket] = value;
+    }
+    (*page)->ns[bucket] += ns;
+    return true;
 }
 
 static void weigh(cb_meter *meter, double ns, double value) {
@@ -148,10 +148,8 @@ static void weigh(cb_meter *meter, double ns, double value) {
     open->active_ns += value != 0 ? ns : 0;
     open->min = open->min < value ? open->min : value;
     open->max = open->max > value ? open->max : value;
-    double *bucket =
-        meter->open_pages != NULL ? find_bucket(meter, meter->open_pages, value) : NULL;
-    if (bucket != NULL) {
-        fill_bucket(bucket, ns, &value);
+    if (meter->open_pages != NULL) {
+        fill_bucket(meter, ns, value);
     }
 }
 
@@ -224,10 +222,11 @@ static lane_tallies tally_lanes(const cb_meter_batch *batch, const double *value
         const double ns = batch->ns[row];
 #pragma GCC unroll 2
         for (size_t i = 0; i < LANES; i++) {
-            all.sum[i] += values[i] * ns;
-            all.active_ns[i] += values[i] != 0 ? ns : 0;
-            all.min[i] = all.min[i] < values[i] ? all.min[i] : values[i];
-            all.max[i] = all.max[i] > values[i] ? all.max[i] : values[i];
+            const double value = values[i];
+            all.sum[i] += value * ns;
+            all.active_ns[i] += value != 0 ? ns : 0;
+            all.min[i] = all.min[i] < value ? all.min[i] : value;
+            all.max[i] = all.max[i] > value ? all.max[i] : value;
         }
     }
     return all;
@@ -250,14 +249,16 @@ static void add_column(const cb_meter_batch *batch, size_t column, const cb_tall
     if (meter->open_pages == NULL) {
         return;
     }
-    cb_page **pages = meter->open_pages;
+    cb_page *const *pages = meter->open_pages;
 #pragma GCC unroll 4
-    for (size_t row = 0; row < rows; row++, value += stride) {
-        double *bucket = find_bucket(meter, pages, *value);
-        if (bucket == NULL) {
+    for (const double *ns = batch->ns; ns < batch->ns + rows; ns++, value += stride) {
+        const uint32_t bits = bits_of((float)*value);
+        cb_page *page = pages[page_of(bits)];
+        if (__builtin_expect(page != NULL && page->ns[bucket_of(bits)] > 0, 1)) {
+            page->ns[bucket_of(bits)] += *ns;
+        } else if (!fill_bucket(meter, *ns, *value)) {
             return;
         }
-        fill_bucket(bucket, batch->ns[row], value);
     }
 }
 
@@ -294,9 +295,9 @@ double cb_meter_percentile(const cb_meter *meter, double share) {
         const cb_page *page = meter->pages[i < half ? CB_METER_PAGES - 1 - i : i - half];
         for (size_t j = 0; page != NULL && j < CB_METER_BUCKETS; j++) {
             const size_t bucket = i < half ? CB_METER_BUCKETS - 1 - j : j;
-            if (page->cells[bucket] > 0) {
-                value = page->cells[CB_METER_BUCKETS + bucket];
-                below_ns += page->cells[bucket];
+            if (page->ns[bucket] > 0) {
+                value = page->first[bucket];
+                below_ns += page->ns[bucket];
                 if (below_ns >= share * meter->window.covered_ns) {
                     return value;
                 }

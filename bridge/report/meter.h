@@ -45,8 +45,8 @@ typedef struct {
 } cb_tally;
 
 typedef struct {
-    /* Each bucket's time, and then the first value that fell in each, which stands for all. */
-    double cells[2 * CB_METER_BUCKETS];
+    double ns[CB_METER_BUCKETS];
+    double first[CB_METER_BUCKETS]; /* the first value that fell in a bucket stands for all */
     char spacing[64]; /* so that pages do not all compete for the same half of the cache */
 } cb_page;
 
@@ -84,6 +84,7 @@ void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double valu
 /* Rows of values that neighbouring meters share, held back to be weighed together, which is
  * several times as fast. */
 typedef struct cb_meter_batch cb_meter_batch;
+enum { CB_METER_BATCH_LEAST = 4 }; /* fewer meters are not worth a batch's memory */
 
 /* Lives in `arena`; NULL without memory. */
 cb_meter_batch *cb_meter_batch_new(cb_meter *meters, size_t count, cb_arena *arena);

@@ -14,7 +14,10 @@ typedef struct {
 
 static bool on_row(void *user, const cb_row *row, cb_diag *diag) {
     meter_bank *bank = user;
-    if (row->count == 0) {
+    if (row->count < CB_METER_BATCH_LEAST) {
+        for (size_t i = 0; i < row->count; i++) {
+            cb_meter_add(&bank->meters[row->first + i], row->start_ns, row->end_ns, row->values[i]);
+        }
         return true;
     }
     cb_meter_batch **batch = &bank->batches[row->first];
@@ -130,6 +133,10 @@ static void put_track(cb_study *study, const cb_stream_track *track, cb_meter *m
     cb_json_add_int(json, "samples", (int64_t)meter->window.samples);
     cb_json_add_int(json, "implausible", (int64_t)meter->implausible);
     cJSON_AddBoolToObject(json, "unreliable", unreliable);
+    if (unreliable) {
+        cJSON_DeleteItemFromObjectCaseSensitive(json, "trend");
+        cb_json_add_text(json, "trend", "unreliable");
+    }
     put_identity(study, track, json);
     study->evidence.has[CB_SIGNAL_GPU_COUNTERS] |=
         track->track.on_gpu && !cb_equal(name, "gpu.stage.share") &&

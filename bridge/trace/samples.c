@@ -1,5 +1,6 @@
 #include "bridge/trace/samples.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 
 /* Larger events are decoded in full each time, which bounds the memory of the shapes. */
@@ -15,7 +16,8 @@ static inline wide_word load_wide(const uint8_t *at) {
 
 /* Patterns are never shorter than a wide word. */
 static bool fits_pattern(const cb_shape *shape, const uint8_t *bytes) {
-    const uint8_t *pattern = shape->pattern.items, *mask = shape->mask.items;
+    const uint8_t *pattern = __builtin_assume_aligned(shape->pattern.items, _Alignof(max_align_t));
+    const uint8_t *mask = __builtin_assume_aligned(shape->mask.items, _Alignof(max_align_t));
     const size_t last = shape->pattern.count - sizeof(wide_word);
     wide_word differences =
         (load_wide(bytes + last) ^ load_wide(pattern + last)) & load_wide(mask + last);

@@ -121,6 +121,19 @@ write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * S, {LOAD: float(v)}) 
     contains "$output" "only 1s of it is used"
 }
 
+@test "a DSP profiler's export is sent to normalize, and names no GPU vendor and no false trend" {
+    build "open('q.txt', 'w').writelines(f'Timestamp:{81234500000000 + i * 100 * MS}  Metric ID:{counter}  x:{mbps} MBps\n'
+    for i in range(20) for counter, mbps in [(4867, 300), (4664, 370000 * (i % 2))])"
+    run -1 "$CBRIDGE" report q.txt
+    contains "$output" "cbridge normalize EXPORT"
+    "$CBRIDGE" normalize -q q.txt -o t.pftrace
+    report t.pftrace --window 1s..2s 2>errors
+    [ ! -s errors ]
+    holds '.gpu_vendor == null and .counter_vendor == "qcom_dsp"' \
+        '.metrics["gpu.memory.read.throughput"] | .mean == 3e8 and .trend == "did_not_rise"' \
+        '.metrics["ddr.client.throughput [noc nsp]"].trend == "unreliable"'
+}
+
 @test "a gate cannot pass on a slip of sign or scale, or on an unreliable counter" {
     build "for name, ua, load in ('a', -800000, 50), ('b', -1000000, (50, 900)):
     scene(name + '.pftrace', late=False, current=ua, counters={LOAD: load, 9: ua / -1e5}, names={**COUNTERS, 9: 'Tiles / Second'})"

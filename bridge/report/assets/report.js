@@ -2,7 +2,7 @@
 // start of the trace. Text from the trace only ever becomes textContent.
 "use strict";
 (() => {
-  const WIDTH = 1000, HEIGHT = 100, AT_REST = "Highest shown";
+  const WIDTH = 1000, HEIGHT = 100, AT_REST = "Highest mean";
   const report = JSON.parse(document.getElementById("report").textContent);
   const root = document.getElementById("timeline");
 
