@@ -169,7 +169,11 @@ bool cb_manifest_parse(cb_bytes text, uint32_t sequence, cb_arena *arena, cb_man
     cb_stored_source *sources = room_for(&self, &list, sizeof *sources);
     size_t count = 0;
     cJSON_ArrayForEach (item, list) {
-        parse_source(&self, item, &sources[count++]);
+        parse_source(&self, item, &sources[count]);
+        /* A sequence has one owner, or replacing a source would take another's packets. */
+        const cb_manifest earlier = {sequence, {sources, count}};
+        const uint32_t claimed = sources[count++].sequence;
+        self.damaged |= claimed == sequence || cb_manifest_owner(&earlier, claimed) != NULL;
     }
     cJSON_Delete(json);
     if (version > CB_MANIFEST_VERSION) {

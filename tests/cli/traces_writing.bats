@@ -175,6 +175,7 @@ for packets, expected in [
         (with_manifest(text.replace('version": 1', 'version": 2')), "newer cbridge"),
         (with_manifest(text[:-5]), "corrupt"),
         (with_manifest(text.replace("51", "0")), "corrupt"),
+        (with_manifest(text.replace("51", "50")), "corrupt"),
         (with_manifest(text) * 2, "joined"),
         ([{10: 51, 8: T0}, with_manifest(text)], "joined")]:
     write("bad", snapshot(), packets)
