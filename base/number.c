@@ -37,7 +37,9 @@ static bool is_letter(char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) 
 bool cb_is_missing(const char *text) {
     static const char *const WORDS[] = {"",     "na",   "n/a",  "#n/a", "n.a.", "<na>",   "nan",
                                         "-nan", "null", "none", "-",    "--",   "\u2013", "\u2014"};
-    if (is_letter(text[0]) && (text[0] | 0x20) != 'n') {
+    enum { LONGEST_MISSING = 4 };
+    if (is_digit(text[0]) || (is_letter(text[0]) && (text[0] | 0x20) != 'n') ||
+        strnlen(text, LONGEST_MISSING + 1) > LONGEST_MISSING) {
         return false;
     }
     for (size_t i = 0; i < CB_COUNT_OF(WORDS); i++) {

@@ -5,22 +5,41 @@
 #include <math.h>
 #include <stdlib.h>
 
+static bool joins_bundle(const cb_bundle *bundle, const cb_track *track, cb_point_span span) {
+    const cb_sample *points = bundle->tracks[0].points;
+    bool joins = bundle->on_gpu == track->on_gpu && bundle->gpu_id == track->gpu_id &&
+                 bundle->last == (size_t)(span.last - span.first);
+    for (size_t i = 0; joins && points != span.first && i <= bundle->last; i++) {
+        joins = points[i].time_ns == span.first[i].time_ns;
+    }
+    return joins;
+}
+
 bool cb_source_writer_open(cb_source_writer *writer, const cb_new_source *source,
                            const cb_catalog *catalog) {
     const size_t count = source->stored->tracks.count;
     *writer = (cb_source_writer){.source = source,
                                  .catalog = catalog,
-                                 .cursors = calloc(count + 1, sizeof(cb_track_cursor))};
-    bool ok = writer->cursors != NULL;
-    for (size_t i = 0; ok && i < count; i++) {
+                                 .tracks = calloc(count + 1, sizeof(cb_bundled_track)),
+                                 .bundles = calloc(count + 1, sizeof(cb_bundle))};
+    bool ok = writer->tracks != NULL && writer->bundles != NULL;
+    for (size_t i = 0, bundles = 0; ok && i < count; i++) {
         const cb_stored_track *stored = &source->stored->tracks.items[i];
-        cb_track_cursor *cursor = &writer->cursors[i];
-        *cursor =
-            (cb_track_cursor){source->spans[i].first, source->spans[i], cb_sample_code_of(stored),
-                              stored->track.on_gpu, stored->track.gpu_id};
+        const cb_point_span span = source->spans[i];
+        writer->tracks[i] = (cb_bundled_track){span.first, cb_sample_code_of(stored)};
+        if (bundles > 0 && joins_bundle(&writer->bundles[bundles - 1], &stored->track, span)) {
+            writer->bundles[bundles - 1].count++;
+            continue;
+        }
+        cb_bundle *bundle = &writer->bundles[bundles++];
+        *bundle = (cb_bundle){.tracks = &writer->tracks[i],
+                              .count = 1,
+                              .last = (size_t)(span.last - span.first),
+                              .on_gpu = stored->track.on_gpu,
+                              .gpu_id = stored->track.gpu_id};
         /* At equal times the GPU's tracks come together, so that they can share a packet. */
-        ok = cb_heap_push(&writer->due, (cb_heap_entry){cursor->next->time_ns,
-                                                        cursor->on_gpu ? i : count + i, cursor});
+        ok = cb_heap_push(&writer->due, (cb_heap_entry){span.first->time_ns,
+                                                        bundle->on_gpu ? i : count + i, bundle});
     }
     return ok &&
            (source->added->stages.count == 0 ||
@@ -29,60 +48,82 @@ bool cb_source_writer_open(cb_source_writer *writer, const cb_new_source *source
 }
 
 static void reschedule(cb_source_writer *writer, int64_t time_ns) {
-    cb_heap_entry entry = writer->due.items[0];
-    entry.time_ns = time_ns;
-    cb_heap_replace_earliest(&writer->due, entry);
+    cb_heap_entry *earliest = &writer->due.items[0];
+    if (writer->due.count == 1) {
+        earliest->time_ns = time_ns;
+    } else {
+        cb_heap_replace_earliest(&writer->due,
+                                 (cb_heap_entry){time_ns, earliest->order, earliest->item});
+    }
 }
 
-/* A GPU sample describes the time before it, and a track event the time after. */
-static uint8_t *store_next_point(cb_source_writer *writer, uint8_t *at) {
-    cb_track_cursor *cursor = writer->due.items[0].item;
-    const cb_sample *point = cursor->next;
-    const double value = cursor->on_gpu ? (point > cursor->span.first ? point[-1].value : NAN)
-                                        : (point < cursor->span.last ? point->value : NAN);
-    if (point == cursor->span.last) {
+static void advance(cb_source_writer *writer, cb_bundle *bundle) {
+    if (bundle->next++ == bundle->last) {
         cb_heap_pop(&writer->due);
     } else {
-        /* The span ends in a value, so this stops. A gap needs no points inside it. */
-        do {
-            cursor->next++;
-        } while (!isfinite(cursor->next[-1].value) && !isfinite(cursor->next->value));
-        reschedule(writer, cursor->next->time_ns);
+        reschedule(writer, bundle->tracks[0].points[bundle->next].time_ns);
     }
-    return isfinite(value) ? cb_store_value(at, &cursor->code, value)
-                           : cb_store_filler(at, &cursor->code);
 }
 
-static void write_track_event(cb_source_writer *writer, int64_t time_ns, cb_buf *out) {
-    if (cb_buf_reserve(out, CB_PACKET_ROOM + CB_SAMPLE_ROOM)) {
-        uint8_t *start = (uint8_t *)out->data + out->size;
-        uint8_t *end = store_next_point(
-            writer, cb_store_packet_head(start, 1, time_ns, writer->source->stored->sequence));
-        start[1] = (uint8_t)(end - start - 2);
-        out->size += (size_t)(end - start);
-        *end = '\0';
+/* A GPU sample describes the time before it, and a track event the time after. A gap needs no
+ * points inside it, and then nothing is stored. */
+static inline uint8_t *store_point(const cb_bundle *bundle, const cb_bundled_track *track,
+                                   uint8_t *at) {
+    const double before = bundle->next > 0 ? track->points[bundle->next - 1].value : NAN;
+    const double after = bundle->next < bundle->last ? track->points[bundle->next].value : NAN;
+    const double value = bundle->on_gpu ? before : after;
+    if (isfinite(value)) {
+        return cb_store_value(at, &track->code, value);
     }
+    return isfinite(before) || isfinite(after) ? cb_store_filler(at, &track->code) : at;
+}
+
+static void write_track_events(cb_source_writer *writer, int64_t time_ns, cb_buf *out) {
+    cb_bundle *due = writer->due.items[0].item;
+    const cb_bundle bundle = *due;
+    if (!cb_buf_reserve(out, bundle.count * (CB_PACKET_ROOM + CB_SAMPLE_ROOM))) {
+        return;
+    }
+    uint8_t head[CB_PACKET_ROOM / 2] = {0}, *at = (uint8_t *)out->data + out->size;
+    const ptrdiff_t head_size =
+        cb_store_packet_head(head, 1, time_ns, writer->source->stored->sequence) - head;
+    for (size_t i = 0; i < bundle.count; i++) {
+        memcpy(at, head, sizeof head);
+        uint8_t *end = store_point(&bundle, &bundle.tracks[i], at + head_size);
+        at[1] = (uint8_t)(end - at - 2);
+        at = end > at + head_size ? end : at;
+    }
+    *at = '\0';
+    out->size = (size_t)(at - (uint8_t *)out->data);
+    advance(writer, due);
 }
 
 static bool joins_packet(const cb_source_writer *writer, int64_t time_ns, int32_t gpu_id) {
-    const cb_track_cursor *cursor =
-        cb_source_is_due(writer, time_ns) ? writer->due.items[0].item : NULL;
-    return cursor != NULL && cursor->on_gpu && cursor->gpu_id == gpu_id;
+    const cb_bundle *bundle = cb_source_is_due(writer, time_ns) ? writer->due.items[0].item : NULL;
+    return bundle != NULL && bundle->on_gpu && bundle->gpu_id == gpu_id;
 }
 
 static void write_gpu_samples(cb_source_writer *writer, int64_t time_ns, int32_t gpu_id,
                               cb_buf *out) {
+    const cb_stored_source *stored = writer->source->stored;
     cb_gpu_packet packet;
-    if (cb_gpu_packet_begin(&packet, out, writer->due.count, time_ns,
-                            writer->source->stored->sequence, gpu_id)) {
-        /* A track that has two points at this time gets a second packet. */
-        for (const void *last = NULL;
-             joins_packet(writer, time_ns, gpu_id) && writer->due.items[0].item != last;) {
-            last = writer->due.items[0].item;
-            packet.end = store_next_point(writer, packet.end);
-        }
-        cb_gpu_packet_end(&packet, out);
+    if (!cb_gpu_packet_begin(&packet, out, stored->tracks.count, time_ns, stored->sequence,
+                             gpu_id)) {
+        return;
     }
+    /* A track that has two points at this time gets a second packet. */
+    for (cb_bundle *due = NULL;
+         joins_packet(writer, time_ns, gpu_id) && writer->due.items[0].item != due;) {
+        due = writer->due.items[0].item;
+        const cb_bundle bundle = *due;
+        uint8_t *at = packet.end;
+        for (size_t i = 0; i < bundle.count; i++) {
+            at = store_point(&bundle, &bundle.tracks[i], at);
+        }
+        packet.end = at;
+        advance(writer, due);
+    }
+    cb_gpu_packet_end(&packet, out);
 }
 
 /* Appends an InternedData entry for a name that is new. */
@@ -169,19 +210,20 @@ static void write_stage(cb_source_writer *writer, cb_buf *out) {
 void cb_source_write(cb_source_writer *writer, int64_t until_ns, size_t enough, cb_buf *out) {
     while (cb_source_is_due(writer, until_ns) && out->size < enough && !out->failed) {
         const int64_t time_ns = writer->due.items[0].time_ns;
-        const cb_track_cursor *cursor = writer->due.items[0].item;
-        if (cursor == NULL) {
+        const cb_bundle *bundle = writer->due.items[0].item;
+        if (bundle == NULL) {
             write_stage(writer, out);
-        } else if (cursor->on_gpu) {
-            write_gpu_samples(writer, time_ns, cursor->gpu_id, out);
+        } else if (bundle->on_gpu) {
+            write_gpu_samples(writer, time_ns, bundle->gpu_id, out);
         } else {
-            write_track_event(writer, time_ns, out);
+            write_track_events(writer, time_ns, out);
         }
     }
 }
 
 void cb_source_writer_free(cb_source_writer *writer) {
-    free(writer->cursors);
+    free(writer->tracks);
+    free(writer->bundles);
     free(writer->due.items);
     free(writer->classes.items);
     cb_map_free(&writer->iids);

@@ -6,18 +6,26 @@
 #include "bridge/merge/rewriter_samples.h"
 
 typedef struct {
-    const cb_sample *next;
-    cb_point_span span;
+    const cb_sample *points;
     cb_sample_code code;
+} cb_bundled_track;
+
+/* Neighbouring tracks whose points are at the same times, as a table's columns are. They take one
+ * place in the queue, and one packet on a GPU. */
+typedef struct {
+    const cb_bundled_track *tracks;
+    size_t count;
+    size_t next, last; /* among each track's points */
     bool on_gpu;
     int32_t gpu_id;
-} cb_track_cursor;
+} cb_bundle;
 
 typedef struct {
     const cb_new_source *source;
     const cb_catalog *catalog;
-    cb_track_cursor *cursors;
-    cb_heap due; /* each item is a cursor, or NULL for the stages */
+    cb_bundled_track *tracks;
+    cb_bundle *bundles;
+    cb_heap due; /* each item is a bundle, or NULL for the stages */
     size_t next_stage;
     cb_map iids, contexts;
     CB_VEC(const cb_stage_name *) classes; /* by iid - 1; NULL for a name that has none */

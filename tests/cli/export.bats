@@ -136,3 +136,10 @@ rows() {
     run -0 --separate-stderr rows soc.csv --window 0ms..100ms
     [ "$output" = "100,dsp.clock.frequency,,800000000,qcom_dsp 100,gpu.utilization,,10,adreno" ]
 }
+
+@test "an exported table is read back at its own times" {
+    "$CBRIDGE" export -q trace.pftrace --metrics gpu.utilization -o table.csv
+    run -0 --separate-stderr "$CBRIDGE" export -q table.csv
+    [ "$(cut -d, -f1,2,5 <<<"$output")" = "$(cut -d, -f1,2,5 table.csv)" ]
+    [ -z "$stderr" ]
+}
