@@ -271,6 +271,7 @@ PY
     run -0 "$CBRIDGE" merge trace.pftrace mali.csv --align start --device mali-g78 \
         --const mali.bus_bytes=16 -o out.pftrace
     contains "$output" "its counters are adreno's, not mali's"
+    [[ $output != *"ids vary"* ]]
     py <<'PY'
 shown = Shown("out.pftrace")
 shown.holds("gpu.utilization", T0, 100 * MS, [50] * 20)
