@@ -73,6 +73,7 @@ static void labels_tell_series_apart(void **state) {
     assert_string_equal(
         READ("time_s,name,value,side\n1,a,5,left\n2,a,6,right\n1,b,7,left\n1,c,8,top\n"),
         "a [left] 1s=5; a [right] 2s=6; b [left] 1s=7; c 1s=8");
+    assert_contains(cb_buf_text(&capture_notes), "some rows say \"left\" and others \"right\"");
     const char *numbered = "time_s,name,value,port\n1,a,5,0\n1,a,6,1\n";
     assert_contains(READ(numbered), "--instance-column");
     assert_string_equal(WITH(numbered, .instance_column = "port"),

@@ -99,6 +99,10 @@ static void csv_columns_are_found_by_name(void **state) {
         assert_string_equal(CSV(FORMS[i]), EXPECTED);
         assert_int_equal(sniff_export(&cb_qcom_csv_reader, FORMS[i]), CB_SNIFF_YES);
     }
+    assert_int_equal(
+        sniff_export(&cb_qcom_csv_reader,
+                     "Timestamp,Metric ID,Value\n1,4097,1 MCPS\n2,4097,1 MCPS\n3,4097,1 %\n"),
+        CB_SNIFF_YES);
     assert_int_equal(sniff_export(&cb_qcom_csv_reader, "time,IPC,GPU Utilization\n1,2,3\n"),
                      CB_SNIFF_NO);
     assert_string_equal(
