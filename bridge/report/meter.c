@@ -134,10 +134,11 @@ static bool fill_bucket(cb_meter *meter, double ns, double value) {
         meter->pages = meter->open_pages = NULL;
         return false;
     }
-    if ((*page)->ns[bucket] == 0) {
+    if ((*page)->recent_ns[bucket] == 0) {
         (*page)->first[bucket] = value;
     }
-    (*page)->ns[bucket] += ns;
+    (*page)->ns[bucket] += ns + (*page)->recent_ns[bucket] - 1;
+    (*page)->recent_ns[bucket] = 1;
     return true;
 }
 
@@ -194,7 +195,8 @@ struct cb_meter_batch {
     size_t count, stride, rows;
     cb_window_range ranges[BATCH_ROWS];
     double ns[BATCH_ROWS], total_ns;
-    double values[]; /* row by row */
+    uint32_t short_ns[BATCH_ROWS]; /* 0 where it does not fit */
+    double values[];               /* row by row */
 };
 
 typedef struct {
@@ -232,6 +234,20 @@ static lane_tallies tally_lanes(const cb_meter_batch *batch, const double *value
     return all;
 }
 
+/* Reading the trace pushes the buckets out of the cache, and to wait for each in turn is slow. Most
+ * values lie within a few halvings of the largest. Unless it is inlined, GCC drops the call. */
+__attribute__((always_inline)) static inline void fetch_pages(cb_page *const *pages,
+                                                              const cb_tally *tally) {
+    enum { HALVINGS = 6, BUCKETS_PER_LINE = 16 };
+    const uint32_t top = page_of(bits_of((float)tally->max));
+    const uint32_t bottom = page_of(bits_of((float)fmax(tally->min, tally->max / (1 << HALVINGS))));
+    for (uint32_t page = bottom; page <= top; page++) {
+        for (size_t i = 0; pages[page] != NULL && i < CB_METER_BUCKETS; i += BUCKETS_PER_LINE) {
+            __builtin_prefetch(&pages[page]->recent_ns[i], 1);
+        }
+    }
+}
+
 /* A gap, an implausible value or an edge of the stretch sends the values through one by one. */
 static void add_column(const cb_meter_batch *batch, size_t column, const cb_tally *tally) {
     cb_meter *meter = &batch->meters[column];
@@ -250,13 +266,16 @@ static void add_column(const cb_meter_batch *batch, size_t column, const cb_tall
         return;
     }
     cb_page *const *pages = meter->open_pages;
+    fetch_pages(pages, tally);
 #pragma GCC unroll 4
-    for (const double *ns = batch->ns; ns < batch->ns + rows; ns++, value += stride) {
+    for (size_t row = 0; row < rows; row++, value += stride) {
         const uint32_t bits = bits_of((float)*value);
         cb_page *page = pages[page_of(bits)];
-        if (__builtin_expect(page != NULL && page->ns[bucket_of(bits)] > 0, 1)) {
-            page->ns[bucket_of(bits)] += *ns;
-        } else if (!fill_bucket(meter, *ns, *value)) {
+        const uint32_t before = page != NULL ? page->recent_ns[bucket_of(bits)] : 0;
+        const uint32_t after = before + batch->short_ns[row];
+        if (__builtin_expect(before > 0 && after > before, 1)) {
+            page->recent_ns[bucket_of(bits)] = after;
+        } else if (!fill_bucket(meter, batch->ns[row], *value)) {
             return;
         }
     }
@@ -280,6 +299,8 @@ void cb_meter_batch_add(cb_meter_batch *batch, int64_t start_ns, int64_t end_ns,
     const size_t row = batch->rows++;
     batch->ranges[row] = (cb_window_range){start_ns, end_ns};
     batch->ns[row] = (double)(cb_window_clamp(end_ns) - cb_window_clamp(start_ns));
+    batch->short_ns[row] =
+        batch->ns[row] > 0 && batch->ns[row] <= UINT32_MAX ? (uint32_t)batch->ns[row] : 0;
     batch->total_ns += batch->ns[row];
     memcpy(&batch->values[row * batch->stride], values, batch->count * sizeof *values);
     if (batch->rows == BATCH_ROWS) {
@@ -295,9 +316,9 @@ double cb_meter_percentile(const cb_meter *meter, double share) {
         const cb_page *page = meter->pages[i < half ? CB_METER_PAGES - 1 - i : i - half];
         for (size_t j = 0; page != NULL && j < CB_METER_BUCKETS; j++) {
             const size_t bucket = i < half ? CB_METER_BUCKETS - 1 - j : j;
-            if (page->ns[bucket] > 0) {
+            if (page->recent_ns[bucket] > 0) {
                 value = page->first[bucket];
-                below_ns += page->ns[bucket];
+                below_ns += page->ns[bucket] + page->recent_ns[bucket];
                 if (below_ns >= share * meter->window.covered_ns) {
                     return value;
                 }

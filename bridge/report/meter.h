@@ -45,9 +45,12 @@ typedef struct {
 } cb_tally;
 
 typedef struct {
+    /* A bucket's time is the sum of these two. The small one is 0 only in an empty bucket, and is
+     * all that most samples touch, which keeps histograms in the cache. */
+    uint32_t recent_ns[CB_METER_BUCKETS];
     double ns[CB_METER_BUCKETS];
     double first[CB_METER_BUCKETS]; /* the first value that fell in a bucket stands for all */
-    char spacing[64]; /* so that pages do not all compete for the same half of the cache */
+    char spacing[64]; /* so that pages do not all compete for the same part of the cache */
 } cb_page;
 
 typedef struct {

@@ -56,6 +56,16 @@ write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * S, {LOAD: float(v)}) 
         '.gpu_counter_status == "load_only"'
 }
 
+@test "percentiles hold where a bucket's time passes 32 bits, in short samples and in long ones" {
+    build "for name, step in ('short', 100 * MS), ('long', 5 * S):
+    write(name + '.pftrace', descriptor(COUNTERS), [samples(T0 + i * step, dict.fromkeys(COUNTERS, [10.0, 40.0, 10.0, 20.0, 20.0][i % 5]))
+        for i in range(2001)])"
+    for name in short long; do
+        report $name.pftrace
+        holds '.metrics["gpu.utilization"] | .mean == 20 and .p50 == 20 and .p95 == 40'
+    done
+}
+
 @test "a ratio that rose while it was seldom active is not said not to have risen" {
     build "write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * 100 * MS,
     {STALL: 10.0 if i <= 50 else 60.0 * (i == 70)}) for i in range(101)])"
