@@ -1,4 +1,4 @@
-/* The options that choose a connected device, shared by `probe`, `record` and `doctor`. */
+/* What `probe`, `record` and `doctor` share: choosing a device, and Ctrl-C while it is changed. */
 #ifndef CB_TOOLS_CONNECTION_OPTIONS_H
 #define CB_TOOLS_CONNECTION_OPTIONS_H
 
@@ -6,5 +6,12 @@
 
 extern const cli_option cli_connection_options[];
 cbridge_connection cli_connection(const cli_args *args);
+
+/* From now on a signal only sets a mark, so that the device can be put back. A second one of its
+ * kind ends the program, and leaves that to the next run. */
+void cli_defer_signals(void);
+bool cli_interrupted(void);
+/* Ends the program by the signal that was deferred, if there was one. */
+void cli_obey_signal(void);
 
 #endif

@@ -8,7 +8,10 @@ static const cli_option options[] = {
 static cli_exit run(const cli_args *args) {
     const cbridge_doctor_options doctor = {.connection = cli_connection(args),
                                            .restore = cli_has(args, "restore")};
-    return cli_finish(args, cbridge_doctor(args->cb, &doctor));
+    cli_defer_signals();
+    const cli_exit result = cli_finish(args, cbridge_doctor(args->cb, &doctor));
+    cli_obey_signal();
+    return result;
 }
 
 const cli_command cli_doctor = {

@@ -25,7 +25,10 @@ static cli_exit run(const cli_args *args) {
         return cli_usage_error(args, "--source-name goes with --from");
     }
     if (!cli_has(args, "from")) {
-        return cli_finish(args, cbridge_probe(args->cb, &probe));
+        cli_defer_signals();
+        const cli_exit result = cli_finish(args, cbridge_probe(args->cb, &probe));
+        cli_obey_signal();
+        return result;
     }
     if (cli_has(args, "serial")) {
         return cli_usage_error(args, "give --serial or --from, not both");

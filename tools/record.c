@@ -2,7 +2,6 @@
 #include "tools/connection_options.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <termios.h>
 #include <unistd.h>
@@ -18,33 +17,10 @@ static const cli_option options[] = {
     {0},
 };
 
-static volatile sig_atomic_t stopping;
-
-static void on_signal(int number) {
-    (void)number;
-    stopping = 1;
-}
-
-static bool should_stop(void *user) {
-    (void)user;
-    return stopping != 0;
-}
-
-/* A second signal of a kind ends the program, and the next run restores the device. */
-static void catch_signals(void) {
-    const struct sigaction once = {.sa_handler = on_signal,
-                                   .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &once, NULL);
-    sigaction(SIGTERM, &once, NULL);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { /* unless under nohup */
-        sigaction(SIGHUP, &once, NULL);
-    }
-    signal(SIGPIPE, SIG_IGN);
-}
+static bool should_stop(void *input_ended) { return *(bool *)input_ended || cli_interrupted(); }
 
 /* Any key on a terminal, else a line. The end of the input stops the recording. */
-static void wait_for_key(void *user, const char *file) {
-    (void)user;
+static void wait_for_key(void *input_ended, const char *file) {
     enum { RECHECK_MS = 200 };
     struct termios saved;
     const bool terminal = tcgetattr(STDIN_FILENO, &saved) == 0;
@@ -55,12 +31,12 @@ static void wait_for_key(void *user, const char *file) {
         tcsetattr(STDIN_FILENO, TCSAFLUSH, &keys);
     }
     fprintf(stderr, "Press %s to record %s\n", terminal ? "a key" : "Enter", file);
-    for (char key = 0; !stopping;) {
+    for (char key = 0; !should_stop(input_ended);) {
         if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, RECHECK_MS) <= 0) {
             continue;
         }
         if (read(STDIN_FILENO, &key, 1) != 1) {
-            stopping = 1;
+            *(bool *)input_ended = true;
         } else if (terminal || key == '\n') {
             break;
         }
@@ -76,6 +52,7 @@ static cli_exit run(const cli_args *args) {
     if (!manual && strcmp(start, "now") != 0) {
         return cli_usage_error(args, "--start is now or manual, not '%s'", start);
     }
+    bool input_ended = false;
     cbridge_record_options record = {.connection = cli_connection(args),
                                      .device = cli_device(args),
                                      .launch = cli_has(args, "launch"),
@@ -84,12 +61,13 @@ static cli_exit run(const cli_args *args) {
                                      .format = cli_has(args, "json") ? CBRIDGE_FORMAT_JSON
                                                                      : CBRIDGE_FORMAT_TEXT,
                                      .wait_to_start = manual ? wait_for_key : NULL,
-                                     .should_stop = should_stop};
+                                     .should_stop = should_stop,
+                                     .user = &input_ended};
     if (!cli_capture(args, &record.capture) || !cli_count(args, "pass", &record.pass) ||
         !cli_count(args, "repeat", &record.repeat)) {
         return CLI_USAGE;
     }
-    catch_signals();
+    cli_defer_signals();
     return cli_finish(args, cbridge_record(args->cb, &record));
 }
 

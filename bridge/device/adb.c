@@ -240,9 +240,17 @@ bool cb_shell_open(cb_shell *shell, const cb_adb *adb, const char *serial, const
 bool cb_shell_open_on(cb_shell *shell, const cb_adb *adb, int fd, const char *serial,
                       const char *command, cb_diag *diag) {
     *shell = (cb_shell){.adb = adb, .fd = fd};
-    /* Version 2 keeps the two output streams apart, leaves bytes alone and gives the status. */
-    return request(adb, shell->fd, "host:transport:", serial, diag) &&
-           request(adb, shell->fd, "shell,v2,raw:", command, diag);
+    if (!request(adb, shell->fd, "host:transport:", serial, diag)) {
+        return false;
+    }
+    /* Version 2 keeps the two output streams apart, leaves bytes alone and gives the status. An
+     * adbd without it closes the stream, as it does for any service that it does not know. */
+    return request(adb, shell->fd, "shell,v2,raw:", command, diag) ||
+           (cb_equal(diag->message, "adb refused: closed") &&
+            cb_fail(diag,
+                    "%s opens no shell: it is restarting, or its adbd lacks shell_v2, as before "
+                    "Android 7. Perfetto needs Android 9 or later",
+                    serial));
 }
 
 static void put_frame(cb_buf *out, cb_frame_kind kind, const char *bytes, size_t size) {

@@ -44,6 +44,10 @@ bool cb_shell_open_on(cb_shell *shell, const cb_adb *adb, int fd, const char *se
                       const char *command, cb_diag *diag);
 /* Sends all of the command's standard input, and closes that. */
 bool cb_shell_feed(cb_shell *shell, const char *bytes, size_t size, cb_diag *diag);
+/* Whether more can arrive. */
+static inline bool cb_shell_is_live(const cb_shell *shell) {
+    return shell->adb != NULL && !shell->exited;
+}
 /* Takes in what has arrived, without waiting. */
 bool cb_shell_read(cb_shell *shell, cb_diag *diag);
 /* The same, but waits for something until the deadline, which is an error. */

@@ -11,16 +11,18 @@ bool cb_app_inspect(cb_app *app, cb_phone *phone, const char *package, cb_diag *
     if (!cb_given(package)) {
         return true;
     }
-    if (!cb_phone_run(phone, CB_COMMAND("pm path \"$1\"", package), diag)) {
+    const char *answer = NULL;
+    if (!cb_phone_try(phone, CB_COMMAND("pm path \"$1\"", package), &answer, diag)) {
         return false;
     }
-    app->installed = cb_starts_with(cb_buf_text(&phone->reply.out), "package:");
+    /* For a package that it does not know, pm is silent. */
+    app->installed = cb_given(answer) || phone->reply.err.size > 0;
     if (app->installed &&
-        !cb_phone_run(phone, CB_COMMAND("dumpsys package \"$1\" | grep DEBUGGABLE", package),
-                      diag)) {
+        !cb_phone_try(phone, CB_COMMAND("dumpsys package \"$1\" | grep pkgFlags=", package),
+                      &answer, diag)) {
         return false;
     }
-    app->debuggable = (app->installed && phone->reply.status == 0) ||
+    app->debuggable = !cb_given(answer) || strstr(answer, "DEBUGGABLE") != NULL ||
                       cb_equal(cb_phone_property(phone, "ro.debuggable"), "1");
     return true;
 }
@@ -40,9 +42,11 @@ bool cb_app_enable_stages(cb_app *app, cb_phone *phone, cb_diag *diag) {
 }
 
 bool cb_app_restart(const cb_app *app, cb_phone *phone, cb_diag *diag) {
+    /* Not resolve-activity, which names Android's chooser for an app with two launcher icons. */
     static const char script[] =
-        "am force-stop \"$1\" && am start -W -n \"$(cmd package resolve-activity --brief "
-        "-c android.intent.category.LAUNCHER \"$1\" | tail -n 1)\"";
+        "found=$(cmd package query-activities --components -a android.intent.action.MAIN "
+        "-c android.intent.category.LAUNCHER \"$1\" | head -n 1); case $found in "
+        "\"$1\"/*) am force-stop \"$1\" && am start -W -n \"$found\";; *) echo \"$found\";; esac";
     if (!cb_phone_run(phone, CB_COMMAND(script, app->package), diag)) {
         return false;
     }

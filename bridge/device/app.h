@@ -11,9 +11,9 @@ enum { CB_LAYER_SETTINGS = 4 };
 extern const char *const cb_layer_settings[CB_LAYER_SETTINGS];
 
 typedef struct {
-    const char *package; /* "" for none */
-    bool installed, debuggable;
-    const char *refusal; /* of a setting that stages need; else NULL */
+    const char *package;        /* "" for none */
+    bool installed, debuggable; /* true unless the device says otherwise */
+    const char *refusal;        /* of a setting that stages need; else NULL */
 } cb_app;
 
 bool cb_app_inspect(cb_app *app, cb_phone *phone, const char *package, cb_diag *diag);

@@ -6,19 +6,27 @@
 #include "bridge/device/wait.h"
 
 bool cb_changes_open(cb_phone *phone, cb_diag *diag) {
-    /* The same by cable and by network, unlike adb's serial. */
+    /* The same by cable and by network, unlike adb's serial. But every emulator has the same. */
     const char *hardware = cb_phone_property(phone, "ro.serialno");
-    return cb_journal_open(&phone->journal, cb_given(hardware) ? hardware : phone->serial, diag);
+    const bool own = cb_given(hardware) && !cb_starts_with(hardware, "EMULATOR");
+    return cb_journal_open(&phone->journal, own ? hardware : phone->serial, diag);
+}
+
+static const char *refusal_of(cb_phone *phone, const char *verb, const cb_change *change) {
+    return cb_arena_printf(&phone->arena, "the device refuses to %s the %s %s (%s)", verb,
+                           cb_change_kind_name(change->kind), change->name,
+                           cb_phone_complaint(phone, &phone->reply));
 }
 
 static bool read_value(cb_phone *phone, const cb_change *change, const char **value,
-                       cb_diag *diag) {
+                       const char **refusal, cb_diag *diag) {
     const char *script =
         change->kind == CB_CHANGE_PROPERTY ? "getprop \"$1\"" : "settings get global \"$1\"";
-    return cb_phone_ask(phone, CB_COMMAND(script, change->name), value, diag) &&
-           (phone->reply.status == 0 ||
-            cb_fail(diag, "cannot read the %s %s (%s)", cb_change_kind_name(change->kind),
-                    change->name, cb_phone_complaint(phone, &phone->reply)));
+    if (!cb_phone_try(phone, CB_COMMAND(script, change->name), value, diag)) {
+        return false;
+    }
+    *refusal = phone->reply.status != 0 ? refusal_of(phone, "read", change) : NULL;
+    return true;
 }
 
 /* Reads it back, because some devices ignore a write without saying so. */
@@ -30,38 +38,37 @@ static bool write_value(cb_phone *phone, const cb_change *change, const char *va
     if (!cb_phone_run(phone, CB_COMMAND(script, change->name, value), diag)) {
         return false;
     }
-    const char *complaint = cb_phone_complaint(phone, &phone->reply), *now = NULL;
-    if (!read_value(phone, change, &now, diag)) {
+    const char *ignored = refusal_of(phone, "set", change), *now = NULL;
+    if (!read_value(phone, change, &now, refusal, diag)) {
         return false;
     }
-    *refusal = cb_equal(now, value)
-                   ? NULL
-                   : cb_arena_printf(&phone->arena, "the device refuses to set the %s %s (%s)",
-                                     cb_change_kind_name(change->kind), change->name, complaint);
+    if (*refusal == NULL && !cb_equal(now, value)) {
+        *refusal = ignored;
+    }
     return true;
 }
 
 bool cb_change_value(cb_phone *phone, cb_change_kind kind, const char *name, const char *value,
                      const char **refusal, cb_diag *diag) {
     cb_change change = {.kind = kind, .name = name, .after = cb_arena_text(&phone->arena, value)};
-    *refusal = NULL;
-    return read_value(phone, &change, &change.before, diag) &&
-           (cb_equal(change.before, value) || (cb_journal_add(&phone->journal, change, diag) &&
-                                               write_value(phone, &change, value, refusal, diag)));
+    return read_value(phone, &change, &change.before, refusal, diag) &&
+           (*refusal != NULL || cb_equal(change.before, value) ||
+            (cb_journal_add(&phone->journal, change, diag) &&
+             write_value(phone, &change, value, refusal, diag)));
 }
 
 static bool undo_value(cb_phone *phone, const cb_change *change, bool *undone, cb_diag *diag) {
     const char *now = NULL, *refusal = NULL;
-    if (!read_value(phone, change, &now, diag)) {
+    if (!read_value(phone, change, &now, &refusal, diag)) {
         return false;
     }
     /* Any other value is a restart's doing, or someone else's. */
-    if (cb_equal(now, change->after) &&
+    if (refusal == NULL && cb_equal(now, change->after) &&
         !write_value(phone, change, change->before, &refusal, diag)) {
         return false;
     }
     if (refusal != NULL) {
-        cb_warn(diag, "%s back to '%s'", refusal, change->before);
+        cb_warn(diag, "%s, which was '%s'", refusal, change->before);
         *undone = false;
     }
     return true;
@@ -116,31 +123,34 @@ static bool is_running(cb_phone *phone, const cb_change *entry, bool *running, c
     return ok;
 }
 
-static bool signal_if_running(cb_phone *phone, const cb_change *entry, const char *signal,
-                              bool *running, cb_diag *diag) {
-    return is_running(phone, entry, running, diag) &&
-           (!*running ||
-            cb_phone_run(phone, CB_COMMAND("kill -$1 $2", signal, pid_of(phone, entry)), diag));
+/* SELinux may forbid the shell to signal perfetto, which runs in a domain of its own. */
+static bool send_signal(cb_phone *phone, const cb_change *entry, const char *signal, bool *refused,
+                        cb_diag *diag) {
+    bool running = false;
+    *refused = false;
+    return is_running(phone, entry, &running, diag) &&
+           (!running ||
+            (cb_phone_run(phone, CB_COMMAND("kill -$1 $2", signal, pid_of(phone, entry)), diag) &&
+             (phone->reply.status == 0 || is_running(phone, entry, refused, diag))));
 }
 
-bool cb_job_interrupt(cb_phone *phone, const cb_job *job, cb_diag *diag) {
-    bool running = false;
-    return job->shell.exited || signal_if_running(phone, &job->entry, "INT", &running, diag);
+bool cb_job_interrupt(cb_phone *phone, cb_job *job, cb_diag *diag) {
+    return job->shell.exited || send_signal(phone, &job->entry, "INT", &job->unstoppable, diag);
 }
 
 static bool undo_process(cb_phone *phone, const cb_change *entry, bool *undone, cb_diag *diag) {
     static const char *const signals[] = {"INT", "KILL"};
-    bool ok = true, running = true;
+    bool ok = true, running = true, refused = false;
     for (size_t i = 0; ok && running && i < CB_COUNT_OF(signals); i++) {
-        ok = signal_if_running(phone, entry, signals[i], &running, diag);
+        ok = send_signal(phone, entry, signals[i], &refused, diag);
         const int64_t deadline = cb_now() + phone->adb.timeout_ns;
-        while (ok && running && (ok = is_running(phone, entry, &running, diag)) && running &&
+        while (ok && (ok = is_running(phone, entry, &running, diag)) && running && !refused &&
                cb_now() < deadline) {
             cb_sleep(CB_POLL_INTERVAL);
         }
     }
     if (ok && running) {
-        cb_warn(diag, "cannot stop %s, process %s", entry->name, pid_of(phone, entry));
+        cb_warn(diag, "cannot stop %s, process %s. Let it end", entry->name, pid_of(phone, entry));
         *undone = false;
         return true;
     }
@@ -152,18 +162,23 @@ static bool undo_process(cb_phone *phone, const cb_change *entry, bool *undone, 
 }
 
 bool cb_trace_expect(cb_phone *phone, const char *path, const char *host_path, cb_diag *diag) {
-    const cb_change change = {
-        .kind = CB_CHANGE_TRACE, .name = path, .file = cb_absolute_path(&phone->arena, host_path)};
+    const char *file = cb_given(host_path) ? cb_absolute_path(&phone->arena, host_path) : NULL;
+    const cb_change change = {.kind = CB_CHANGE_TRACE, .name = path, .file = file};
     return cb_journal_add(&phone->journal, change, diag);
 }
 
 bool cb_trace_delete(cb_phone *phone, const char *path, cb_diag *diag) {
-    if (!cb_phone_run(phone, CB_COMMAND("rm -f \"$1\"", path), diag)) {
+    /* Android 10's shell may not delete a trace, but perfetto may write over it. The bytes are a
+     * config that records nothing: buffers { size_kb: 64 } duration_ms: 1. */
+    static const char script[] = "rm -f \"$1\" && exit; printf '\\012\\002\\010\\100\\030\\001' | "
+                                 "perfetto -c - -o \"$1\" 2>/dev/null && echo emptied; exit 1";
+    if (!cb_phone_run(phone, CB_COMMAND(script, path), diag)) {
         return false;
     }
     if (phone->reply.status != 0) {
-        cb_warn(diag, "cannot delete %s on the device (%s)", path,
-                cb_phone_complaint(phone, &phone->reply));
+        cb_warn(diag, "cannot delete %s on the device (%s)%s", path,
+                cb_phone_complaint(phone, &phone->reply),
+                phone->reply.out.size > 0 ? ", so it was emptied" : "");
     }
     for (size_t i = 0; i < phone->journal.changes.count; i++) {
         const cb_change *change = &phone->journal.changes.items[i];
@@ -195,20 +210,28 @@ static bool rescue_trace(cb_phone *phone, size_t index, cb_diag *diag) {
     return cb_trace_delete(phone, change.name, diag);
 }
 
-static bool undo(cb_phone *phone, size_t index, cb_diag *diag) {
+/* Once a process is found `still_running`, its trace and the tracing service must stay too. */
+static bool undo(cb_phone *phone, size_t index, bool *still_running, cb_diag *diag) {
     const cb_change *change = &phone->journal.changes.items[index];
+    if (*still_running &&
+        (change->kind == CB_CHANGE_TRACE || cb_equal(change->name, CB_TRACING_SWITCH))) {
+        return true;
+    }
     if (change->kind == CB_CHANGE_TRACE) {
         return rescue_trace(phone, index, diag);
     }
+    const bool process = change->kind == CB_CHANGE_PROCESS;
     bool undone = true;
-    return (change->kind == CB_CHANGE_PROCESS ? undo_process(phone, change, &undone, diag)
-                                              : undo_value(phone, change, &undone, diag)) &&
-           (!undone || cb_journal_remove(&phone->journal, index, diag));
+    const bool ok = process ? undo_process(phone, change, &undone, diag)
+                            : undo_value(phone, change, &undone, diag);
+    *still_running |= process && !undone;
+    return ok && (!undone || cb_journal_remove(&phone->journal, index, diag));
 }
 
 bool cb_changes_undo(cb_phone *phone, size_t from, cb_diag *diag) {
+    bool still_running = false;
     for (size_t i = phone->journal.changes.count; i > from; i--) {
-        if (!undo(phone, i - 1, diag)) {
+        if (!undo(phone, i - 1, &still_running, diag)) {
             return cb_fail_in(diag, "the device is not restored yet, so run `cbridge doctor "
                                     "--restore` once it is connected");
         }
@@ -220,16 +243,14 @@ bool cb_changes_undo(cb_phone *phone, size_t from, cb_diag *diag) {
                    phone->journal.path);
 }
 
-bool cb_changes_undo_earlier(cb_phone *phone, cb_diag *diag) {
+bool cb_changes_begin(cb_phone *phone, const cbridge_connection *connection, cb_diag *diag) {
+    if (!cb_phone_connect(phone, connection, diag) || !cb_changes_open(phone, diag)) {
+        return false;
+    }
     if (phone->journal.changes.count > 0) {
         cb_inform(diag, "Putting back what an earlier cbridge left changed on %s", phone->serial);
     }
     return cb_changes_undo(phone, 0, diag);
-}
-
-bool cb_changes_begin(cb_phone *phone, const cbridge_connection *connection, cb_diag *diag) {
-    return cb_phone_connect(phone, connection, diag) && cb_changes_open(phone, diag) &&
-           cb_changes_undo_earlier(phone, diag);
 }
 
 bool cb_changes_end(cb_phone *phone, bool ok, cb_diag *diag) {

@@ -7,7 +7,7 @@
 static bool read_switch(cb_phone *phone, const cb_counter_switch *file, cb_counter_lock *lock,
                         cb_diag *diag) {
     const char *state = NULL;
-    if (!cb_phone_ask(phone, CB_COMMAND("cat \"$1\"", file->path), &state, diag)) {
+    if (!cb_phone_try(phone, CB_COMMAND("cat \"$1\"", file->path), &state, diag)) {
         return false;
     }
     if (phone->reply.status == 0) {
@@ -44,7 +44,7 @@ bool cb_check_counter_lock(cb_phone *phone, cb_counter_lock *lock, cb_diag *diag
 bool cb_check_screen(cb_phone *phone, cb_trouble *trouble, cb_diag *diag) {
     const char *answer = NULL;
     *trouble = (cb_trouble){0};
-    if (!cb_phone_ask(phone, CB_SCRIPT("dumpsys power | grep mWakefulness="), &answer, diag)) {
+    if (!cb_phone_try(phone, CB_SCRIPT("dumpsys power | grep mWakefulness="), &answer, diag)) {
         return false;
     }
     if (strstr(answer, "=Asleep") != NULL || strstr(answer, "=Dozing") != NULL) {

@@ -40,20 +40,29 @@ static cb_trouble why_not_ready(cb_arena *arena, const cb_adb_device *device) {
     }
 }
 
+/* As `adb -s` does: also by USB port, by model, or by a host without its port. */
+static bool is_named(const cb_adb_device *device, const char *name) {
+    return cb_equal(device->serial, name) ||
+           (cb_starts_with(device->serial, name) && device->serial[strlen(name)] == ':') ||
+           (cb_starts_with(name, "usb:") && cb_equal(name + strlen("usb:"), device->usb_path)) ||
+           (cb_starts_with(name, "model:") && cb_equal(name + strlen("model:"), device->model));
+}
+
 const cb_adb_device *cb_choose_device(cb_arena *arena, cb_adb_devices listed, const char *serial,
                                       cb_trouble *trouble) {
     const cb_adb_device *chosen = NULL;
     size_t matches = 0;
     for (size_t i = 0; i < listed.count; i++) {
-        if (!cb_given(serial) || cb_equal(listed.items[i].serial, serial)) {
+        if (!cb_given(serial) || is_named(&listed.items[i], serial)) {
             chosen = &listed.items[i];
             matches++;
         }
     }
     if (matches > 1) {
         trouble->what = cb_arena_printf(arena, "several devices: %s", list_serials(arena, listed));
-        trouble->fix = cb_given(serial) ? "They share a serial, so unplug all but one"
-                                        : "Choose one with --serial or ANDROID_SERIAL";
+        trouble->fix = cb_given(serial) && cb_equal(chosen->serial, serial)
+                           ? "They share a serial, so unplug all but one"
+                           : "Choose one with --serial or ANDROID_SERIAL";
     } else if (chosen == NULL && cb_given(serial)) {
         trouble->what = cb_arena_printf(arena, "no device has the serial %s; adb lists %s", serial,
                                         list_serials(arena, listed));

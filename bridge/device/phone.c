@@ -126,6 +126,18 @@ bool cb_phone_ask(cb_phone *phone, cb_command command, const char **answer, cb_d
     return !phone->arena.failed || cb_fail_memory(diag);
 }
 
+bool cb_phone_try(cb_phone *phone, cb_command command, const char **answer, cb_diag *diag) {
+    if (cb_phone_ask(phone, command, answer, &(cb_diag){0})) {
+        return true;
+    }
+    if (!cb_phone_ask(phone, CB_SCRIPT("echo no answer >&2; exit 124"), answer, diag)) {
+        return false;
+    }
+    cb_warn(diag, "going on without an answer to `%s`. A longer --timeout may get one",
+            command.script);
+    return true;
+}
+
 const char *cb_phone_complaint(cb_phone *phone, const cb_shell *shell) {
     enum { LINES = 3 };
     const cb_buf *said = shell->err.size > 0 ? &shell->err : &shell->out;
@@ -140,9 +152,10 @@ const char *cb_phone_complaint(cb_phone *phone, const cb_shell *shell) {
 bool cb_phone_file_size(cb_phone *phone, const char *path, uint64_t *size, cb_diag *diag) {
     const char *answer = NULL;
     int64_t number = 0;
-    if (!cb_phone_ask(phone,
-                      CB_COMMAND("if [ -e \"$1\" ]; then stat -c %s \"$1\"; else echo 0; fi", path),
-                      &answer, diag)) {
+    if (!cb_phone_ask(
+            phone,
+            CB_COMMAND("[ -e \"$1\" ] || exec echo 0; stat -c %s \"$1\" || wc -c <\"$1\"", path),
+            &answer, diag)) {
         return false;
     }
     if (!cb_parse_int(answer, &number) || number < 0) {

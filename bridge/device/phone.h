@@ -52,6 +52,9 @@ bool cb_phone_open_shell(const cb_phone *phone, cb_command command, cb_shell *sh
 bool cb_phone_run(cb_phone *phone, cb_command command, cb_diag *diag);
 /* The same, and gives its output without the last line end. */
 bool cb_phone_ask(cb_phone *phone, cb_command command, const char **answer, cb_diag *diag);
+/* The same for a question that can go unanswered. If the command hangs while the device still
+ * responds, this warns, and the answer is "" with a status above 1. */
+bool cb_phone_try(cb_phone *phone, cb_command command, const char **answer, cb_diag *diag);
 /* Its last words, for an error message. */
 const char *cb_phone_complaint(cb_phone *phone, const cb_shell *shell);
 /* Copies a file of the device to the host, whole or not at all. */

@@ -36,7 +36,7 @@ bool cb_profiler_find(cb_profiler *profiler, cb_phone *phone, cbridge_capture_op
     if (profiler->unusable != NULL || options->capabilities.count > 0) {
         return true;
     }
-    if (!cb_phone_ask(phone, CB_SCRIPT(after_setup(profiler, phone, tool->list)),
+    if (!cb_phone_try(phone, CB_SCRIPT(after_setup(profiler, phone, tool->list)),
                       &profiler->listing, diag)) {
         return false;
     }

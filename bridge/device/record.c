@@ -6,9 +6,13 @@
 #include "bridge/device/finish.h"
 #include "bridge/device/take.h"
 #include "bridge/device/verify.h"
+#include "bridge/device/wait.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* How long after its first frame an app may take to set up its GPU. */
+#define STAGE_SOURCE_TIME (3 * CB_SECOND)
 
 typedef struct {
     cbridge *cb;
@@ -20,6 +24,7 @@ typedef struct {
     cb_recipe recipe;
     cb_profiler profiler;
     cb_app app;
+    bool stages_enabled;
     size_t made;
     cJSON *captures;
 } recording;
@@ -117,14 +122,26 @@ static bool prepare_app(recording *r, cb_diag *diag) {
         cb_warn(diag, "%s is not installed", r->app.package);
     }
     const cb_wanted_signal *stages = find_signal(&r->recipe, CB_SIGNAL_GPU_STAGES);
-    return stages == NULL || stages->left_out != NULL ||
-           cb_app_enable_stages(&r->app, &r->phone, diag);
+    r->stages_enabled = stages != NULL && stages->left_out == NULL;
+    return !r->stages_enabled || cb_app_enable_stages(&r->app, &r->phone, diag);
+}
+
+static bool await_stage_source(recording *r, cb_diag *diag) {
+    const bool expected = r->stages_enabled && r->app.debuggable && r->app.refusal == NULL;
+    const int64_t deadline = cb_now() + (expected ? STAGE_SOURCE_TIME : 0);
+    while (cb_query_sources(&r->registered, &r->phone, diag)) {
+        if (!r->registered.lists_sources || cb_given(r->registered.stage_source) ||
+            cb_now() >= deadline) {
+            return true;
+        }
+        cb_sleep(CB_POLL_INTERVAL);
+    }
+    return false;
 }
 
 static bool launch_app(recording *r, cb_diag *diag) {
     cb_profile *profile = &r->survey.profile;
-    if (!cb_app_restart(&r->app, &r->phone, diag) ||
-        !cb_query_sources(&r->registered, &r->phone, diag)) {
+    if (!cb_app_restart(&r->app, &r->phone, diag) || !await_stage_source(r, diag)) {
         return false;
     }
     const char *name = r->registered.stage_source;
@@ -184,10 +201,7 @@ static bool show(recording *r, const cb_take_request *take, const cb_verdicts *v
 static bool verify_and_finish(recording *r, const cb_take_request *take, cb_capture_facts *facts,
                               bool *arrived, cb_diag *diag) {
     /* What is on the host can be finished without the device. */
-    if (!cb_query_sources(&r->registered, &r->phone, &(cb_diag){0})) {
-        cb_profile_free(&r->registered);
-        cb_profile_init(&r->registered, r->phone.serial, CB_ORIGIN_DEVICE);
-    }
+    cb_query_sources(&r->registered, &r->phone, &(cb_diag){0});
     facts->after = &r->registered;
     cb_verdicts verdicts = {0};
     cb_verify_profiler(&r->profiler, &r->recipe, &r->phone, &verdicts);
@@ -217,6 +231,7 @@ static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_
                             .run = run,
                             .pass = pass,
                             .config = &config,
+                            .producer = &r->survey.producer,
                             .duration_ns = r->recipe.duration_ns,
                             .path = path_of(r, run, pass)};
     cb_capture_facts facts = {.recipe = &r->recipe,

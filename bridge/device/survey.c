@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "bridge/context.h"
 #include "bridge/device/android_parser.h"
+#include "bridge/device/app.h"
 #include "bridge/device/tracer.h"
 #include "bridge/device/wait.h"
 #include "bridge/trace/wire.h"
@@ -12,25 +13,23 @@
 #define PRODUCER "gpu_counter_producer"
 #define PRODUCER_PID_FILE "/data/local/tmp/" PRODUCER ".pid"
 #define SUPPORT_PROPERTY "graphics.gpu.profiler.support"
+#define TRIAL_TIME (CB_SECOND / 2)
 
 enum { NOT_FOUND_STATUS = 127 };
 
+/* --query-raw came with Android 11, but some builds of Android 10 have it too, so always ask. */
 bool cb_query_sources(cb_profile *profile, cb_phone *phone, cb_diag *diag) {
-    cb_profile_free(profile);
-    if (phone->sdk < CB_ANDROID_11) {
-        cb_profile_init(profile, phone->serial, CB_ORIGIN_DEVICE);
-        return true;
-    }
     const cb_shell *reply = &phone->reply;
-    if (!cb_phone_run(phone, CB_SCRIPT("perfetto --query-raw"), diag)) {
-        return false;
+    const char *answer = NULL;
+    const bool ok = cb_phone_try(phone, CB_SCRIPT("perfetto --query-raw"), &answer, diag);
+    cb_diag reading = *diag;
+    cb_profile_free(profile);
+    if (!ok || reply->status != 0 ||
+        !cb_profile_from_query(profile, phone->serial, NULL, cb_buf_text(&reply->out),
+                               reply->out.size, &reading)) {
+        cb_profile_free(profile);
+        cb_profile_init(profile, phone->serial, CB_ORIGIN_DEVICE);
     }
-    if (reply->status != 0 || reply->out.size == 0) {
-        return cb_fail(diag, "the tracing service does not answer (%s). Restart the device",
-                       cb_phone_complaint(phone, reply));
-    }
-    const bool ok =
-        cb_profile_from_query(profile, phone->serial, NULL, reply->out.data, reply->out.size, diag);
     profile->origin = CB_ORIGIN_DEVICE;
     return ok;
 }
@@ -46,12 +45,19 @@ static bool start_producer(cb_survey *survey, cb_phone *phone, cb_diag *diag) {
     const cb_job_request request = {.name = PRODUCER,
                                     .command = CB_SCRIPT("exec " PRODUCER " -f >/dev/null"),
                                     .pid_file = PRODUCER_PID_FILE};
-    return phone->reply.status == 0 || cb_job_start(phone, &request, &survey->producer, diag);
+    if (phone->reply.status == 0) {
+        return true;
+    }
+    /* Android's compatibility test sets this first, so a driver may rely on it. */
+    const char *refusal = NULL;
+    return (!survey->claims_support ||
+            cb_change_value(phone, CB_CHANGE_PROPERTY, CB_STAGES_PROPERTY, "1", &refusal, diag)) &&
+           cb_job_start(phone, &request, &survey->producer, diag);
 }
 
 static bool hear_producer(cb_survey *survey, cb_diag *diag) {
     cb_shell *shell = &survey->producer.shell;
-    return shell->adb == NULL || shell->exited || cb_shell_read(shell, diag);
+    return !cb_shell_is_live(shell) || cb_shell_read(shell, diag);
 }
 
 static bool await_producer(cb_survey *survey, cb_phone *phone, cb_diag *diag) {
@@ -66,7 +72,7 @@ static bool await_producer(cb_survey *survey, cb_phone *phone, cb_diag *diag) {
 }
 
 /* TraceConfig {buffers, data_sources, duration_ms}, for one source and no counter in particular. */
-static void put_trial_config(cb_buf *out, const char *source_name, int64_t duration_ns) {
+static void put_trial_config(cb_buf *out, const char *source_name) {
     enum { BUFFERS = 1, SOURCES = 2, DURATION_MS = 3 };
     enum { SIZE_KB = 1, FILL_POLICY = 4, DISCARD = 2, TRIAL_KB = 4096 };
     enum { CONFIG = 1, NAME = 1, COUNTER_CONFIG = 108, PERIOD_NS = 1 };
@@ -82,34 +88,48 @@ static void put_trial_config(cb_buf *out, const char *source_name, int64_t durat
     cb_end_message(out, counters);
     cb_end_message(out, config);
     cb_end_message(out, source);
-    cb_put_uint(out, DURATION_MS, (uint64_t)(duration_ns / CB_MILLISECOND));
+    cb_put_uint(out, DURATION_MS, (uint64_t)(TRIAL_TIME / CB_MILLISECOND));
 }
 
-/* Android 10 cannot list its sources, and some producers describe their counters only in a trace.
- */
-static bool record_descriptor(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
-                              const char *source_name, cb_diag *diag) {
-    const int64_t duration = survey->profile.lists_sources ? CB_SECOND / 2 : 2 * CB_SECOND;
-    cb_buf config = {0};
-    put_trial_config(&config, source_name, duration);
-    cb_tracer tracer = {0};
-    bool ok = cb_tracer_start(&tracer, phone, &config, "", diag);
-    const int64_t deadline = cb_now() + duration + phone->adb.timeout_ns;
-    while (ok && !tracer.job.shell.exited) {
-        ok = cb_shell_await(&tracer.job.shell, deadline, diag);
+static bool record_trial(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
+                         cb_tracer *tracer, const cb_buf *config, cb_diag *diag) {
+    cb_shell *shell = &tracer->job.shell;
+    bool ok = cb_tracer_start(tracer, phone, config, diag);
+    const int64_t deadline = cb_now() + TRIAL_TIME + phone->adb.timeout_ns;
+    while (ok && !shell->exited) {
+        ok = cb_shell_await(shell, deadline, diag);
     }
-    cb_shell_close(&tracer.job.shell);
-    cb_buf_free(&config);
-
     cb_input input = {0};
     const cb_buf *trace = &phone->reply.out;
-    ok = ok && cb_phone_run(phone, CB_COMMAND("cat \"$1\"", tracer.path), diag) &&
+    ok = ok && cb_phone_run(phone, CB_COMMAND("cat \"$1\"", tracer->path), diag) &&
+         (trace->size > 0 ||
+          cb_fail(diag, "the tracing service does not answer (%s). Restart the device",
+                  cb_phone_complaint(phone, shell))) &&
          cb_input_from_bytes(&input, phone->serial, cb_buf_text(trace), trace->size, diag);
+    cb_shell_close(shell);
+    cb_profile_free(&survey->trial);
     if (ok && !cb_profile_from_trace(&survey->trial, catalog, &input, &(cb_diag){0})) {
         survey->trial.descriptor = (cb_descriptor){0}; /* the caller explains that */
     }
     cb_input_close(&input);
-    return ok && cb_trace_delete(phone, tracer.path, diag) && hear_producer(survey, diag);
+    return ok && hear_producer(survey, diag);
+}
+
+/* Where the sources cannot be listed, or the producer describes its counters only in a trace. It
+ * may be slow to register, so one trial proves nothing. */
+static bool record_descriptor(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
+                              const char *source_name, cb_diag *diag) {
+    cb_buf config = {0};
+    put_trial_config(&config, source_name);
+    cb_tracer tracer = {0};
+    const int64_t deadline = cb_now() + phone->adb.timeout_ns;
+    bool ok = cb_tracer_init(&tracer, phone, "", diag);
+    do {
+        ok = ok && record_trial(survey, phone, catalog, &tracer, &config, diag);
+    } while (ok && survey->trial.descriptor.specs.count == 0 && !survey->producer.shell.exited &&
+             cb_now() < deadline);
+    cb_buf_free(&config);
+    return ok && cb_trace_delete(phone, tracer.path, diag);
 }
 
 static void fill_in(const char **text, const char *known) {
@@ -159,7 +179,7 @@ static cb_trouble why_no_counters(const cb_survey *survey, cb_phone *phone) {
     if (!survey->profile.lists_sources) {
         return (cb_trouble){
             "producer not registered, or wrong source name: a trial capture held no counters",
-            "This Android cannot list its sources, so give `record` the name with --source-name"};
+            "This device cannot list its sources, so give `record` the name with --source-name"};
     }
     return (cb_trouble){cb_arena_printf(arena,
                                         "producer not registered: %s " PRODUCER
@@ -171,15 +191,21 @@ static cb_trouble why_no_counters(const cb_survey *survey, cb_phone *phone) {
 static bool find_counters(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
                           const cb_survey_request *request, cb_diag *diag) {
     cb_profile *profile = &survey->profile;
-    if (!cb_query_sources(profile, phone, diag) ||
-        (!cb_given(profile->counter_source) && !start_producer(survey, phone, diag)) ||
+    if (!cb_query_sources(profile, phone, diag)) {
+        return false;
+    }
+    if (!profile->lists_sources && phone->sdk >= CB_ANDROID_11) {
+        cb_warn(diag,
+                "`perfetto --query-raw` gives no list of sources, so a trial capture stands in");
+    }
+    if ((!cb_given(profile->counter_source) && !start_producer(survey, phone, diag)) ||
         (profile->lists_sources && !await_producer(survey, phone, diag))) {
         return false;
     }
     const char *source_name = profile->counter_source;
     if (!profile->lists_sources) {
         fill_in(&source_name, request->source_name);
-        fill_in(&source_name, survey->claims_support ? CB_SOURCE_COUNTERS : NULL);
+        fill_in(&source_name, CB_SOURCE_COUNTERS);
     }
     borrow_descriptor(profile, &survey->given, request->source_name);
     if (cb_given(source_name) && profile->descriptor.specs.count == 0 &&
@@ -202,12 +228,12 @@ static bool find_counters(cb_survey *survey, cb_phone *phone, const cb_catalog *
 static bool name_gpu(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
                      cb_diag *diag) {
     const char *answer = NULL, *renderer = NULL;
-    if (!cb_phone_ask(phone, CB_SCRIPT("dumpsys SurfaceFlinger | grep GLES:"), &answer, diag)) {
+    if (!cb_phone_try(phone, CB_SCRIPT("dumpsys SurfaceFlinger | grep GLES:"), &answer, diag)) {
         return false;
     }
     /* A compositor that draws with Vulkan has no such line. */
     if (!cb_parse_renderer(&profile->arena, answer, &renderer, &profile->driver)) {
-        if (!cb_phone_ask(phone, CB_SCRIPT("cmd gpu vkjson | grep -E 'deviceName|driverInfo'"),
+        if (!cb_phone_try(phone, CB_SCRIPT("cmd gpu vkjson | grep -E 'deviceName|driverInfo'"),
                           &answer, diag)) {
             return false;
         }
@@ -225,7 +251,7 @@ static bool read_constants(cb_profile *profile, cb_phone *phone, const cb_catalo
         const cb_device_constants *constants =
             (*vendor)->device != NULL ? (*vendor)->device->constants : NULL;
         if (constants != NULL &&
-            (!cb_phone_ask(phone, CB_SCRIPT(constants->command), &answer, diag) ||
+            (!cb_phone_try(phone, CB_SCRIPT(constants->command), &answer, diag) ||
              !cb_profile_add_constants(profile, catalog, constants->parse(&phone->arena, answer),
                                        diag))) {
             return false;

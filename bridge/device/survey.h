@@ -24,7 +24,8 @@ bool cb_survey_phone(cb_survey *survey, cb_phone *phone, const cb_catalog *catal
                      const cb_survey_request *request, cb_diag *diag);
 void cb_survey_free(cb_survey *survey);
 
-/* What is registered now; before Android 11, a profile that knows nothing. Frees the old one. */
+/* What is registered now, or a profile that knows nothing where the device cannot list its sources.
+ * Frees the old one. */
 bool cb_query_sources(cb_profile *profile, cb_phone *phone, cb_diag *diag);
 
 #endif

@@ -54,19 +54,24 @@ static bool all_exited(const session *s) {
 }
 
 static struct pollfd watch(const cb_job *job) {
-    return (struct pollfd){.fd = job->shell.exited ? -1 : job->shell.fd, .events = POLLIN};
+    return (struct pollfd){.fd = cb_shell_is_live(&job->shell) ? job->shell.fd : -1,
+                           .events = POLLIN};
 }
 
-/* Waits a moment, and takes in what the device has sent. */
+/* Waits a moment, and takes in what the device has sent. A producer whose log nobody reads would
+ * block, and stop sampling. */
 static bool listen_once(session *s, cb_diag *diag) {
-    struct pollfd fds[1 + CB_MAX_PROFILER_RUNS] = {watch(&s->tracer.job)};
+    enum { TRACER, PRODUCER, PROFILERS };
+    cb_job *producer = s->take->producer;
+    struct pollfd fds[PROFILERS + CB_MAX_PROFILER_RUNS] = {watch(&s->tracer.job), watch(producer)};
     for (size_t i = 0; i < s->profiler->count; i++) {
-        fds[1 + i] = watch(&s->profiler->jobs[i].job);
+        fds[PROFILERS + i] = watch(&s->profiler->jobs[i].job);
     }
-    cb_wait_for(fds, 1 + s->profiler->count, cb_now() + CB_POLL_INTERVAL);
-    bool ok = fds[0].revents == 0 || cb_shell_read(&s->tracer.job.shell, diag);
+    cb_wait_for(fds, PROFILERS + s->profiler->count, cb_now() + CB_POLL_INTERVAL);
+    bool ok = (fds[TRACER].revents == 0 || cb_shell_read(&s->tracer.job.shell, diag)) &&
+              (fds[PRODUCER].revents == 0 || cb_shell_read(&producer->shell, diag));
     for (size_t i = 0; ok && i < s->profiler->count; i++) {
-        ok = fds[1 + i].revents == 0 || cb_profiler_read(s->profiler, i, diag);
+        ok = fds[PROFILERS + i].revents == 0 || cb_profiler_read(s->profiler, i, diag);
     }
     return ok;
 }
@@ -95,10 +100,15 @@ static bool follow(session *s, cb_diag *diag) {
         ok = ok && listen_once(s, diag);
     }
     cb_progress(diag, "Recording", 1, 1);
+    const int64_t lasted = cb_now() - s->tracer.job.released_ns;
     if (ok && cb_should_stop(options)) {
         cb_inform(diag, "Stopping early, and keeping what was recorded");
     } else if (ok && workload_due) {
         cb_warn(diag, "the capture ended before the --run command could start");
+    } else if (ok && lasted < duration - duration / 10) {
+        cb_warn(diag, "perfetto ended early, after %s of %s",
+                cb_format_duration(lasted - lasted % CB_MILLISECOND).text,
+                cb_format_duration(duration).text);
     }
     end_workload(s, !ok || cb_should_stop(options), diag);
     return ok;
@@ -115,8 +125,13 @@ static bool wind_down(session *s, cb_diag *diag) {
         ok = listen_once(s, diag);
     }
     ok = ok && interrupt_all(s, diag);
-    for (const int64_t deadline = cb_now() + timeout;
-         ok && !all_exited(s) && cb_now() < deadline;) {
+    int64_t end = cb_now();
+    if (s->tracer.job.unstoppable && end - s->tracer.job.released_ns < s->take->duration_ns) {
+        cb_warn(diag,
+                "this device does not let perfetto be stopped, so the capture runs to its end");
+        end = s->tracer.job.released_ns + s->take->duration_ns;
+    }
+    while (ok && !all_exited(s) && cb_now() - end < timeout) {
         ok = listen_once(s, diag);
     }
     return ok && (perfetto->exited ||
@@ -128,8 +143,9 @@ bool cb_take_capture(cb_take_request *take, cb_phone *phone, cb_profiler *profil
     session s = {.take = take, .phone = phone, .profiler = profiler};
     const size_t earlier = phone->journal.changes.count;
     const bool pulled = cb_profiler_start(profiler, phone, take->raw_path, diag) &&
-                        cb_tracer_start(&s.tracer, phone, take->config, take->raw_path, diag) &&
-                        follow(&s, diag) && wind_down(&s, diag) &&
+                        cb_tracer_init(&s.tracer, phone, take->raw_path, diag) &&
+                        cb_tracer_start(&s.tracer, phone, take->config, diag) && follow(&s, diag) &&
+                        wind_down(&s, diag) &&
                         cb_tracer_collect(&s.tracer, phone, take->raw_path, diag);
     cb_shell_close(&s.tracer.job.shell);
     return cb_profiler_save(profiler, pulled ? diag : &(cb_diag){0}) && pulled &&

@@ -7,19 +7,25 @@
 
 /* The only folder that perfetto may write to. */
 #define TRACE_FOLDER "/data/misc/perfetto-traces/"
-#define SERVICE_SWITCH "persist.traced.enable"
+#define SERVICE_STATE "getprop init.svc.traced"
 /* How long to wait for a line that a release might word differently. */
 #define GREETING_TIME (3 * CB_SECOND)
 
 bool cb_tracer_enable(cb_phone *phone, cb_diag *diag) {
-    const char *state = cb_phone_property(phone, SERVICE_SWITCH), *refusal = NULL;
-    if (cb_equal(state, "1") || cb_equal(cb_phone_property(phone, "init.svc.traced"), "running") ||
+    /* Ask again, since putting back an earlier run's changes may have switched it off. */
+    const char *state = NULL, *service = NULL, *refusal = NULL;
+    if (!cb_phone_ask(phone, CB_SCRIPT("getprop " CB_TRACING_SWITCH), &state, diag) ||
+        !cb_phone_ask(phone, CB_SCRIPT(SERVICE_STATE), &service, diag)) {
+        return false;
+    }
+    if (cb_equal(state, "1") || cb_equal(service, "running") ||
         (!cb_given(state) && phone->sdk >= CB_ANDROID_11)) {
         return true;
     }
     /* Only a 0 stops the service again, so the way back must lead through it. */
-    if (!cb_change_value(phone, CB_CHANGE_PROPERTY, SERVICE_SWITCH, "0", &refusal, diag) ||
-        !cb_change_value(phone, CB_CHANGE_PROPERTY, SERVICE_SWITCH, "1", &refusal, diag)) {
+    if (!cb_change_value(phone, CB_CHANGE_PROPERTY, CB_TRACING_SWITCH, "0", &refusal, diag) ||
+        (refusal == NULL &&
+         !cb_change_value(phone, CB_CHANGE_PROPERTY, CB_TRACING_SWITCH, "1", &refusal, diag))) {
         return false;
     }
     if (refusal != NULL) {
@@ -27,8 +33,8 @@ bool cb_tracer_enable(cb_phone *phone, cb_diag *diag) {
                        refusal);
     }
     const int64_t deadline = cb_now() + phone->adb.timeout_ns;
-    while (cb_phone_ask(phone, CB_SCRIPT("getprop init.svc.traced"), &state, diag)) {
-        if (cb_equal(state, "running")) {
+    while (cb_phone_ask(phone, CB_SCRIPT(SERVICE_STATE), &service, diag)) {
+        if (cb_equal(service, "running")) {
             return true;
         }
         if (cb_now() >= deadline) {
@@ -40,18 +46,20 @@ bool cb_tracer_enable(cb_phone *phone, cb_diag *diag) {
     return false;
 }
 
-bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_buf *config,
-                     const char *host_path, cb_diag *diag) {
+bool cb_tracer_init(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag) {
     tracer->path = cb_arena_printf(&phone->arena, TRACE_FOLDER "cbridge-%x-%llx.pftrace",
                                    (unsigned)getpid(), (unsigned long long)cb_now());
+    return cb_trace_expect(phone, tracer->path, host_path, diag);
+}
+
+bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_buf *config, cb_diag *diag) {
     /* It outlives a lost connection, so that what it has recorded can still be saved. */
     const cb_job_request request = {
         .name = "perfetto",
         .command = CB_COMMAND("trap '' HUP PIPE; exec perfetto -c - -o \"$1\"", tracer->path),
         .input = config};
     cb_shell *shell = &tracer->job.shell;
-    bool ok = cb_trace_expect(phone, tracer->path, host_path, diag) &&
-              cb_job_start(phone, &request, &tracer->job, diag);
+    bool ok = cb_job_start(phone, &request, &tracer->job, diag);
     const int64_t deadline = cb_now() + GREETING_TIME;
     while (ok && !shell->exited && strstr(cb_buf_text(&shell->err), "Connected") == NULL &&
            cb_wait_for(&(struct pollfd){.fd = shell->fd, .events = POLLIN}, 1, deadline)) {

@@ -13,10 +13,11 @@ typedef struct {
     const char *path; /* on the device */
 } cb_tracer;
 
-/* Returns once tracing is under way. If the trace is never collected, restoring the device moves
- * it to `host_path`, or deletes it where that is "". */
-bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_buf *config,
-                     const char *host_path, cb_diag *diag);
+/* Chooses the file. If it is never collected, restoring the device moves it to `host_path`, or
+ * deletes it where that is "". */
+bool cb_tracer_init(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag);
+/* Returns once tracing is under way. Another start replaces the file. */
+bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_buf *config, cb_diag *diag);
 /* After the job has exited, moves the trace to the host. */
 bool cb_tracer_collect(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag);
 

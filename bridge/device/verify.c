@@ -6,6 +6,8 @@
 #define BUFFER_FULL                                                                                \
     "buffer overflow: Perfetto dropped data. Shorten --duration, or lengthen --period"
 
+#define PRODUCER_ENDED "producer not running: it ended during the capture. Run `cbridge doctor`"
+
 typedef struct {
     const cb_capture_facts *facts;
     cb_tally tally;
@@ -34,12 +36,13 @@ static const cb_spec *find_in_trace(const judge *j, const char *name, int64_t id
     return NULL;
 }
 
-static cb_verdict wrong_source(const judge *j, const char *asked, const char *registered) {
-    return (cb_verdict){
-        .outcome = CB_NAME_MISMATCH,
-        .detail = cb_arena_printf(j->arena,
-                                  "wrong source name: the config says %s, and the device has %s",
-                                  asked, registered)};
+static cb_verdict wrong_source(const judge *j, const char *asked, const char *registered,
+                               const char *fix) {
+    return (cb_verdict){.outcome = CB_NAME_MISMATCH,
+                        .detail = cb_arena_printf(
+                            j->arena,
+                            "wrong source name: the config says %s, and the device has %s. %s",
+                            asked, registered, fix)};
 }
 
 static cb_verdict judge_silent_counter(const judge *j) {
@@ -53,21 +56,21 @@ static cb_verdict judge_silent_counter(const judge *j) {
         verdict.detail = "described but never sampled: the driver lists it, and sent others only";
     } else if (cb_profile_has_source(after, source) == CB_EVIDENCE_NO) {
         if (cb_given(after->counter_source)) {
-            return wrong_source(j, source, after->counter_source);
+            return wrong_source(j, source, after->counter_source, "Record again");
         }
-        verdict.detail = "producer not running: it ended during the capture. Run `cbridge doctor`";
+        verdict.detail = PRODUCER_ENDED;
     } else if (!after->lists_sources && j->tally.scan.gpus.count == 0) {
         verdict.detail = cb_arena_printf(
             j->arena, "producer not running, or wrong source name: %s sent nothing", source);
     } else {
         verdict.detail = "described but never sampled: the driver sent no samples. Keep the GPU "
-                         "busy, and close other profiler";
+                         "busy, and close other profilers";
     }
     return verdict;
 }
 
 static const char *why_zero(const judge *j) {
-    if (j->tally.signals[CB_SIGNAL_GPU_COUNTERS].nonzero) {
+    if (j->tally.signals[CB_SIGNAL_GPU_COUNTERS].nonzero && j->facts->lock.state != CB_LOCK_SHUT) {
         return "other counters moved, so the GPU may have done no work of this kind";
     }
     return j->facts->lock.trouble.what != NULL
@@ -104,6 +107,8 @@ static cb_verdict judge_counter(const judge *j, const cb_spec *wanted) {
     } else if (lost(j, recipe->counter_source)) {
         verdict.outcome = CB_LOST;
         verdict.detail = BUFFER_FULL;
+    } else if (cb_profile_has_source(j->facts->after, recipe->counter_source) == CB_EVIDENCE_NO) {
+        verdict.detail = PRODUCER_ENDED;
     }
     return verdict;
 }
@@ -135,7 +140,7 @@ static cb_verdict judge_missing_stages(const judge *j, const char *source) {
     const cb_app *app = j->facts->app;
     const char *registered = j->facts->after->stage_source, *why = NULL;
     if (cb_given(registered) && cb_profile_has_source(j->facts->after, source) == CB_EVIDENCE_NO) {
-        return wrong_source(j, source, registered);
+        return wrong_source(j, source, registered, "Leave the app running, and record again");
     }
     if (app->refusal != NULL) {
         why = app->refusal;
@@ -175,7 +180,9 @@ static cb_verdict judge_signal(const judge *j, const cb_wanted_signal *wanted) {
         return judge_missing_stages(j, wanted->source);
     }
     const char *detail = "the device sent none: it lacks this signal, or the value never changed";
-    if (wanted->signal == CB_SIGNAL_FRAMES) {
+    if (of_app && !j->facts->app->installed) {
+        detail = "no frames: the app is not installed. Check --app";
+    } else if (wanted->signal == CB_SIGNAL_FRAMES) {
         detail = "no frames: nothing was drawn, or only into a SurfaceView, which FrameTimeline "
                  "omits. Report on a marker, with --window marker:NAME";
     }

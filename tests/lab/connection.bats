@@ -2,7 +2,7 @@
 load lab
 
 listed_as() {
-    adb devices | grep -q "$1"
+    adb devices | grep -q "$SERIAL.*$1"
 }
 
 # deaf_phone STATE
@@ -58,6 +58,13 @@ deaf_phone() {
     run -1 --separate-stderr record
     contains "$stderr" "offline: $SERIAL"
     contains "$stderr" "adb reconnect"
+}
+
+@test "an adbd without shell_v2" {
+    deaf_phone device
+    run -1 --separate-stderr cbridge probe
+    contains "$stderr" "lacks shell_v2"
+    contains "$stderr" "needs Android 9"
 }
 
 @test "the server is found through ANDROID_ADB_SERVER_PORT and ADB_SERVER_SOCKET" {

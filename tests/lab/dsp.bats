@@ -34,8 +34,7 @@ setup() {
     before=$(phone_state)
     begin_recording --metrics dsp.utilization
     eventually awk '/nsp/ { n++ } END { exit n < 3 }' "$PHONE/lab/qprof"
-    kill -INT "$(<cbridge.pid)"
-    end_recording
+    interrupt_recording
     [ "$status" = 0 ]
     [ "$(values t.pftrace 'dsp.utilization [nsp]')" = 40 ]
     restored "$before"

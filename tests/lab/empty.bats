@@ -32,8 +32,10 @@ load lab
     contains "$output" "wrong source name"
     contains "$output" gpu.counters.lab
     prop lab.stage_suffix .other
-    run -0 --separate-stderr cbridge record --duration 1s -o t.pftrace --app "$APP" --json \
-        --run "adb shell am start -W -n $APP/.Main"
+    begin_recording --app "$APP" --json
+    on_phone am start -W -n "$APP/.Main"
+    eventually on_phone 'perfetto --query-raw | grep -q gpu.renderstages.other'
+    interrupt_recording
     contains "$(result gpu_renderstages)" "name_mismatch: wrong source name"
     contains "$(result gpu_renderstages)" gpu.renderstages.other
 }
@@ -61,6 +63,28 @@ load lab
     contains "$stderr" "nothing that was requested arrived"
     [ "$(<t.pftrace)" = earlier ]
     [ -s t.raw.pftrace ]
+}
+
+@test "counters locked, though one of them moves" {
+    start_phone
+    echo 0 >"$PHONE/sys/class/kgsl/kgsl-3d0/perfcounter"
+    edit_gpu '(.counters[] | select(.id == 3)).unlocked = true'
+    run -0 --separate-stderr record --json --metrics gpu.utilization,gpu.memory.read.throughput
+    contains "$(result gpu.memory.read.throughput)" "all_zero: counters locked"
+}
+
+@test "a producer that ends halfway, and a capture that ends early, are named" {
+    start_phone
+    begin_recording --json --metrics gpu.utilization
+    eventually test -e "$PHONE/lab/sampled"
+    # shellcheck disable=SC2016 # for the phone's shell
+    on_phone 'kill $(cat /data/local/tmp/gpu_counter_producer.pid)'
+    eventually on_phone '! perfetto --query-raw | grep -q gpu.counters'
+    on_phone "kill -INT $(jq -r '.changes[-1].pid' "$XDG_STATE_HOME/cbridge/LAB1.json")"
+    end_recording
+    [ "$status" = 0 ]
+    contains "$(result gpu.utilization)" "recorded: producer not running: it ended during"
+    contains "$stderr" "perfetto ended early"
 }
 
 @test "one capture tells recorded, all zero, never sampled and unsupported apart" {
@@ -107,10 +131,12 @@ load lab
     [ "$(result frame_timeline)" = "recorded: " ]
 }
 
-@test "no frames from a SurfaceView" {
+@test "no frames from a SurfaceView, or from an app that is not there" {
     start_phone
     echo SURFACE_VIEW >>"$PHONE/lab/apps/$APP"
     run -0 --separate-stderr record --json --app "$APP" --launch
     contains "$(result frame_timeline)" "never_sampled: no frames"
     contains "$(result frame_timeline)" SurfaceView
+    run -1 --separate-stderr record --json --preset baseline_jank --app com.example.typo
+    contains "$(result frame_timeline)" "no frames: the app is not installed"
 }

@@ -66,7 +66,7 @@ new_phone() {
     PHONES=$((PHONES + 1))
     PHONE=$BATS_TEST_TMPDIR/phone$PHONES
     SERIAL=127.0.0.1:$((7000 + BATS_SUITE_TEST_NUMBER * 4 + PHONES))
-    mkdir -p "$PHONE"/lab/{props,settings,apps,running,refuse,faults} \
+    mkdir -p "$PHONE"/lab/{bin,props,settings,apps,running,refuse,faults} \
         "$PHONE"/{data/local/tmp,data/misc/perfetto-traces,vendor/bin,sys/class/kgsl/kgsl-3d0}
     cp "$LAB/phone/adreno.json" "$PHONE/lab/gpu.json"
     echo DEBUGGABLE >"$PHONE/lab/apps/$APP"
@@ -89,6 +89,12 @@ prop() {
 # fault NAME [VALUE]: see docs/lab.md.
 fault() {
     echo "${2:-}" >"$PHONE/lab/faults/$1"
+}
+
+# replace_command NAME SCRIPT: the phone runs that script instead.
+replace_command() {
+    printf '#!/bin/sh\n%s\n' "$2" >"$PHONE/lab/bin/$1"
+    chmod +x "$PHONE/lab/bin/$1"
 }
 
 # edit_gpu JQ_FILTER
@@ -155,6 +161,12 @@ end_recording() {
     wait "${STARTED[-1]}" || status=$?
     output=$(<out)
     stderr=$(<err)
+}
+
+# Ctrl-C, and then the same.
+interrupt_recording() {
+    kill -INT "$(<cbridge.pid)"
+    end_recording
 }
 
 # result NAME: "RESULT: DETAIL" of a signal in the first capture of `record --json`.

@@ -6,7 +6,8 @@ names() {
 
 @test "probe starts a slow producer, writes the profile and stops the producer" {
     start_phone
-    fault registers-late
+    fault needs-property
+    fault registers-late 0.5
     local before
     before=$(phone_state)
     cbridge probe -o phone.json
@@ -20,7 +21,7 @@ names() {
 
 @test "another tool's producer is used, and left running" {
     start_phone
-    fault registers-late
+    fault registers-late 0.5
     on_phone gpu_counter_producer
     eventually test -s "$PHONE/data/local/tmp/gpu_counter_producer.pid"
     local before

@@ -33,13 +33,31 @@ load lab
     restored "$before"
 }
 
-@test "Android 10, which cannot list its sources, and Android 11" {
+@test "Android 10 that cannot list its sources, and Android 11" {
     for sdk in 29 30; do
         start_phone $sdk
+        fault registers-late 3
         run -0 record --serial "$SERIAL" --metrics gpu.utilization
         [ "$(values t.pftrace gpu.utilization)" = 42 ]
         rm t.pftrace
     done
+}
+
+@test "Android 10 that can list its sources is asked for them" {
+    start_phone 29
+    fault query-backported
+    prop lab.counter_suffix .lab
+    run -0 record --metrics gpu.utilization
+    [ "$(values t.pftrace gpu.utilization)" = 42 ]
+}
+
+@test "--launch waits for a stage source that registers after the app has started" {
+    start_phone
+    prop lab.stage_suffix .other
+    fault stages-register-late
+    begin_recording --app "$APP" --launch --json
+    interrupt_recording
+    [ "$(result gpu_renderstages)" = "recorded: " ]
 }
 
 @test "each pass of each run has its own file and workload" {

@@ -16,8 +16,7 @@ crash() {
 }
 
 @test "Ctrl-C keeps the recording and restores the phone" {
-    kill -INT "$(<cbridge.pid)"
-    end_recording
+    interrupt_recording
     [ "$status" = 0 ]
     [ "$(values t.pftrace gpu.utilization)" = 42 ]
     restored "$BEFORE"

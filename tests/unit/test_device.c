@@ -43,12 +43,17 @@ static void each_state_has_its_own_message(void **state) {
                 "(no serial number)   offline transport_id:2\n"
                 "B2  no permissions (missing udev rules? user is in the plugdev group) usb:1-5\n"
                 "C3  recovery\r\n"
-                "D4\tunauthorized\n");
+                "D4\tunauthorized\n"
+                "10.0.0.2:5555 offline\n");
     cb_trouble trouble;
     const cb_adb_device *ready = cb_choose_device(&arena, listed, "A1", &trouble);
     assert_string_equal(ready->usb_path, "1-4.2");
     assert_string_equal(ready->model, "Pixel_6a");
-    const char *const cases[][2] = {{"(no serial number)", "offline: "},
+    assert_ptr_equal(cb_choose_device(&arena, listed, "usb:1-4.2", &trouble), ready);
+    assert_ptr_equal(cb_choose_device(&arena, listed, "model:Pixel_6a", &trouble), ready);
+    const char *const cases[][2] = {{"10.0.0.2", "offline: 10.0.0.2:5555"},
+                                    {"10.0.0", "no device has"},
+                                    {"(no serial number)", "offline: "},
                                     {"B2", "no USB permission: "},
                                     {"C3", "is recovery"},
                                     {"D4", "unauthorized: "},

@@ -2,8 +2,9 @@
 import os
 import signal
 import sys
+import time
 
-from producer import Producer, prop, read, ticks
+from producer import Producer, fault, prop, read, ticks
 
 package = sys.argv[1]
 layer_app = prop("graphics.gpu.profiler.vulkan_layer_apk")
@@ -30,9 +31,16 @@ def start(_):
     return due
 
 
+def announce():
+    with open("/lab/running/" + package, "w") as file:
+        file.write(str(os.getpid()))
+
+
+if fault("stages-register-late"):
+    announce()
+    time.sleep(0.5)
 producer = Producer("gpu.renderstages" + prop("lab.stage_suffix"), start) if profiled else None
-with open("/lab/running/" + package, "w") as file:
-    file.write(str(os.getpid()))
+announce()
 if producer:
     producer.run()
 signal.pause()
