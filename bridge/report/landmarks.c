@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "bridge/report/thresholds.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { TRIGGER_NAME = 1, LISTED_APPS = 12 };
@@ -68,16 +67,16 @@ typedef struct {
     int32_t last_pid;
     size_t listed;
     cb_buf others;
+    cb_arena arena;
 } app_search;
 
 static void look_for_app(void *user, const cb_frame *frame) {
     app_search *search = user;
     search->found = search->found || cb_landmarks_chosen(search->landmarks, frame);
     if ((search->listed == 0 || frame->pid != search->last_pid) && search->listed < LISTED_APPS) {
-        const char *name = cb_process_name(&search->landmarks->processes, frame->pid);
-        cb_buf_puts(&search->others, search->listed++ > 0 ? ", " : "");
-        cb_buf_printf(&search->others, "%s%spid %" PRId32 "%s", name, cb_given(name) ? " (" : "",
-                      frame->pid, cb_given(name) ? ")" : "");
+        cb_buf_join(&search->others, ", ",
+                    cb_process_title(&search->landmarks->processes, frame->pid, &search->arena));
+        search->listed++;
         search->last_pid = frame->pid;
     }
 }
@@ -100,6 +99,7 @@ static bool check_app(cb_landmarks *landmarks, cb_diag *diag) {
                      landmarks->scan.input->name, landmarks->app, cb_buf_text(&search.others));
     }
     cb_buf_free(&search.others);
+    cb_arena_free(&search.arena);
     return ok;
 }
 

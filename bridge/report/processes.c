@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
+
 enum { TREE_PROCESS = 1, TREE_PID = 1, TREE_COMMAND = 3 };
 enum { DESCRIPTOR_PID = 1, DESCRIPTOR_NAME = 6 };
 enum { LIST_PACKAGE = 1, PACKAGE_NAME = 1, PACKAGE_UID = 2, UIDS_PER_USER = 100000 };
@@ -82,6 +84,12 @@ const char *cb_process_name(const cb_processes *processes, int32_t pid) {
     const bool provisional = !cb_given(name) || cb_starts_with(name, "zygote") ||
                              cb_starts_with(name, "usap") || cb_equal(name, "<pre-initialized>");
     return provisional && cb_given(package) ? package : name;
+}
+
+const char *cb_process_title(const cb_processes *processes, int32_t pid, cb_arena *arena) {
+    const char *name = cb_process_name(processes, pid);
+    return cb_given(name) ? cb_arena_printf(arena, "%s (pid %" PRId32 ")", name, pid)
+                          : cb_arena_printf(arena, "pid %" PRId32, pid);
 }
 
 const char *cb_package_name(const cb_processes *processes, int32_t uid) {

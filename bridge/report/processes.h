@@ -2,6 +2,7 @@
 #ifndef CB_REPORT_PROCESSES_H
 #define CB_REPORT_PROCESSES_H
 
+#include "base/arena.h"
 #include "bridge/trace/interned.h"
 
 /* Start from {0}. A pid that was reused keeps its last name. */
@@ -18,6 +19,8 @@ bool cb_processes_note_layer(cb_processes *processes, int32_t pid, const char *l
 /* Both are "" when unknown. */
 const char *cb_process_name(const cb_processes *processes, int32_t pid);
 const char *cb_package_name(const cb_processes *processes, int32_t uid);
+/* "name (pid 12)", or "pid 12". */
+const char *cb_process_title(const cb_processes *processes, int32_t pid, cb_arena *arena);
 /* `app` is a package, with its ":service" processes; a program's file name; or a pid. */
 bool cb_process_is(const cb_processes *processes, int32_t pid, const char *app);
 /* Whether any process or package has that name, whatever it drew. */

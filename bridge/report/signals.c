@@ -23,7 +23,7 @@ enum { WORK_GPU = 1, WORK_UID, WORK_START, WORK_END, WORK_ACTIVE };
 enum { STATS_DEVFREQ = 10, STATS_THERMAL = 15, STATS_GPU_MHZ = 17 };
 enum { ZONE_NAME = 1, ZONE_CELSIUS, ZONE_TYPE };
 enum { RAILS_DESCRIPTOR = 1, RAILS_ENERGY = 2, RAIL_INDEX = 1, RAIL_NAME = 2, RAIL_SUBSYSTEM = 3 };
-enum { ENERGY_TIME_MS = 2, ENERGY_VALUE = 3, BATTERY_NAME = 5 };
+enum { ENERGY_VALUE = 3, BATTERY_NAME = 5 };
 
 typedef struct {
     cb_signals *signals;
@@ -199,15 +199,9 @@ static bool read_rail_name(const reading *at, cb_bytes descriptor) {
     return true;
 }
 
-/* A reading carries its own time, in BOOTTIME milliseconds. */
 static bool read_energy(reading at, const cb_packet *packet, cb_bytes energy) {
-    const cb_field ms = cb_wire_find(energy, ENERGY_TIME_MS);
-    const bool timed = ms.number == 0
-                           ? packet->timed
-                           : ms.value <= CB_WINDOW_MAX_NS / 1000000 &&
-                                 cb_clocks_convert(packet->clocks, CB_CLOCK_BOOTTIME,
-                                                   (int64_t)ms.value * 1000000, &at.time_ns);
-    return !timed || add(&at, rail_series(energy), (double)number_of(energy, ENERGY_VALUE));
+    return !cb_rail_time(packet, energy, &at.time_ns) ||
+           add(&at, rail_series(energy), (double)number_of(energy, ENERGY_VALUE));
 }
 
 static bool read_rails(const reading *at, const cb_packet *packet) {

@@ -1,6 +1,5 @@
 #include "bridge/report/study.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 bool cb_study_touches(const cb_study *study, int64_t start_ns, int64_t end_ns) {
@@ -13,9 +12,7 @@ bool cb_study_touches(const cb_study *study, int64_t start_ns, int64_t end_ns) {
 }
 
 const char *cb_study_process(cb_study *study, int32_t pid) {
-    const char *name = cb_process_name(&study->trace.processes, pid);
-    return cb_given(name) ? cb_arena_printf(&study->arena, "%s (pid %" PRId32 ")", name, pid)
-                          : cb_arena_printf(&study->arena, "pid %" PRId32, pid);
+    return cb_process_title(&study->trace.processes, pid, &study->arena);
 }
 
 bool cb_study_assumed(const cb_study *study, const cb_origin *origin) {

@@ -86,7 +86,6 @@ static inline bool cb_study_only_zeros(const cb_study *study) {
 }
 /* Whether an instant, or any part of a span, is in the window. */
 bool cb_study_touches(const cb_study *study, int64_t start_ns, int64_t end_ns);
-/* "name (pid 12)", or "pid 12". */
 const char *cb_study_process(cb_study *study, int32_t pid);
 /* Whether a merged source's place in time was assumed rather than measured. NULL is the trace. */
 bool cb_study_assumed(const cb_study *study, const cb_origin *origin);

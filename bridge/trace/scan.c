@@ -142,15 +142,21 @@ static bool note_ftrace(scanner *self, const cb_packet *packet) {
     return ok;
 }
 
-/* A rail's reading has a time of its own, which may be well before its packet's. */
+bool cb_rail_time(const cb_packet *packet, cb_bytes energy, int64_t *time_ns) {
+    const uint64_t ms = cb_wire_find(energy, ENERGY_TIME_MS).value;
+    *time_ns = packet->time_ns;
+    if (ms == 0) {
+        return packet->timed;
+    }
+    return ms <= INT64_MAX / 1000000 &&
+           cb_clocks_convert(packet->clocks, CB_CLOCK_BOOTTIME, (int64_t)ms * 1000000, time_ns);
+}
+
 static void note_rails(cb_time_range *range, const cb_packet *packet) {
     cb_field field;
+    int64_t time_ns = 0;
     for (cb_wire wire = cb_wire_of(packet->payload); cb_wire_next(&wire, &field);) {
-        const uint64_t ms =
-            field.number == RAILS_ENERGY ? cb_wire_find(field.bytes, ENERGY_TIME_MS).value : 0;
-        int64_t time_ns = 0;
-        if (ms > 0 && ms <= INT64_MAX / 1000000 &&
-            cb_clocks_convert(packet->clocks, CB_CLOCK_BOOTTIME, (int64_t)ms * 1000000, &time_ns) &&
+        if (field.number == RAILS_ENERGY && cb_rail_time(packet, field.bytes, &time_ns) &&
             time_ns > 0) {
             extend(range, time_ns, time_ns);
         }

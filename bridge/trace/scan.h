@@ -56,6 +56,8 @@ bool cb_scan_trace(cb_scan *scan, const cb_input *input, cb_packet_fn on_packet,
 bool cb_scan_replay(const cb_scan *scan, const char *task, cb_packet_fn on_packet, void *user,
                     cb_diag *diag);
 /* Safe on a zeroed scan. */
+/* The time of one EnergyData of a PowerRails packet, which may be well before the packet's. */
+bool cb_rail_time(const cb_packet *packet, cb_bytes energy, int64_t *time_ns);
 void cb_scan_free(cb_scan *scan);
 
 #endif
