@@ -78,6 +78,12 @@ static size_t known_names(const context *in, const cb_descriptor *descriptor) {
     return known;
 }
 
+/* A driver with a source name of its own is the least likely author of names that came without it.
+ */
+static int likelihood(const cb_producer *producer) {
+    return producer->is_default ? 2 : producer->source_names.count == 0;
+}
+
 /* The vendor's producer that knows the most names. A tie goes to the present one, else the usual.
  */
 static void choose_producer(context *in, const cb_descriptor *descriptor, bool from_perfetto) {
@@ -93,7 +99,7 @@ static void choose_producer(context *in, const cb_descriptor *descriptor, bool f
         }
         const size_t known = known_names(&trial, descriptor);
         if (in->producer == NULL || known > most ||
-            (known == most && producer->is_default && hinted == NULL)) {
+            (known == most && hinted == NULL && likelihood(producer) > likelihood(in->producer))) {
             in->producer = producer;
             most = known;
         }

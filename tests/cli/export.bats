@@ -83,6 +83,14 @@ for metric, mean in [("gpu.texture.filter.linear", 1.590637353), ("gpu.vertex.fe
 PY
 }
 
+@test "a table's GPU Frequency is not taken for Mesa's count of cycles in Hz" {
+    printf 'time_ms,GPU Frequency,GPU %% Utilization\n0,800,10\n10,800,20\n20,800,30\n' >table.csv
+    run -0 "$CBRIDGE" export table.csv --vendor adreno
+    lacks "$output" gpu.cycle.rate
+    run -0 "$CBRIDGE" export table.csv --unit 'GPU Frequency=MHz' --metrics gpu.clock.frequency
+    contains "$output" 800000000
+}
+
 @test "nothing to write is an error" {
     py <<<'trace("bare.pftrace", instants("go", 0, S))'
     refuses 1 "has no GPU counters" export bare.pftrace -o out.pftrace
