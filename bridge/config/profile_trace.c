@@ -8,12 +8,6 @@
 #include <inttypes.h>
 
 /* Field numbers from protos/perfetto/trace/ in google/perfetto. */
-enum {
-    EVENT_GPU_FREQUENCY = 332,
-    EVENT_GPU_MEMORY = 340,
-    EVENT_THERMAL = 341,
-    EVENT_KGSL_FREQUENCY = 509,
-};
 enum { STATS_THERMAL_ZONE = 15, STATS_GPU_FREQUENCY = 17 };
 enum { FTRACE_UNKNOWN_EVENT = 6, FTRACE_FAILED_EVENT = 7 };
 enum { BATTERY_CURRENT = 3, RAIL_DESCRIPTOR = 1, RAIL_ENERGY = 2 };
@@ -43,9 +37,9 @@ static void survey_ftrace(const survey *s, const cb_packet *packet) {
     cb_ftrace_event event;
     for (cb_ftrace bundle = cb_ftrace_of(packet); cb_ftrace_next(&bundle, &event);) {
         saw(s, CB_SIGNAL_GPU_FREQUENCY,
-            event.kind == EVENT_GPU_FREQUENCY || event.kind == EVENT_KGSL_FREQUENCY);
-        saw(s, CB_SIGNAL_GPU_MEMORY, event.kind == EVENT_GPU_MEMORY);
-        saw(s, CB_SIGNAL_THERMAL, event.kind == EVENT_THERMAL);
+            event.kind == CB_FTRACE_GPU_FREQUENCY || event.kind == CB_FTRACE_KGSL_FREQUENCY);
+        saw(s, CB_SIGNAL_GPU_MEMORY, event.kind == CB_FTRACE_GPU_MEMORY);
+        saw(s, CB_SIGNAL_THERMAL, event.kind == CB_FTRACE_TEMPERATURE);
     }
 }
 

@@ -7,7 +7,6 @@
 
 /* Field numbers, from Perfetto's protos. */
 enum { PACKET_GPU_MEMORY = 71, PACKET_GPU_FREQUENCY = 129 };
-enum { FTRACE_FREQUENCY = 332, FTRACE_MEMORY = 340, FTRACE_THERMAL = 341, FTRACE_KGSL = 509 };
 enum { STATS_THERMAL = 15, STATS_FREQUENCY = 17, RAIL_ENERGY = 2, BATTERY_CURRENT = 3 };
 enum { DISPLAY_FRAME = 2, SURFACE_FRAME = 4, LAYER_NAME = 5 };
 enum { BUFFER_STATS = 1, OVERWRITTEN = 3, DISCARDED = 18, WRITER_LOSS = 19 };
@@ -44,11 +43,11 @@ static void add_ftrace(cb_tally *tally, const cb_packet *packet) {
     cb_ftrace_event event;
     while (cb_ftrace_next(&bundle, &event)) {
         tally->kernel_events++;
-        if (event.kind == FTRACE_FREQUENCY || event.kind == FTRACE_KGSL) {
+        if (event.kind == CB_FTRACE_GPU_FREQUENCY || event.kind == CB_FTRACE_KGSL_FREQUENCY) {
             add(&tally->signals[CB_SIGNAL_GPU_FREQUENCY], true);
-        } else if (event.kind == FTRACE_MEMORY) {
+        } else if (event.kind == CB_FTRACE_GPU_MEMORY) {
             add(&tally->signals[CB_SIGNAL_GPU_MEMORY], true);
-        } else if (event.kind == FTRACE_THERMAL) {
+        } else if (event.kind == CB_FTRACE_TEMPERATURE) {
             add(&tally->signals[CB_SIGNAL_THERMAL], true);
         }
     }

@@ -11,13 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    MAX_PAIRS = 8,
-    NO_FAMILY = -1,
-    FTRACE_GPU_FREQUENCY = 332,
-    FREQUENCY_GPU = 1,
-    FREQUENCY_KHZ
-};
+enum { MAX_PAIRS = 8, NO_FAMILY = -1, FREQUENCY_GPU = 1, FREQUENCY_KHZ };
 
 /* Metrics of one family rise and fall together, so they pair with each other too. */
 static const char *const FAMILIES[][4] = {
@@ -172,7 +166,7 @@ static bool on_packet(void *user, const cb_packet *packet, cb_diag *diag) {
     search *all = user;
     cb_ftrace_event event;
     for (cb_ftrace bundle = cb_ftrace_of(packet); cb_ftrace_next(&bundle, &event);) {
-        if (event.kind == FTRACE_GPU_FREQUENCY) {
+        if (event.kind == CB_FTRACE_GPU_FREQUENCY) {
             cb_sorter_add(
                 &all->clock_changes,
                 (cb_record){.group = (uint32_t)cb_wire_find(event.payload, FREQUENCY_GPU).value,

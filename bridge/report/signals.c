@@ -7,14 +7,6 @@
 
 /* FtraceEventBundle, FtraceEvent and its payloads */
 enum { BUNDLE_LOST_EVENTS = 3 };
-enum {
-    GPU_FREQUENCY = 332,
-    GPU_MEMORY = 340,
-    TEMPERATURE = 341,
-    GPU_WORK = 488,
-    KGSL_FREQUENCY = 509,
-    DEVFREQ = 541,
-};
 enum { FREQUENCY_GPU = 1, FREQUENCY_KHZ = 2, KGSL_MHZ = 1, KGSL_GPU = 2 };
 enum { MEMORY_GPU = 1, MEMORY_PID, MEMORY_SIZE, PACKET_GPU_MEMORY = 71 };
 enum { TEMPERATURE_MILLI = 2, TEMPERATURE_ZONE = 4, DEVFREQ_NAME = 1, DEVFREQ_VALUE = 2 };
@@ -121,19 +113,19 @@ static bool read_devfreq(const reading *at, bool polled, cb_bytes event) {
 static bool read_event(const reading *at, const cb_clocks *clocks, const cb_ftrace_event *event) {
     const cb_bytes body = event->payload;
     switch (event->kind) {
-    case GPU_FREQUENCY:
+    case CB_FTRACE_GPU_FREQUENCY:
         return add_frequency(at, id_of(body, FREQUENCY_GPU), false,
                              (double)number_of(body, FREQUENCY_KHZ) * 1e3);
-    case KGSL_FREQUENCY:
+    case CB_FTRACE_KGSL_FREQUENCY:
         return add_frequency(at, id_of(body, KGSL_GPU), false,
                              (double)number_of(body, KGSL_MHZ) * 1e6);
-    case GPU_MEMORY:
+    case CB_FTRACE_GPU_MEMORY:
         return read_memory(at, body);
-    case GPU_WORK:
+    case CB_FTRACE_GPU_WORK:
         return read_work(*at, clocks, body);
-    case DEVFREQ:
+    case CB_FTRACE_DEVFREQ:
         return read_devfreq(at, false, body);
-    case TEMPERATURE:
+    case CB_FTRACE_TEMPERATURE:
         return add_named(at, (cb_system_series){.kind = CB_SERIES_THERMAL},
                          cb_wire_find(body, TEMPERATURE_ZONE).bytes,
                          id_of(body, TEMPERATURE_MILLI) / 1e3);
