@@ -3,8 +3,6 @@
 #include "base/map.h"
 #include "catalog/unit.h"
 
-/* A name or two in a long descriptor is chance: "GPU Frequency" could be anybody's. */
-enum { ENOUGH_NAMES = 3, ENOUGH_ONE_IN = 4 };
 /* The ranks of a name's meanings add up; lower is better. */
 enum { RANK_ALIAS = 1, RANK_ANY_PRODUCER = 2, RANK_OLD = 4, RANK_NONE = 8 };
 
@@ -148,7 +146,7 @@ static void vote(context *in, const cb_descriptor *descriptor, bool from_perfett
             most = known;
         }
     }
-    if (!tied && (most >= ENOUGH_NAMES || most * ENOUGH_ONE_IN >= descriptor->specs.count)) {
+    if (!tied && most > 0) {
         *in = best;
     }
 }

@@ -190,9 +190,9 @@ static void the_whole_descriptor_names_the_vendor(void **state) {
     assert_null(plan.vendor);
     BUILD(NO_HINTS, "Load");
     assert_null(plan.vendor);
-    BUILD(NO_HINTS, "Clock", "n1", "n2", "n3", "n4", "n5");
-    assert_null(plan.vendor);
     assert_int_equal(plan.bindings.count, 0);
+    BUILD(NO_HINTS, "Beats", "n1", "n2", "n3", "n4", "n5");
+    assert_string_equal(plan.vendor->name, "acme");
 }
 
 static void a_similar_name_is_no_match(void **state) {
