@@ -59,6 +59,16 @@ def write_export(path: Path, rows: int) -> None:
                        f"Timestamp:{stamp}  Metric ID:{metric}  {name}:{value} {unit}\n")
 
 
+def write_timeline(path: Path, rows: int) -> None:
+    """Streamline's layout: a row for each millisecond, with a column for each of three counters."""
+    rng = random.Random(3)
+    with path.open("w", encoding="utf-8") as file:
+        file.write("Index (s),Mali Clock:Frequency (Device #0),Mali External Bus Beats:Read beats,"
+                   "Mali GPU Cycles:GPU active\n")
+        for row in range(rows):
+            file.write(f"{1000 + row / 1000:.3f},800000000,{rng.randrange(150000)},{rng.randrange(800000)}\n")
+
+
 def seconds(command: Command) -> float:
     words = [str(word) for word in command]
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
@@ -125,6 +135,12 @@ def main(cbridge: str, folder: Path, mebibytes: int) -> int:
         misses += measure(f"{EXPORT_ROWS:,} rows in {export.name}", ["md5sum", export],
                           [Job("merge", [*merge, export], 6, EXPORT_MEMORY)], 7, folder)
         export.unlink()
+    # The time limit is for a row per sample. This table writes four times its own size.
+    export = folder / "timeline.csv"
+    write_timeline(export, EXPORT_ROWS)
+    job = Job("merge", [*merge, export, "--const", "mali.bus_bytes=16"], None, 3 * 32 * EXPORT_ROWS + 64 * MIB)
+    misses += measure(f"{EXPORT_ROWS:,} rows of three samples in {export.name}", ["md5sum", export], [job], 7, folder)
+    export.unlink()
 
     wanted = ["--metrics", "gpu.memory.read.throughput,gpu.utilization"]
     misses += measure("Start-up", ["/bin/true"], [
