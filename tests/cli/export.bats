@@ -120,13 +120,16 @@ rows() {
     [ "$output" = "100,gpu.cycle.rate,,7,adreno 100,gpu.cycle.rate,mali,10,mali" ]
 }
 
-@test "one known name among many asks for --vendor or --device, and either maps it" {
+@test "a telling name maps among many; a common one asks for --vendor or --device, and either maps it" {
     printf '%s\n' 'time_ms,GPU % Utilization,a,b,c,d' 200,10,1,1,1,1 300,11,1,1,1,1 >rig.csv
+    run -0 --separate-stderr rows rig.csv --metrics 'gpu.*'
+    [ "$output" = "100,gpu.utilization,,10,adreno 200,gpu.utilization,,11,adreno" ]
+    sed -i 's|GPU % Utilization|Preemptions / second|' rig.csv
     run -0 "$CBRIDGE" export rig.csv
     contains "$output" "adreno has a counter of this name"
     for flag in --vendor=adreno --device=adreno-660; do
         run -0 --separate-stderr rows rig.csv "$flag" --metrics 'gpu.*'
-        [ "$output" = "100,gpu.utilization,,10,adreno 200,gpu.utilization,,11,adreno" ]
+        [ "$output" = "100,gpu.preemption.rate,,10,adreno 200,gpu.preemption.rate,,11,adreno" ]
     done
 }
 
