@@ -38,13 +38,10 @@ typedef struct {
     char *target;    /* NULL when the stream is written in place */
     char *temporary; /* NULL while the file has no name */
     bool borrowed;
-    uint64_t written; /* through cb_output_write */
 } cb_output;
 
 /* Refuses a path that is one of `inputs`, whose items may be NULL. */
 bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag);
-/* For output that may be very large. It fails at once, so that a full disk stops the work. */
-bool cb_output_write(cb_output *output, const void *bytes, size_t size, cb_diag *diag);
 bool cb_output_commit(cb_output *output, cb_diag *diag);
 /* Leaves the target as it was. Safe on a zeroed or committed output. */
 void cb_output_discard(cb_output *output);

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { NAME_TRIES = 100, CACHED_BYTES = 1 << 30, RELEASE_STEP = 1 << 25 };
+enum { NAME_TRIES = 100 };
 
 static bool cannot_write(const cb_output *output, int error, cb_diag *diag) {
     return cb_fail(diag, "%s: cannot write: %s", output->name, strerror(error != 0 ? error : EIO));
@@ -109,21 +109,6 @@ bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_d
         }
         cb_output_discard(output);
         return cannot_write(output, error, diag);
-    }
-    return true;
-}
-
-bool cb_output_write(cb_output *output, const void *bytes, size_t size, cb_diag *diag) {
-    errno = 0;
-    if (size > 0 && fwrite(bytes, 1, size, output->stream) != size) {
-        return cannot_write(output, errno, diag);
-    }
-    const uint64_t step = output->written / RELEASE_STEP;
-    output->written += size;
-    /* Gigabytes of fresh page cache cost more than the work does, and push the input out. */
-    if (output->target != NULL && output->written > CACHED_BYTES &&
-        output->written / RELEASE_STEP != step) {
-        posix_fadvise(fileno(output->stream), 0, 0, POSIX_FADV_DONTNEED);
     }
     return true;
 }

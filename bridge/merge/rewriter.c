@@ -3,6 +3,7 @@
 #include "bridge/merge/rewriter_header.h"
 #include "bridge/merge/rewriter_source.h"
 
+#include <errno.h>
 #include <math.h>
 
 enum { FLUSH_BYTES = 256 << 10 };
@@ -22,9 +23,16 @@ typedef struct {
     int64_t *earlier_ns;
 } rewriter;
 
+static bool write_bytes(rewriter *self, const void *bytes, size_t size, cb_diag *diag) {
+    errno = 0;
+    return size == 0 || fwrite(bytes, 1, size, self->output->stream) == size ||
+           cb_fail(diag, "%s: cannot write: %s", self->output->name,
+                   strerror(errno != 0 ? errno : EIO));
+}
+
 static bool flush(rewriter *self, cb_diag *diag) {
     const bool ok = (!self->out.failed || cb_fail_memory(diag)) &&
-                    cb_output_write(self->output, self->out.data, self->out.size, diag);
+                    write_bytes(self, self->out.data, self->out.size, diag);
     cb_buf_clear(&self->out);
     return ok;
 }
@@ -145,7 +153,7 @@ static bool copy_packet(void *user, const cb_packet *packet, cb_diag *diag) {
     if (packet->framed.size < FLUSH_BYTES) {
         cb_buf_append(&self->out, packet->framed.data, packet->framed.size);
     } else if (!flush(self, diag) ||
-               !cb_output_write(self->output, packet->framed.data, packet->framed.size, diag)) {
+               !write_bytes(self, packet->framed.data, packet->framed.size, diag)) {
         return false;
     }
     return (packet->clocks->snapshots == 0 || ensure_header(self, diag)) &&
