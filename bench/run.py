@@ -135,10 +135,9 @@ def main(cbridge: str, folder: Path, mebibytes: int) -> int:
         misses += measure(f"{EXPORT_ROWS:,} rows in {export.name}", ["md5sum", export],
                           [Job("merge", [*merge, export], 6, EXPORT_MEMORY)], 7, folder)
         export.unlink()
-    # The time limit is for a row per sample. This table writes four times its own size.
     export = folder / "timeline.csv"
     write_timeline(export, EXPORT_ROWS)
-    job = Job("merge", [*merge, export, "--const", "mali.bus_bytes=16"], None, 3 * 32 * EXPORT_ROWS + 64 * MIB)
+    job = Job("merge", [*merge, export, "--const", "mali.bus_bytes=16"], 6, 3 * 32 * EXPORT_ROWS + 64 * MIB)
     misses += measure(f"{EXPORT_ROWS:,} rows of three samples in {export.name}", ["md5sum", export], [job], 7, folder)
     export.unlink()
 
