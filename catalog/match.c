@@ -208,15 +208,20 @@ static cb_gpu_list possible_gpus(context in, const cb_descriptor *descriptor, cb
     return count > 0 ? (cb_gpu_list){kept, count} : all;
 }
 
+static void mark_wrong_unit(cb_match *match, const cb_spec *spec, const cb_counter *counter,
+                            cb_arena *arena) {
+    match->status = CB_MATCH_UNIT;
+    match->note = cb_arena_printf(arena, "its unit is %s, but the catalog's '%s' is in %s",
+                                  spec->unit, counter->name, counter->unit);
+}
+
 static void explain_unknown(context in, const cb_spec *spec, cb_match *match,
                             const cb_counter **meant, cb_arena *arena) {
     in.any_unit = true;
     const cb_counter *counter = in.vendor != NULL ? look_up(&in, spec).counter : NULL;
     if (counter != NULL) {
         *meant = counter;
-        match->status = CB_MATCH_UNIT;
-        match->note = cb_arena_printf(arena, "its unit is %s, but the catalog's '%s' is in %s",
-                                      spec->unit, counter->name, counter->unit);
+        mark_wrong_unit(match, spec, counter, arena);
         return;
     }
     counter = look_up(&(context){.catalog = in.catalog, .any_unit = true}, spec).counter;
@@ -354,9 +359,7 @@ bool cb_match_descriptor(cb_plan *plan, const cb_catalog *catalog, const cb_desc
         } else if (unit_fits(spec->unit, fixed->unit)) {
             *match = (cb_match){.status = CB_MATCH_FOUND, .counter = fixed, .note = ""};
         } else {
-            match->status = CB_MATCH_UNIT;
-            match->note = cb_arena_printf(arena, "its unit is %s, but the catalog's '%s' is in %s",
-                                          spec->unit, fixed->name, fixed->unit);
+            mark_wrong_unit(match, spec, fixed, arena);
         }
         for (size_t g = 0; fixed != NULL && g < out->gpus.count; g++) {
             out->meanings[g * specs + i] = fixed;
