@@ -77,6 +77,13 @@ void cb_buf_clear(cb_buf *buf) {
     }
 }
 
+void cb_buf_drop_front(cb_buf *buf, size_t size) {
+    if (size > 0) {
+        buf->size -= size;
+        memmove(buf->data, buf->data + size, buf->size + 1);
+    }
+}
+
 void cb_buf_free(cb_buf *buf) {
     free(buf->data);
     *buf = (cb_buf){0};

@@ -27,6 +27,8 @@ void cb_buf_join(cb_buf *buf, const char *separator, const char *text);
 /* Never NULL. */
 const char *cb_buf_text(const cb_buf *buf);
 void cb_buf_clear(cb_buf *buf);
+/* Removes the first `size` bytes, which must be there. */
+void cb_buf_drop_front(cb_buf *buf, size_t size);
 void cb_buf_free(cb_buf *buf);
 
 #endif

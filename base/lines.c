@@ -40,11 +40,8 @@ static bool has_more(const cb_lines *lines) {
 /* Moves the unread bytes to the front and reads more behind them. */
 static bool refill(cb_lines *lines) {
     cb_buf *window = &lines->window;
-    if (lines->at > 0) {
-        window->size -= lines->at;
-        memmove(window->data, window->data + lines->at, window->size);
-        lines->at = 0;
-    }
+    cb_buf_drop_front(window, lines->at);
+    lines->at = 0;
     if (!cb_buf_reserve(window, CHUNK_BYTES)) {
         return cb_fail_memory(lines->diag);
     }

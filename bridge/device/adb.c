@@ -310,8 +310,7 @@ bool cb_shell_read(cb_shell *shell, cb_diag *diag) {
         }
         used += CB_FRAME_HEADER + frame.size;
     }
-    pending->size -= used;
-    memmove(pending->data, pending->data + used, pending->size + 1);
+    cb_buf_drop_front(pending, used);
     return result == CB_FRAME_PARTIAL || fail_protocol(shell->adb, diag);
 }
 

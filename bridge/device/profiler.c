@@ -182,8 +182,7 @@ bool cb_profiler_read(cb_profiler *profiler, size_t index, cb_diag *diag) {
         used = (size_t)(end + 1 - text->data);
     }
     if (used > 0) {
-        text->size -= used;
-        memmove(text->data, text->data + used, text->size + 1);
+        cb_buf_drop_front(text, used);
     }
     return true;
 }

@@ -3,10 +3,7 @@
 #include "bridge/merge/rewriter_header.h"
 #include "bridge/merge/rewriter_source.h"
 
-#include <errno.h>
 #include <math.h>
-
-enum { FLUSH_BYTES = 256 << 10 };
 
 typedef struct {
     const cb_rewrite_request *request;
@@ -23,22 +20,20 @@ typedef struct {
     int64_t *earlier_ns;
 } rewriter;
 
-static bool write_bytes(rewriter *self, const void *bytes, size_t size, cb_diag *diag) {
-    errno = 0;
-    return size == 0 || fwrite(bytes, 1, size, self->output->stream) == size ||
-           cb_fail(diag, "%s: cannot write: %s", self->output->name,
-                   strerror(errno != 0 ? errno : EIO));
-}
-
-static bool flush(rewriter *self, cb_diag *diag) {
-    const bool ok = (!self->out.failed || cb_fail_memory(diag)) &&
-                    write_bytes(self, self->out.data, self->out.size, diag);
-    cb_buf_clear(&self->out);
+/* Leaves the last `kept` bytes in the buffer. */
+static bool flush(rewriter *self, size_t kept, cb_diag *diag) {
+    cb_buf *out = &self->out;
+    if (out->failed) {
+        return cb_fail_memory(diag);
+    }
+    const bool ok = cb_output_write(self->output, out->data, out->size - kept, diag);
+    cb_buf_drop_front(out, out->size - kept);
     return ok;
 }
 
 static bool flush_if_full(rewriter *self, cb_diag *diag) {
-    return (self->out.size < FLUSH_BYTES && !self->out.failed) || flush(self, diag);
+    return (self->out.size < CB_OUTPUT_BLOCK_BYTES && !self->out.failed) ||
+           flush(self, (self->output->written + self->out.size) % CB_OUTPUT_BLOCK_BYTES, diag);
 }
 
 static bool ensure_header(rewriter *self, cb_diag *diag) {
@@ -126,7 +121,7 @@ static bool write_sources(rewriter *self, int64_t until_ns, cb_diag *diag) {
     bool ok = ensure_header(self, diag);
     for (size_t i = 0; i < self->layout.sources.count; i++) {
         while (ok && cb_source_is_due(&self->sources[i], until_ns)) {
-            cb_source_write(&self->sources[i], until_ns, FLUSH_BYTES, &self->out);
+            cb_source_write(&self->sources[i], until_ns, CB_OUTPUT_BLOCK_BYTES, &self->out);
             ok = flush_if_full(self, diag);
         }
     }
@@ -150,10 +145,10 @@ static bool copy_packet(void *user, const cb_packet *packet, cb_diag *diag) {
           put_waiting_filler(self, diag))) {
         return false;
     }
-    if (packet->framed.size < FLUSH_BYTES) {
+    if (packet->framed.size < CB_OUTPUT_BLOCK_BYTES) {
         cb_buf_append(&self->out, packet->framed.data, packet->framed.size);
-    } else if (!flush(self, diag) ||
-               !write_bytes(self, packet->framed.data, packet->framed.size, diag)) {
+    } else if (!flush(self, 0, diag) ||
+               !cb_output_write(self->output, packet->framed.data, packet->framed.size, diag)) {
         return false;
     }
     return (packet->clocks->snapshots == 0 || ensure_header(self, diag)) &&
@@ -240,7 +235,7 @@ bool cb_rewrite(const cb_rewrite_request *request, cb_output *output, cb_rewrite
     rewriter self = {.request = request, .output = output};
     const bool ok = cb_rewrite_layout_build(&self.layout, request, diag) &&
                     (prepare(&self) || cb_fail_memory(diag)) && write_base(&self, diag) &&
-                    write_sources(&self, INT64_MAX, diag) && flush(&self, diag);
+                    write_sources(&self, INT64_MAX, diag) && flush(&self, 0, diag);
     const cb_rewrite_result summary = ok ? summarize(&self, diag) : (cb_rewrite_result){0};
     if (result != NULL) {
         *result = summary;

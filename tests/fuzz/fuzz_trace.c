@@ -83,7 +83,7 @@ static bool rewrite(const cb_scan *scan, char **bytes, size_t *size, cb_diag *di
                                         .scan = scan,
                                         .normalize = &options,
                                         .sources = {&source, 1}};
-    cb_output output = {.stream = open_memstream(bytes, size), .name = "memory"};
+    cb_output output = {.stream = open_memstream(bytes, size), .name = "memory", .borrowed = true};
     const bool ok = cb_rewrite(&request, &output, NULL, diag);
     fclose(output.stream);
     return ok;
