@@ -38,18 +38,13 @@ typedef struct {
     char *target;    /* NULL when the stream is written in place */
     char *temporary; /* NULL while the file has no name */
     bool borrowed;
-    uint64_t written;  /* by cb_output_write */
-    bool stays_cached; /* the kernel or the file system cannot write past the page cache */
 } cb_output;
-
-/* Writes that end on a multiple of this let the kernel fill whole large pages. */
-enum { CB_OUTPUT_BLOCK_BYTES = 256 << 10 };
 
 /* Refuses a path that is one of `inputs`, whose items may be NULL. */
 bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag);
-/* For an output that may be gigabytes long, in place of writing to its stream. */
-bool cb_output_write(cb_output *output, const void *bytes, size_t size, cb_diag *diag);
 bool cb_output_commit(cb_output *output, cb_diag *diag);
+/* Records that writing failed with that errno. False. */
+bool cb_output_fail(const cb_output *output, int error, cb_diag *diag);
 /* Leaves the target as it was. Safe on a zeroed or committed output. */
 void cb_output_discard(cb_output *output);
 

@@ -46,12 +46,14 @@ double cb_number_magnitude(uint64_t digits, int32_t exponent);
 
 /* The nearest double, which is infinite when the number is too large. */
 static inline double cb_number_value(const cb_number *number) {
-    /* A division of two exact numbers rounds once, so it gives what strtod would. */
-    const bool exact = number->exponent <= 0 && number->exponent > -CB_NUMBER_DIGITS &&
-                       number->digits <= UINT64_C(1) << DBL_MANT_DIG;
-    const double value = exact ? (double)(int64_t)number->digits /
-                                     (double)(int64_t)cb_powers_of_ten[-number->exponent]
-                               : cb_number_magnitude(number->digits, number->exponent);
+    double value = (double)(int64_t)number->digits;
+    if (number->exponent > 0 || number->exponent <= -CB_NUMBER_DIGITS ||
+        number->digits > UINT64_C(1) << DBL_MANT_DIG) {
+        value = cb_number_magnitude(number->digits, number->exponent);
+    } else if (number->exponent < 0) {
+        /* A division of two exact numbers rounds once, so it gives what strtod would. */
+        value /= (double)(int64_t)cb_powers_of_ten[-number->exponent];
+    }
     return number->negative ? -value : value;
 }
 
@@ -62,6 +64,11 @@ static inline const char *cb_take_digits(const char *at, uint64_t *digits) {
     return at;
 }
 
+/* Whether the mark at `point`, between the digits from `text` to `end`, may separate thousands. */
+static inline bool cb_may_be_thousands(const char *text, const char *point, const char *end) {
+    return end - point == 4 && point - text <= 3 && *text != '0';
+}
+
 /* As cb_number_read, but only for the likes of "123" and "123.45"; false for any other text. */
 static inline bool cb_number_read_plain(const char *text, char mark, cb_number *number) {
     uint64_t digits = 0;
@@ -70,7 +77,7 @@ static inline bool cb_number_read_plain(const char *text, char mark, cb_number *
     const char *end = has_point ? cb_take_digits(point + 1, &digits) : point;
     const ptrdiff_t decimals = has_point ? end - point - 1 : 0;
     if (*end != '\0' || point == text || end - text > CB_NUMBER_DIGITS ||
-        (mark == 0 && decimals == 3 && point - text <= 3)) {
+        (mark == 0 && cb_may_be_thousands(text, point, end))) {
         return false;
     }
     *number =

@@ -7,16 +7,11 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-#ifndef RWF_DONTCACHE
-#define RWF_DONTCACHE 0x80 /* from Linux 6.14's linux/fs.h */
-#endif
+enum { NAME_TRIES = 100 };
 
-enum { NAME_TRIES = 100, CACHED_BYTES = 64 << 20 };
-
-static bool cannot_write(const cb_output *output, int error, cb_diag *diag) {
+bool cb_output_fail(const cb_output *output, int error, cb_diag *diag) {
     return cb_fail(diag, "%s: cannot write: %s", output->name, strerror(error != 0 ? error : EIO));
 }
 
@@ -113,32 +108,7 @@ bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_d
             close(fd);
         }
         cb_output_discard(output);
-        return cannot_write(output, error, diag);
-    }
-    return true;
-}
-
-/* Past its start, a file's pages are released once they are on disk. Finding fresh ones for
- * gigabytes takes longer than all other work, and pushes the input out of the cache. */
-bool cb_output_write(cb_output *output, const void *bytes, size_t size, cb_diag *diag) {
-    errno = 0;
-    if (output->borrowed) {
-        output->written += size;
-        return size == 0 || fwrite(bytes, 1, size, output->stream) == size ||
-               cannot_write(output, errno, diag);
-    }
-    for (struct iovec rest = {(void *)bytes, size}; rest.iov_len > 0;) {
-        const bool uncached = output->written >= CACHED_BYTES && !output->stays_cached;
-        const ssize_t done =
-            pwritev2(fileno(output->stream), &rest, 1, -1, uncached ? RWF_DONTCACHE : 0);
-        if (done > 0) {
-            rest = (struct iovec){(char *)rest.iov_base + done, rest.iov_len - (size_t)done};
-            output->written += (uint64_t)done;
-        } else if (uncached) {
-            output->stays_cached = true; /* any other fault shows again on the plain write */
-        } else {
-            return cannot_write(output, errno, diag);
-        }
+        return cb_output_fail(output, error, diag);
     }
     return true;
 }
@@ -161,7 +131,7 @@ bool cb_output_commit(cb_output *output, cb_diag *diag) {
         output->temporary = NULL;
     }
     cb_output_discard(output);
-    return ok || cannot_write(output, error, diag);
+    return ok || cb_output_fail(output, error, diag);
 }
 
 void cb_output_discard(cb_output *output) {

@@ -61,10 +61,6 @@ void cb_capture_skip(cb_capture *capture, uint64_t line, const char *format, ...
 
 static int compare(int64_t a, int64_t b) { return (a > b) - (a < b); }
 
-static int by_time(const void *left, const void *right) {
-    return compare(((const cb_sample *)left)->time_ns, ((const cb_sample *)right)->time_ns);
-}
-
 /* An enclosing stage comes before those inside it, and row order decides nothing. */
 static int by_start(const void *left, const void *right) {
     const cb_stage *a = left, *b = right;
@@ -75,41 +71,46 @@ static int by_start(const void *left, const void *right) {
     return order != 0 ? order : compare(a->pid, b->pid);
 }
 
-static bool finish_series(cb_series *series, cb_diag *diag) {
-    cb_sample *samples = series->samples.items;
-    const size_t count = series->samples.count;
-    size_t kept = count > 0;
-    while (kept < count && samples[kept - 1].time_ns < samples[kept].time_ns) {
-        kept++;
+static bool increases(const cb_points *samples) {
+    const int64_t *times = cb_points_times(samples);
+    size_t at = 1;
+    while (at < samples->count && times[at - 1] < times[at]) {
+        at++;
     }
-    if (kept == count) {
+    return at >= samples->count;
+}
+
+/* `before` is the finished series in front of it, or NULL. */
+static bool finish_series(cb_series *series, const cb_points *before, cb_diag *diag) {
+    cb_points *samples = &series->samples;
+    if ((before != NULL && cb_points_same_times(before, samples)) || increases(samples)) {
         return true;
     }
-    qsort(samples, count, sizeof *samples, by_time);
-    kept = 1;
-    for (size_t i = 1; i < count; i++) {
-        cb_sample *last = &samples[kept - 1];
-        if (samples[i].time_ns != last->time_ns) {
-            samples[kept++] = samples[i];
-        } else if (isnan(last->value)) {
-            *last = samples[i];
-        } else if (!isnan(samples[i].value) && samples[i].value != last->value) {
-            return cb_fail(diag,
-                           "'%s' has two values at time %s (%g and %g), so it holds several "
-                           "series that cannot be told apart; export each processor, core or "
-                           "process on its own and label it with --instance, or name the column "
-                           "that tells them apart with --instance-column",
-                           series->spec.name, cb_format_duration(last->time_ns).text, last->value,
-                           samples[i].value);
+    cb_points kept = cb_points_like(before);
+    bool ok = cb_points_sort(samples, before) || cb_fail_memory(diag);
+    for (size_t i = 0; ok && i < samples->count; i++) {
+        const int64_t time_ns = cb_points_time(samples, i);
+        const double value = samples->values[i];
+        if (kept.count == 0 || time_ns != cb_points_time(&kept, kept.count - 1)) {
+            ok = cb_points_push(&kept, time_ns, value) || cb_fail_memory(diag);
+        } else if (!isnan(value) && value != kept.values[kept.count - 1]) {
+            ok = cb_fail(diag,
+                         "'%s' has two values at time %s (%g and %g), so it holds several "
+                         "series that cannot be told apart; export each processor, core or "
+                         "process on its own and label it with --instance, or name the column "
+                         "that tells them apart with --instance-column",
+                         series->spec.name, cb_format_duration(time_ns).text,
+                         kept.values[kept.count - 1], value);
         }
     }
-    series->samples.count = kept;
-    return true;
+    cb_points_replace(samples, kept);
+    return ok;
 }
 
 bool cb_capture_finish(cb_capture *capture, cb_diag *diag) {
+    cb_series *series = capture->series.items;
     for (size_t i = 0; i < capture->series.count; i++) {
-        if (!finish_series(&capture->series.items[i], diag)) {
+        if (!finish_series(&series[i], i > 0 ? &series[i - 1].samples : NULL, diag)) {
             return false;
         }
     }
@@ -121,7 +122,7 @@ bool cb_capture_finish(cb_capture *capture, cb_diag *diag) {
 
 void cb_capture_free(cb_capture *capture) {
     for (size_t i = 0; i < capture->series.count; i++) {
-        free(capture->series.items[i].samples.items);
+        cb_points_free(&capture->series.items[i].samples);
     }
     free(capture->series.items);
     free(capture->stages.items);

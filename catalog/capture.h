@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "catalog/descriptor.h"
+#include "catalog/points.h"
 
 /* Values are Perfetto's clock ids. */
 typedef enum {
@@ -16,14 +17,9 @@ typedef enum {
 } cb_clock;
 
 typedef struct {
-    int64_t time_ns;
-    double value; /* NaN where the export has a row but no value */
-} cb_sample;
-
-typedef struct {
     cb_spec spec;
-    const char *instance; /* a processor, core, zone or process; "" for none */
-    CB_VEC(cb_sample) samples;
+    const char *instance;      /* a processor, core, zone or process; "" for none */
+    cb_points samples;         /* NaN where the export has a row but no value */
     int64_t longest_sample_ns; /* a step up to this long is never a gap; 0 when unknown */
 } cb_series;
 

@@ -229,6 +229,15 @@ bool cb_applies_to_gpu(cb_strings gpus, const cb_gpu *gpu) {
     return cb_strings_contain(gpus, gpu->name);
 }
 
+bool cb_makes_gpus(const cb_catalog *catalog, const char *vendor) {
+    for (size_t i = 0; i < catalog->gpus.count; i++) {
+        if (cb_equal(catalog->gpus.items[i].vendor, vendor)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool cb_applies_to_producer(cb_strings producers, const cb_producer *producer) {
     return producers.count == 0 || producer == NULL ||
            cb_strings_contain(producers, producer->name);

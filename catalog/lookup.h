@@ -38,6 +38,8 @@ const char *cb_indexed_name(const cb_catalog *catalog, cb_index_entry entry);
 bool cb_applies_to_gpu(cb_strings gpus, const cb_gpu *gpu);
 bool cb_applies_to_producer(cb_strings producers, const cb_producer *producer);
 
+bool cb_makes_gpus(const cb_catalog *catalog, const char *vendor);
+
 typedef CB_LIST(const cb_gpu *) cb_gpu_list;
 /* One GPU for each group of the vendor's that the catalog treats alike, or a single NULL for a
  * vendor without GPUs. Empty without memory. */

@@ -181,9 +181,7 @@ bool cb_profiler_read(cb_profiler *profiler, size_t index, cb_diag *diag) {
         }
         used = (size_t)(end + 1 - text->data);
     }
-    if (used > 0) {
-        cb_buf_drop_front(text, used);
-    }
+    cb_buf_drop_front(text, used);
     return true;
 }
 

@@ -26,7 +26,7 @@ static cb_verdict judge_counter(const cb_capture *capture, const cb_counter *cou
     for (size_t i = 0; i < capture->series.count; i++) {
         const cb_series *series = &capture->series.items[i];
         for (size_t k = 0; series->spec.id == counter->id && k < series->samples.count; k++) {
-            const double value = series->samples.items[k].value;
+            const double value = series->samples.values[k];
             if (!isnan(value)) {
                 verdict.samples++;
                 verdict.outcome =

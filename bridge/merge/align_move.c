@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum { MIN_SUSPEND_NS = 10000000 };
 
@@ -18,39 +17,74 @@ static int64_t place(const cb_time_map *map, int64_t time_ns) {
     return cb_map_time(map, time_ns, &time_ns) ? cb_later(time_ns, 0) : 0;
 }
 
-static void shift_line(cb_points line, int64_t offset_ns) {
-    for (size_t i = 0; i < line.count; i++) {
-        line.items[i].time_ns += offset_ns;
-    }
+/* The latest line that was moved, as outlines, for the next one that has the same times. */
+typedef struct {
+    cb_points before, after;
+    bool keeps_points; /* each in its place */
+} movement;
+
+/* Where the clock stood still, as MONOTONIC does in suspend, a gap opens. */
+static bool opens_gap(int64_t own_step_ns, int64_t trace_step_ns) {
+    return trace_step_ns >= own_step_ns + MIN_SUSPEND_NS;
 }
 
-/* Counts in `lost` the values left with no time: by time zero, or by a clock that was set back.
- * Where the clock stood still, as MONOTONIC does in suspend, a gap opens. False without memory. */
-static bool move_line(cb_points *line, const cb_time_map *map, uint64_t *lost) {
-    const cb_points old = *line;
-    if (old.count == 0 || (map->clocks == NULL && place(map, old.items[0].time_ns) > 0 &&
-                           place(map, old.items[old.count - 1].time_ns) > 0)) {
-        shift_line(old, map->offset_ns);
-        return true;
+static bool move_times(movement *latest, const cb_points *line, const cb_time_map *map) {
+    cb_points_replace(&latest->before, cb_points_outline(line));
+    const int64_t *from = cb_points_times(line);
+    int64_t *to = cb_points_new_outline(&latest->after, line->count);
+    bool keeps_points = true;
+    for (size_t i = 0; to != NULL && i < line->count; i++) {
+        to[i] = place(map, from[i]);
+        keeps_points &=
+            i == 0 || (to[i] > to[i - 1] && !opens_gap(from[i] - from[i - 1], to[i] - to[i - 1]));
     }
-    *line = (cb_points){0};
-    bool ok = CB_RESERVE(*line, old.count);
-    for (size_t i = 0; ok && i < old.count; i++) {
-        const cb_sample point = {place(map, old.items[i].time_ns), old.items[i].value};
-        cb_sample *last = line->count > 0 ? &line->items[line->count - 1] : NULL;
-        if (last != NULL && point.time_ns <= last->time_ns) {
-            *lost += isnan(last->value) ? 0 : 1;
-            last->value = point.value;
+    latest->keeps_points = keeps_points;
+    return to != NULL;
+}
+
+/* Counts in `lost` the values left with no time: by time zero, or by a clock that was set back. */
+static bool redraw_line(cb_points *line, const int64_t *to, const cb_points *model,
+                        uint64_t *lost) {
+    const int64_t *from = cb_points_times(line);
+    cb_points moved = cb_points_like(model);
+    bool ok =
+        cb_points_reserve(&moved, line->count) && cb_points_push(&moved, to[0], line->values[0]);
+    for (size_t i = 1; ok && i < line->count; i++) {
+        const int64_t last_ns = cb_points_time(&moved, moved.count - 1);
+        const int64_t length_ns = from[i] - from[i - 1];
+        if (to[i] <= last_ns) {
+            *lost += isnan(moved.values[moved.count - 1]) ? 0 : 1;
+            moved.values[moved.count - 1] = line->values[i];
+        } else {
+            ok = (!opens_gap(length_ns, to[i] - last_ns) ||
+                  cb_points_push(&moved, last_ns + length_ns, NAN)) &&
+                 cb_points_push(&moved, to[i], line->values[i]);
+        }
+    }
+    cb_points_replace(line, moved);
+    return ok;
+}
+
+/* False without memory. */
+static bool move_lines(cb_track_set *set, const cb_time_map *map, uint64_t *most_lost) {
+    movement latest = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < set->lines.count; i++) {
+        cb_points *line = &set->lines.items[i];
+        uint64_t lost = 0;
+        if (line->count == 0) {
             continue;
         }
-        const int64_t length_ns = i > 0 ? old.items[i].time_ns - old.items[i - 1].time_ns : 0;
-        if (last != NULL && point.time_ns - last->time_ns >= length_ns + MIN_SUSPEND_NS) {
-            const cb_sample gap = {last->time_ns + length_ns, NAN};
-            ok = CB_PUSH(*line, gap);
+        ok = cb_points_same_times(&latest.before, line) || move_times(&latest, line, map);
+        if (ok && latest.keeps_points) {
+            cb_points_retime(line, &latest.after);
+        } else if (ok) {
+            ok = redraw_line(line, cb_points_times(&latest.after), i > 0 ? line - 1 : NULL, &lost);
         }
-        ok = ok && CB_PUSH(*line, point);
+        *most_lost = lost > *most_lost ? lost : *most_lost;
     }
-    free(old.items);
+    cb_points_free(&latest.before);
+    cb_points_free(&latest.after);
     return ok;
 }
 
@@ -70,12 +104,8 @@ static uint64_t move_stages(cb_gpu_stages *gpu, const cb_time_map *map) {
 
 bool cb_move_source(cb_source *source, const cb_time_map *map, cb_diag *diag) {
     uint64_t most_lost = 0, stages_lost = 0;
-    for (size_t i = 0; i < source->set.lines.count; i++) {
-        uint64_t lost = 0;
-        if (!move_line(&source->set.lines.items[i], map, &lost)) {
-            return cb_fail_memory(diag);
-        }
-        most_lost = lost > most_lost ? lost : most_lost;
+    if (!move_lines(&source->set, map, &most_lost)) {
+        return cb_fail_memory(diag);
     }
     for (size_t i = 0; i < source->gpus.count; i++) {
         stages_lost += move_stages(&source->gpus.items[i], map);
@@ -100,9 +130,9 @@ static bool survives_cut(const cb_source *source) {
         }
     }
     for (size_t i = 0; i < source->set.lines.count; i++) {
-        const cb_points line = source->set.lines.items[i];
-        if (line.count > 1 &&
-            (line.items[1].time_ns < 0 || line.items[line.count - 1].time_ns <= 0)) {
+        const cb_points *line = &source->set.lines.items[i];
+        if (line->count > 1 &&
+            (cb_points_time(line, 1) < 0 || cb_points_time(line, line->count - 1) <= 0)) {
             return false;
         }
     }
@@ -112,10 +142,10 @@ static bool survives_cut(const cb_source *source) {
 static void cut_at_zero(cb_source *source, cb_diag *diag) {
     bool hidden = false;
     for (size_t i = 0; i < source->set.lines.count; i++) {
-        const cb_points line = source->set.lines.items[i];
-        if (line.count > 1 && line.items[0].time_ns < 0) {
-            line.items[0].time_ns = 0;
-            hidden |= line.items[1].time_ns == 0 && !isnan(line.items[0].value);
+        const cb_points *line = &source->set.lines.items[i];
+        if (line->count > 1 && cb_points_time(line, 0) <= 0) {
+            line->axis->times.items[0] = 0;
+            hidden |= cb_points_time(line, 1) == 0 && !isnan(line->values[0]);
         }
     }
     cb_source_measure(source);

@@ -33,7 +33,7 @@ typedef struct {
     const cb_track *other;    /* the trace's */
     feed from;
     size_t index;             /* among the normalizer's tracks */
-    cb_points line;           /* of the trace's stages */
+    const cb_points *line;    /* of the trace's stages */
     const cb_origin *through; /* the merged source that `other` is from, or NULL */
     int rank;                 /* lower is better */
     cb_curve curve;
@@ -112,11 +112,11 @@ static void offer(search *all, pair candidate) {
     }
 }
 
-static bool line_varies(cb_points line) {
+static bool line_varies(const cb_points *line) {
     double first = NAN;
-    for (size_t i = 0; i + 1 < line.count; i++) {
-        first = isnan(first) ? line.items[i].value : first;
-        if (islessgreater(first, line.items[i].value)) {
+    for (size_t i = 0; i + 1 < line->count; i++) {
+        first = isnan(first) ? line->values[i] : first;
+        if (islessgreater(first, line->values[i])) {
             return true;
         }
     }
@@ -126,7 +126,7 @@ static bool line_varies(cb_points line) {
 static void choose_pairs(search *all, cb_stream_tracks tracks, const cb_track_set *stages) {
     const cb_track_set *set = &all->source->set;
     for (size_t i = 0; i < set->tracks.count; i++) {
-        all->varies[i] = line_varies(set->lines.items[set->tracks.items[i].line]);
+        all->varies[i] = line_varies(cb_track_line(set, &set->tracks.items[i]));
     }
     for (size_t i = 0; i < tracks.count; i++) {
         const cb_origin *origin = tracks.items[i].origin;
@@ -140,7 +140,7 @@ static void choose_pairs(search *all, cb_stream_tracks tracks, const cb_track_se
         const cb_held_track *held = &stages->tracks.items[i];
         offer(all, (pair){.other = &held->track,
                           .from = FROM_STAGES,
-                          .line = stages->lines.items[held->line]});
+                          .line = cb_track_line(stages, held)});
     }
     offer(all, (pair){.other = &KERNEL_CLOCK, .from = FROM_KERNEL});
     for (size_t i = 0; i < all->count; i++) {
@@ -193,9 +193,9 @@ static bool read_clock_changes(search *all, int64_t end_ns, cb_curve *curve, cb_
     return cb_sorter_check(&all->clock_changes, diag);
 }
 
-static void draw_line(cb_curve *curve, cb_points line) {
-    for (size_t i = 0; i + 1 < line.count; i++) {
-        cb_curve_add(curve, line.items[i].time_ns, line.items[i + 1].time_ns, line.items[i].value);
+static void draw_line(cb_curve *curve, const cb_points *line) {
+    for (size_t i = 0; i + 1 < line->count; i++) {
+        cb_curve_add(curve, cb_points_time(line, i), cb_points_time(line, i + 1), line->values[i]);
     }
 }
 
@@ -213,7 +213,7 @@ static bool match_pair(search *all, pair *one, const cb_scan *scan, cb_diag *dia
     one->absent = one->curve.spans.count == 0;
     one->curve.continuous = one->from == FROM_KERNEL || from_stages(one->other);
     cb_curve own = {.continuous = from_stages(&one->own->track)};
-    draw_line(&own, all->source->set.lines.items[one->own->line]);
+    draw_line(&own, cb_track_line(&all->source->set, one->own));
     const bool ok = cb_curve_align(&one->curve, &own, &one->match) || cb_fail_memory(diag);
     cb_curve_free(&own);
     cb_curve_free(&one->curve);

@@ -122,11 +122,11 @@ static bool write_held_tracks(job *run) {
     const cb_track_set *set = &run->source.set;
     bool ok = true;
     for (size_t t = 0; ok && t < set->tracks.count; t++) {
-        const cb_points line = set->lines.items[set->tracks.items[t].line];
-        for (size_t i = 0; ok && i + 1 < line.count; i++) {
+        const cb_points *line = cb_track_line(set, &set->tracks.items[t]);
+        for (size_t i = 0; ok && i + 1 < line->count; i++) {
             ok = cb_sample_table_add(&run->table, &run->cells[run->streamed.count + t],
-                                     line.items[i].time_ns, line.items[i + 1].time_ns,
-                                     line.items[i].value, run->diag);
+                                     cb_points_time(line, i), cb_points_time(line, i + 1),
+                                     line->values[i], run->diag);
         }
     }
     return ok;

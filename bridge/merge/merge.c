@@ -41,8 +41,8 @@ static bool add_source(job *run, const cb_origin *origin, const cb_track_set *se
     const size_t count = set != NULL ? set->tracks.count : 0;
     cb_added_track *tracks = cb_arena_alloc(&run->arena, count, sizeof *tracks);
     for (size_t i = 0; tracks != NULL && i < count; i++) {
-        const cb_points line = set->lines.items[set->tracks.items[i].line];
-        tracks[i] = (cb_added_track){set->tracks.items[i].track, {line.items, line.count}};
+        const cb_held_track *held = &set->tracks.items[i];
+        tracks[i] = (cb_added_track){held->track, cb_track_line(set, held)};
     }
     cb_added_source added = {.origin = *origin, .tracks = {tracks, count}};
     if (gpu != NULL) {

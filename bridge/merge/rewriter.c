@@ -1,5 +1,6 @@
 #include "bridge/merge/rewriter.h"
 
+#include "base/block_writer.h"
 #include "bridge/merge/rewriter_header.h"
 #include "bridge/merge/rewriter_source.h"
 
@@ -8,8 +9,7 @@
 typedef struct {
     const cb_rewrite_request *request;
     cb_rewrite_layout layout;
-    cb_output *output;
-    cb_buf out;
+    cb_block_writer out;
     bool has_header;
     size_t window;
     cb_source_writer *sources;
@@ -20,34 +20,18 @@ typedef struct {
     int64_t *earlier_ns;
 } rewriter;
 
-/* Leaves the last `kept` bytes in the buffer. */
-static bool flush(rewriter *self, size_t kept, cb_diag *diag) {
-    cb_buf *out = &self->out;
-    if (out->failed) {
-        return cb_fail_memory(diag);
-    }
-    const bool ok = cb_output_write(self->output, out->data, out->size - kept, diag);
-    cb_buf_drop_front(out, out->size - kept);
-    return ok;
-}
-
-static bool flush_if_full(rewriter *self, cb_diag *diag) {
-    return (self->out.size < CB_OUTPUT_BLOCK_BYTES && !self->out.failed) ||
-           flush(self, (self->output->written + self->out.size) % CB_OUTPUT_BLOCK_BYTES, diag);
-}
-
 static bool ensure_header(rewriter *self, cb_diag *diag) {
     if (self->has_header) {
         return true;
     }
     self->has_header = true;
-    return cb_put_header(&self->out, &self->layout, diag);
+    return cb_put_header(&self->out.buffer, &self->layout, diag);
 }
 
 static bool begin_normalized(rewriter *self, cb_gpu_packet *packet, size_t first, size_t count,
                              int64_t time_ns) {
     const cb_stored_source *source = self->layout.normalized;
-    return cb_gpu_packet_begin(packet, &self->out, count, time_ns, source->sequence,
+    return cb_gpu_packet_begin(packet, &self->out.buffer, count, time_ns, source->sequence,
                                source->tracks.items[first].track.gpu_id);
 }
 
@@ -64,7 +48,7 @@ static bool put_filler(rewriter *self, size_t first, size_t count, int64_t time_
             self->written_ns[i] = time_ns;
         }
     }
-    cb_gpu_packet_end(&packet, &self->out);
+    cb_gpu_packet_end(&packet, &self->out.buffer);
     return true;
 }
 
@@ -97,8 +81,8 @@ static bool write_row(void *user, const cb_row *row, cb_diag *diag) {
         }
     }
     packet.end = at;
-    cb_gpu_packet_end(&packet, &self->out);
-    return flush_if_full(self, diag);
+    cb_gpu_packet_end(&packet, &self->out.buffer);
+    return cb_blocks_send_if_full(&self->out, diag);
 }
 
 /* Filler waits for a value to follow it, but may be at most one window late. Samples that were put
@@ -121,8 +105,8 @@ static bool write_sources(rewriter *self, int64_t until_ns, cb_diag *diag) {
     bool ok = ensure_header(self, diag);
     for (size_t i = 0; i < self->layout.sources.count; i++) {
         while (ok && cb_source_is_due(&self->sources[i], until_ns)) {
-            cb_source_write(&self->sources[i], until_ns, CB_OUTPUT_BLOCK_BYTES, &self->out);
-            ok = flush_if_full(self, diag);
+            cb_source_write(&self->sources[i], until_ns, CB_BLOCK_BYTES, &self->out.buffer);
+            ok = cb_blocks_send_if_full(&self->out, diag);
         }
     }
     return ok;
@@ -145,14 +129,13 @@ static bool copy_packet(void *user, const cb_packet *packet, cb_diag *diag) {
           put_waiting_filler(self, diag))) {
         return false;
     }
-    if (packet->framed.size < CB_OUTPUT_BLOCK_BYTES) {
-        cb_buf_append(&self->out, packet->framed.data, packet->framed.size);
-    } else if (!flush(self, 0, diag) ||
-               !cb_output_write(self->output, packet->framed.data, packet->framed.size, diag)) {
+    if (packet->framed.size < CB_BLOCK_BYTES) {
+        cb_buf_append(&self->out.buffer, packet->framed.data, packet->framed.size);
+    } else if (!cb_blocks_flush(&self->out, packet->framed.data, packet->framed.size, diag)) {
         return false;
     }
     return (packet->clocks->snapshots == 0 || ensure_header(self, diag)) &&
-           flush_if_full(self, diag);
+           cb_blocks_send_if_full(&self->out, diag);
 }
 
 static bool prepare(rewriter *self) {
@@ -189,7 +172,7 @@ static bool write_base(rewriter *self, cb_diag *diag) {
     const cb_scan *scan = request->scan;
     if (scan == NULL) {
         if (request->clock != CB_CLOCK_UNKNOWN) {
-            cb_put_first_snapshot(&self->out, request->clock, first_added_ns(self));
+            cb_put_first_snapshot(&self->out.buffer, request->clock, first_added_ns(self));
         }
         return true;
     }
@@ -232,10 +215,11 @@ static cb_rewrite_result summarize(const rewriter *self, cb_diag *diag) {
 
 bool cb_rewrite(const cb_rewrite_request *request, cb_output *output, cb_rewrite_result *result,
                 cb_diag *diag) {
-    rewriter self = {.request = request, .output = output};
+    rewriter self = {.request = request, .out.output = output};
     const bool ok = cb_rewrite_layout_build(&self.layout, request, diag) &&
                     (prepare(&self) || cb_fail_memory(diag)) && write_base(&self, diag) &&
-                    write_sources(&self, INT64_MAX, diag) && flush(&self, 0, diag);
+                    write_sources(&self, INT64_MAX, diag) &&
+                    cb_blocks_flush(&self.out, NULL, 0, diag);
     const cb_rewrite_result summary = ok ? summarize(&self, diag) : (cb_rewrite_result){0};
     if (result != NULL) {
         *result = summary;
@@ -243,7 +227,7 @@ bool cb_rewrite(const cb_rewrite_request *request, cb_output *output, cb_rewrite
     for (size_t i = 0; self.sources != NULL && i < self.layout.sources.count; i++) {
         cb_source_writer_free(&self.sources[i]);
     }
-    cb_buf_free(&self.out);
+    cb_blocks_free(&self.out);
     cb_rewrite_layout_free(&self.layout);
     return ok;
 }

@@ -10,7 +10,7 @@
  * only the first interval may be empty. */
 typedef struct {
     cb_track track; /* where its name is taken, the source's name is added to its instance */
-    CB_LIST(cb_sample) points;
+    const cb_points *points;
 } cb_added_track;
 
 typedef struct {

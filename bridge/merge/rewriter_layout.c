@@ -1,8 +1,7 @@
 #include "bridge/merge/rewriter_layout.h"
 
 #include "base/text.h"
-
-#include <math.h>
+#include "bridge/merge/track_set.h"
 
 /* Far from the numbers that the tracing service and drivers use, yet short on the wire. */
 enum { FIRST_SEQUENCE = 0xcb1d0, FIRST_COUNTER_ID = 10000 };
@@ -132,21 +131,13 @@ static bool add_normalized(planner *self, cb_diag *diag) {
     return true;
 }
 
-/* The span is absent when no interval has a value. False when the times do not increase. */
-static bool find_span(const cb_added_track *track, cb_point_span *span) {
-    const cb_sample *points = track->points.items;
-    *span = (cb_point_span){0};
-    for (size_t i = 0; i + 1 < track->points.count; i++) {
-        const int64_t length_ns =
-            points[i].time_ns < 0 ? -1 : points[i + 1].time_ns - points[i].time_ns;
-        if (length_ns < 0 || (length_ns == 0 && i > 0)) {
-            return false;
-        }
-        if (isfinite(points[i].value)) {
-            *span = (cb_point_span){span->first != NULL ? span->first : &points[i], &points[i + 1]};
-        }
+static bool points_are_in_order(const cb_points *points) {
+    const int64_t *times = cb_points_times(points);
+    size_t at = 2;
+    while (at < points->count && times[at - 1] < times[at]) {
+        at++;
     }
-    return true;
+    return at == points->count && times[0] >= 0 && times[0] <= times[1];
 }
 
 static cb_track complete_track(cb_track track, cb_arena *arena) {
@@ -182,17 +173,20 @@ static bool add_source(planner *self, cb_new_source *source, cb_diag *diag) {
     const cb_added_source *added = source->added;
     const char *name = cb_given(added->origin.name) ? added->origin.name : "merged";
     cb_stored_track *tracks = cb_arena_alloc(arena, added->tracks.count, sizeof *tracks);
-    source->spans = cb_arena_alloc(arena, added->tracks.count, sizeof *source->spans);
-    if (tracks == NULL || source->spans == NULL) {
+    source->lines = cb_arena_alloc(arena, added->tracks.count, sizeof *source->lines);
+    if (tracks == NULL || source->lines == NULL) {
         return cb_fail_memory(diag);
     }
     size_t count = 0;
     bool ordered = stages_are_in_order(added);
     for (size_t i = 0; ordered && i < added->tracks.count; i++) {
-        ordered = find_span(&added->tracks.items[i], &source->spans[count]);
-        if (source->spans[count].first == NULL) {
+        const cb_points *line = added->tracks.items[i].points;
+        if (!cb_points_have_value(line)) {
             continue;
         }
+        ordered = (count > 0 && cb_points_same_times(source->lines[count - 1], line)) ||
+                  points_are_in_order(line);
+        source->lines[count] = line;
         cb_track track = complete_track(added->tracks.items[i].track, arena);
         if (cb_names_claim(&self->names, track.gpu_id, &track, name) && source->renamed++ == 0) {
             source->first_renamed = track.name;

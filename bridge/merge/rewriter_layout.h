@@ -5,15 +5,10 @@
 #include "bridge/merge/normalizer_parts.h"
 #include "bridge/merge/rewriter.h"
 
-/* A track's points from its first value to the end of its last. */
-typedef struct {
-    const cb_sample *first, *last;
-} cb_point_span;
-
 typedef struct {
     const cb_added_source *added;
     const cb_stored_source *stored;
-    cb_point_span *spans; /* by stored track */
+    const cb_points **lines; /* by stored track */
     size_t renamed;
     const char *first_renamed;
 } cb_new_source;

@@ -33,7 +33,8 @@ bool cb_gpu_packet_begin(cb_gpu_packet *packet, cb_buf *out, size_t count, int64
         return false;
     }
     packet->start = (uint8_t *)out->data + out->size;
-    uint8_t *at = cb_store_packet_head(packet->start, LENGTH_BYTES, time_ns, sequence);
+    uint8_t *at = cb_store_packet_head(packet->start, LENGTH_BYTES,
+                                       cb_hold_varint((uint64_t)time_ns), cb_hold_varint(sequence));
     packet->event = cb_store_varint(at, cb_tag(CB_PACKET_GPU_COUNTERS, CB_WIRE_BYTES));
     at = packet->event + LENGTH_BYTES;
     *at++ = (uint8_t)cb_tag(CB_COUNTERS_GPU, CB_WIRE_VARINT);
@@ -43,6 +44,7 @@ bool cb_gpu_packet_begin(cb_gpu_packet *packet, cb_buf *out, size_t count, int64
 
 static void store_length(uint8_t *at, const uint8_t *end) {
     const size_t length = (size_t)(end - at) - LENGTH_BYTES;
+#pragma GCC unroll 4
     for (size_t i = 0; i < LENGTH_BYTES; i++) {
         at[i] = (uint8_t)((length >> 7 * i & 0x7f) | (i + 1 < LENGTH_BYTES ? 0x80 : 0));
     }

@@ -40,16 +40,37 @@ static inline uint8_t *cb_store_filler(uint8_t *at, const cb_sample_code *code) 
     return at + 1;
 }
 
+/* A varint in a register. Bytes that were stored one by one are slow to copy. */
+typedef struct {
+    uint64_t bytes; /* the first eight */
+    uint8_t ninth;
+    size_t size;
+} cb_held_varint;
+
+/* `value` is below 2^63. */
+static inline cb_held_varint cb_hold_varint(uint64_t value) {
+    const size_t size = (size_t)(63 - __builtin_clzll(value | 1)) / 7 + 1;
+    uint64_t bytes = (value & 0xfffffff) | (value << 4 & UINT64_C(0x0fffffff00000000));
+    bytes = (bytes & UINT64_C(0x00003fff00003fff)) | (bytes << 2 & UINT64_C(0x3fff00003fff0000));
+    bytes = (bytes & UINT64_C(0x007f007f007f007f)) | (bytes << 1 & UINT64_C(0x7f007f007f007f00));
+    const uint64_t more = UINT64_C(0x8080808080808080) >> 4 * (9 - size) >> 4 * (9 - size);
+    return (cb_held_varint){bytes | more, (uint8_t)(value >> 56), size};
+}
+
+static inline uint8_t *cb_store_held(uint8_t *at, uint32_t number, cb_held_varint varint) {
+    *at++ = (uint8_t)cb_tag(number, CB_WIRE_VARINT);
+    cb_store_fixed64(at, varint.bytes);
+    at[sizeof varint.bytes] = varint.ninth;
+    return at + varint.size;
+}
+
 /* A packet's tag, room for its length, its time and its sequence. The time names no clock, so
  * it is on the trace's own. */
-static inline uint8_t *cb_store_packet_head(uint8_t *at, size_t length_bytes, int64_t time_ns,
-                                            uint32_t sequence) {
+static inline uint8_t *cb_store_packet_head(uint8_t *at, size_t length_bytes, cb_held_varint time,
+                                            cb_held_varint sequence) {
     *at = (uint8_t)cb_tag(CB_TRACE_PACKET, CB_WIRE_BYTES);
-    at += 1 + length_bytes;
-    *at++ = (uint8_t)cb_tag(CB_PACKET_TIMESTAMP, CB_WIRE_VARINT);
-    at = cb_store_varint(at, (uint64_t)time_ns);
-    *at++ = (uint8_t)cb_tag(CB_PACKET_SEQUENCE, CB_WIRE_VARINT);
-    return cb_store_varint(at, sequence);
+    at = cb_store_held(at + 1 + length_bytes, CB_PACKET_TIMESTAMP, time);
+    return cb_store_held(at, CB_PACKET_SEQUENCE, sequence);
 }
 
 /* A packet of GPU samples, written at the end of a buffer. Store the samples at `end`. */

@@ -5,15 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool joins_bundle(const cb_bundle *bundle, const cb_track *track, cb_point_span span) {
-    const cb_sample *points = bundle->tracks[0].points;
-    bool joins = bundle->on_gpu == track->on_gpu && bundle->gpu_id == track->gpu_id &&
-                 bundle->last == (size_t)(span.last - span.first);
-    for (size_t i = 0; joins && points != span.first && i <= bundle->last; i++) {
-        joins = points[i].time_ns == span.first[i].time_ns;
-    }
-    return joins;
-}
+enum { HELD_ROWS = 33 };
 
 bool cb_source_writer_open(cb_source_writer *writer, const cb_new_source *source,
                            const cb_catalog *catalog) {
@@ -21,24 +13,29 @@ bool cb_source_writer_open(cb_source_writer *writer, const cb_new_source *source
     *writer = (cb_source_writer){.source = source,
                                  .catalog = catalog,
                                  .tracks = calloc(count + 1, sizeof(cb_bundled_track)),
-                                 .bundles = calloc(count + 1, sizeof(cb_bundle))};
-    bool ok = writer->tracks != NULL && writer->bundles != NULL;
+                                 .bundles = calloc(count + 1, sizeof(cb_bundle)),
+                                 .rows = calloc(count + 1, HELD_ROWS * sizeof(double))};
+    bool ok = writer->tracks != NULL && writer->bundles != NULL && writer->rows != NULL;
     for (size_t i = 0, bundles = 0; ok && i < count; i++) {
         const cb_stored_track *stored = &source->stored->tracks.items[i];
-        const cb_point_span span = source->spans[i];
-        writer->tracks[i] = (cb_bundled_track){span.first, cb_sample_code_of(stored)};
-        if (bundles > 0 && joins_bundle(&writer->bundles[bundles - 1], &stored->track, span)) {
+        const cb_points *line = source->lines[i];
+        writer->tracks[i] = (cb_bundled_track){line->values, cb_sample_code_of(stored)};
+        if (i > 0 && stored[-1].track.on_gpu == stored->track.on_gpu &&
+            stored[-1].track.gpu_id == stored->track.gpu_id &&
+            cb_points_same_times(source->lines[i - 1], line)) {
             writer->bundles[bundles - 1].count++;
             continue;
         }
         cb_bundle *bundle = &writer->bundles[bundles++];
         *bundle = (cb_bundle){.tracks = &writer->tracks[i],
                               .count = 1,
-                              .last = (size_t)(span.last - span.first),
+                              .times = cb_points_times(line),
+                              .last = line->count - 1,
+                              .rows = writer->rows + i * HELD_ROWS,
                               .on_gpu = stored->track.on_gpu,
                               .gpu_id = stored->track.gpu_id};
         /* At equal times the GPU's tracks come together, so that they can share a packet. */
-        ok = cb_heap_push(&writer->due, (cb_heap_entry){span.first->time_ns,
+        ok = cb_heap_push(&writer->due, (cb_heap_entry){bundle->times[0],
                                                         bundle->on_gpu ? i : count + i, bundle});
     }
     return ok &&
@@ -61,37 +58,60 @@ static void advance(cb_source_writer *writer, cb_bundle *bundle) {
     if (bundle->next++ == bundle->last) {
         cb_heap_pop(&writer->due);
     } else {
-        reschedule(writer, bundle->tracks[0].points[bundle->next].time_ns);
+        reschedule(writer, bundle->times[bundle->next]);
     }
 }
 
-/* A GPU sample describes the time before it, and a track event the time after. A gap needs no
- * points inside it, and then nothing is stored. */
-static inline uint8_t *store_point(const cb_bundle *bundle, const cb_bundled_track *track,
-                                   uint8_t *at) {
-    const double before = bundle->next > 0 ? track->points[bundle->next - 1].value : NAN;
-    const double after = bundle->next < bundle->last ? track->points[bundle->next].value : NAN;
-    const double value = bundle->on_gpu ? before : after;
-    if (isfinite(value)) {
-        return cb_store_value(at, &track->code, value);
+static void hold_rows(cb_bundle *bundle) {
+    const size_t first = bundle->next, count = bundle->count;
+    const size_t rows = bundle->last - first < HELD_ROWS - 1 ? bundle->last - first : HELD_ROWS - 1;
+    for (size_t i = 0; i < count; i++) {
+        const double *values = bundle->tracks[i].values + first;
+        double *column = bundle->rows + i;
+        column[0] = first > 0 ? values[-1] : NAN;
+        column[count] = NAN; /* where the last point is alone */
+        for (size_t row = 0; row < rows; row++) {
+            column[(row + 1) * count] = values[row];
+        }
     }
-    return isfinite(before) || isfinite(after) ? cb_store_filler(at, &track->code) : at;
+    bundle->first_row = first;
+    bundle->end_row = first + (rows > 0 ? rows : 1);
 }
 
+/* The tracks' values up to their next point. Those from that point on follow. */
+static inline const double *values_before(cb_bundle *bundle) {
+    if (bundle->next == bundle->end_row) {
+        hold_rows(bundle);
+    }
+    return bundle->rows + (bundle->next - bundle->first_row) * bundle->count;
+}
+
+/* `other` is the value on the point's other side. Inside a gap, nothing is stored. */
+static inline uint8_t *store_point(uint8_t *at, const cb_sample_code *code, double value,
+                                   const double *other) {
+    if (__builtin_expect(!isnan(value), 1)) {
+        return cb_store_value(at, code, value);
+    }
+    return !isnan(*other) ? cb_store_filler(at, code) : at;
+}
+
+/* A track event describes the time after it. */
 static void write_track_events(cb_source_writer *writer, int64_t time_ns, cb_buf *out) {
     cb_bundle *due = writer->due.items[0].item;
-    const cb_bundle bundle = *due;
-    if (!cb_buf_reserve(out, bundle.count * (CB_PACKET_ROOM + CB_SAMPLE_ROOM))) {
+    const size_t count = due->count;
+    const cb_bundled_track *tracks = due->tracks;
+    const double *before = values_before(due), *after = before + count;
+    if (!cb_buf_reserve(out, count * (CB_PACKET_ROOM + CB_SAMPLE_ROOM))) {
         return;
     }
-    uint8_t head[CB_PACKET_ROOM / 2] = {0}, *at = (uint8_t *)out->data + out->size;
-    const ptrdiff_t head_size =
-        cb_store_packet_head(head, 1, time_ns, writer->source->stored->sequence) - head;
-    for (size_t i = 0; i < bundle.count; i++) {
-        memcpy(at, head, sizeof head);
-        uint8_t *end = store_point(&bundle, &bundle.tracks[i], at + head_size);
+    const cb_held_varint time = cb_hold_varint((uint64_t)time_ns);
+    const cb_held_varint sequence = cb_hold_varint(writer->source->stored->sequence);
+    uint8_t *at = (uint8_t *)out->data + out->size;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *event = cb_store_packet_head(at, 1, time, sequence);
+        uint8_t *end = store_point(event, &tracks[i].code, after[i], &before[i]);
         at[1] = (uint8_t)(end - at - 2);
-        at = end > at + head_size ? end : at;
+        at = end > event ? end : at;
     }
     *at = '\0';
     out->size = (size_t)(at - (uint8_t *)out->data);
@@ -103,6 +123,7 @@ static bool joins_packet(const cb_source_writer *writer, int64_t time_ns, int32_
     return bundle != NULL && bundle->on_gpu && bundle->gpu_id == gpu_id;
 }
 
+/* A GPU sample describes the time before it. */
 static void write_gpu_samples(cb_source_writer *writer, int64_t time_ns, int32_t gpu_id,
                               cb_buf *out) {
     const cb_stored_source *stored = writer->source->stored;
@@ -115,10 +136,12 @@ static void write_gpu_samples(cb_source_writer *writer, int64_t time_ns, int32_t
     for (cb_bundle *due = NULL;
          joins_packet(writer, time_ns, gpu_id) && writer->due.items[0].item != due;) {
         due = writer->due.items[0].item;
-        const cb_bundle bundle = *due;
+        const size_t count = due->count;
+        const cb_bundled_track *tracks = due->tracks;
+        const double *before = values_before(due), *after = before + count;
         uint8_t *at = packet.end;
-        for (size_t i = 0; i < bundle.count; i++) {
-            at = store_point(&bundle, &bundle.tracks[i], at);
+        for (size_t i = 0; i < count; i++) {
+            at = store_point(at, &tracks[i].code, before[i], &after[i]);
         }
         packet.end = at;
         advance(writer, due);
@@ -224,6 +247,7 @@ void cb_source_write(cb_source_writer *writer, int64_t until_ns, size_t enough, 
 void cb_source_writer_free(cb_source_writer *writer) {
     free(writer->tracks);
     free(writer->bundles);
+    free(writer->rows);
     free(writer->due.items);
     free(writer->classes.items);
     cb_map_free(&writer->iids);

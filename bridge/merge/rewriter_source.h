@@ -6,7 +6,7 @@
 #include "bridge/merge/rewriter_samples.h"
 
 typedef struct {
-    const cb_sample *points;
+    const double *values;
     cb_sample_code code;
 } cb_bundled_track;
 
@@ -15,7 +15,12 @@ typedef struct {
 typedef struct {
     const cb_bundled_track *tracks;
     size_t count;
-    size_t next, last; /* among each track's points */
+    const int64_t *times;
+    size_t next, last; /* among the times */
+    /* Some values of every track, a row for each time from the one before `next`. Reading a row
+     * straight from hundreds of tracks would miss the cache each time. */
+    double *rows;
+    size_t first_row, end_row;
     bool on_gpu;
     int32_t gpu_id;
 } cb_bundle;
@@ -25,6 +30,7 @@ typedef struct {
     const cb_catalog *catalog;
     cb_bundled_track *tracks;
     cb_bundle *bundles;
+    double *rows;
     cb_heap due; /* each item is a bundle, or NULL for the stages */
     size_t next_stage;
     cb_map iids, contexts;

@@ -105,13 +105,16 @@ static void include_times(cb_time_range *range, int64_t start_ns, int64_t end_ns
                              range->known ? cb_later(range->end_ns, end_ns) : end_ns, true};
 }
 
+static void include_points(cb_time_range *range, const cb_points *points) {
+    include_times(range, cb_points_time(points, 0), cb_points_time(points, points->count - 1));
+}
+
 void cb_source_measure(cb_source *source) {
     source->range = (cb_time_range){0};
     for (size_t i = 0; i < source->set.lines.count; i++) {
-        const cb_points line = source->set.lines.items[i];
+        const cb_points *line = &source->set.lines.items[i];
         if (cb_points_have_value(line)) {
-            include_times(&source->range, line.items[0].time_ns,
-                          line.items[line.count - 1].time_ns);
+            include_points(&source->range, line);
         }
     }
     for (size_t gpu = 0; gpu < source->gpus.count; gpu++) {
@@ -143,8 +146,7 @@ static bool check_capture_times(cb_source *source, cb_diag *diag) {
         const cb_series *series = &capture->series.items[i];
         source->samples += series->samples.count;
         if (series->samples.count > 0) {
-            include_times(&range, series->samples.items[0].time_ns,
-                          series->samples.items[series->samples.count - 1].time_ns);
+            include_points(&range, &series->samples);
         }
     }
     for (size_t i = 0; i < capture->stages.count; i++) {

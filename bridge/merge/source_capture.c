@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 #include "bridge/merge/hints.h"
-#include "bridge/merge/intervals.h"
+#include "bridge/merge/line_program.h"
+#include "catalog/lookup.h"
 #include "catalog/plan.h"
 
 #include <inttypes.h>
@@ -14,7 +15,7 @@ typedef struct {
     cb_series *series;
     const char *other_vendor; /* NULL for the export's own */
     cb_intervals intervals;   /* the source's set owns the points */
-    size_t line, cursor;
+    size_t line;
     bool amounts, mapped;
 } member;
 
@@ -29,7 +30,8 @@ typedef struct {
     const char *instance, *other_vendor;
     member *members;
     cb_spec *specs;
-    double *values;
+    const double **columns; /* by spec */
+    cb_pacing pacing;
     cb_descriptor descriptor;
     cb_plan plan;
 } mapper;
@@ -81,7 +83,7 @@ static bool take_samples(mapper *m, size_t index) {
     const cb_match *match = &m->plan.matches.items[index];
     const cb_interval_rule rule = {match->stamp, match->reading == CB_READING_CUMULATIVE,
                                    m->source->capture.period_ns, m->lone_ns};
-    const bool ok = cb_intervals_take(&one->intervals, one->series, rule);
+    const bool ok = cb_intervals_take(&one->intervals, one->series, rule, &m->pacing);
     one->amounts = rule.cumulative || match->reading == CB_READING_COUNT;
     one->line = m->source->set.lines.count;
     m->source->gaps += one->intervals.gaps;
@@ -89,49 +91,25 @@ static bool take_samples(mapper *m, size_t index) {
            (ok || cb_fail_memory(m->diag));
 }
 
-/* Computes over the intervals of the coarsest input, to which the others are averaged. */
-static bool compute(mapper *m, const cb_program *program, const uint32_t *inputs, size_t count) {
-    const cb_intervals *pace = &m->members[inputs[0]].intervals;
-    for (size_t i = 0; i < count; i++) {
-        member *input = &m->members[inputs[i]];
-        input->cursor = 0;
-        pace = input->intervals.points.count < pace->points.count ? &input->intervals : pace;
+/* Adds the program's results as the set's last line. */
+static bool compute(mapper *m, const cb_program *program, const uint32_t *specs, size_t count) {
+    cb_line_input *inputs = calloc(count, sizeof *inputs);
+    for (size_t i = 0; inputs != NULL && i < count; i++) {
+        inputs[i].spec = specs[i];
+        inputs[i].intervals = &m->members[specs[i]].intervals;
+        inputs[i].amounts = m->members[specs[i]].amounts;
     }
-    const size_t room = pace->points.count + 1;
-    cb_points out = {.items = reallocarray(NULL, room, sizeof *out.items), .capacity = room};
-    if (out.items == NULL) {
-        return cb_fail_memory(m->diag);
-    }
-    const cb_sample *at = pace->points.items;
-    for (size_t estimate = 0; out.count < pace->points.count; out.count++, at++) {
-        double value = NAN;
-        if (program->direct) {
-            value = at->value * program->factor;
-        } else if (out.count + 1 < pace->points.count) {
-            const bool estimated =
-                estimate < pace->estimated.count && pace->estimated.items[estimate] == out.count;
-            estimate += estimated;
-            for (size_t i = 0; i < count; i++) {
-                member *input = &m->members[inputs[i]];
-                m->values[inputs[i]] =
-                    &input->intervals == pace
-                        ? at->value
-                        : cb_points_over(input->intervals.points, input->amounts, &input->cursor,
-                                         at->time_ns, at[1].time_ns);
-            }
-            value = cb_program_run(program, m->values,
-                                   estimated ? NAN : (double)(at[1].time_ns - at->time_ns) / 1e9);
-        }
-        out.items[out.count] = (cb_sample){at->time_ns, isfinite(value) ? value : NAN};
-    }
-    return cb_track_set_add_line(&m->source->set, out, m->diag);
+    cb_points line = {0};
+    const bool ok = inputs != NULL && cb_line_compute(program, inputs, count, m->columns, &line);
+    free(inputs);
+    return cb_track_set_add_line(&m->source->set, line, m->diag) && (ok || cb_fail_memory(m->diag));
 }
 
-static void warn_of_implausible(const mapper *m, const cb_metric *metric, cb_points line) {
+static void warn_of_implausible(const mapper *m, const cb_metric *metric, const cb_points *line) {
     size_t count = 0;
     double first = 0;
-    for (size_t i = 0; i < line.count; i++) {
-        const double value = line.items[i].value;
+    for (size_t i = 0; i < line->count; i++) {
+        const double value = line->values[i];
         if ((value < metric->min || value > metric->max) && count++ == 0) {
             first = value;
         }
@@ -142,7 +120,7 @@ static void warn_of_implausible(const mapper *m, const cb_metric *metric, cb_poi
                 "%s: %s is outside its plausible range of %g to %g %s in %zu of %zu samples, "
                 "such as %g; check the counter's unit, which --unit sets",
                 m->source->input.name, set->tracks.items[set->tracks.count - 1].track.name,
-                metric->min, metric->max, metric->unit, count, line.count - 1, first);
+                metric->min, metric->max, metric->unit, count, line->count - 1, first);
     }
 }
 
@@ -151,12 +129,10 @@ static bool add_metric(mapper *m, const cb_binding *binding) {
     const cb_program *program = &binding->program;
     const bool unchanged = program->direct && program->factor == 1;
     const size_t line = unchanged ? m->members[program->input].line : set->lines.count;
-    if (!unchanged &&
-        !compute(m, program, program->direct ? &program->input : binding->inputs.items,
-                 program->direct ? 1 : binding->inputs.count)) {
+    if (!unchanged && !compute(m, program, binding->inputs.items, binding->inputs.count)) {
         return false;
     }
-    if (!cb_points_have_value(set->lines.items[line])) {
+    if (!cb_points_have_value(&set->lines.items[line])) {
         if (first_time(m, binding->metric->name)) {
             cb_inform(m->diag,
                       "%s: %s has no value, as an input, a divisor or the sample's length "
@@ -180,17 +156,8 @@ static bool add_metric(mapper *m, const cb_binding *binding) {
     for (size_t i = 0; i < binding->inputs.count; i++) {
         m->members[binding->inputs.items[i]].mapped = true;
     }
-    warn_of_implausible(m, binding->metric, set->lines.items[line]);
+    warn_of_implausible(m, binding->metric, &set->lines.items[line]);
     return true;
-}
-
-static bool vendor_makes_gpus(const cb_catalog *catalog, const char *vendor) {
-    for (size_t i = 0; i < catalog->gpus.count; i++) {
-        if (cb_equal(catalog->gpus.items[i].vendor, vendor)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static const char *counter_name(mapper *m, size_t index) {
@@ -220,7 +187,7 @@ static bool add_rate(mapper *m, uint32_t index, cb_track track) {
         cb_arena_printf(&m->source->arena, "%s/s", cb_given(track.unit) ? track.unit : "1");
     track.reading = CB_READING_RATE;
     return compute(m, &program, &index, 1) &&
-           (!cb_points_have_value(set->lines.items[set->lines.count - 1]) ||
+           (!cb_points_have_value(&set->lines.items[set->lines.count - 1]) ||
             cb_track_set_add(set, &track, set->lines.count - 1, m->diag));
 }
 
@@ -239,7 +206,7 @@ static bool add_counter(mapper *m, size_t index) {
     const member *one = &m->members[index];
     const cb_source *source = m->source;
     const char *name = counter_name(m, index);
-    if (!cb_points_have_value(one->intervals.points)) {
+    if (!cb_points_have_value(&one->intervals.points)) {
         if (first_time(m, name)) {
             cb_inform(m->diag, "%s: '%s' is listed but has no value", source->input.name, name);
         }
@@ -255,8 +222,7 @@ static bool add_counter(mapper *m, size_t index) {
         .vendor = m->plan.vendor != NULL ? m->plan.vendor->name : NULL,
         .mapped = one->mapped,
         .reading = one->amounts ? CB_READING_COUNT : match->reading,
-        .on_gpu =
-            counter != NULL && vendor_makes_gpus(source->options.read.catalog, counter->vendor),
+        .on_gpu = counter != NULL && cb_makes_gpus(source->options.read.catalog, counter->vendor),
         .group = source->origin.name,
     };
     return cb_track_set_add(&m->source->set, &track, one->line, m->diag) &&
@@ -302,7 +268,7 @@ static bool plan_instance(mapper *m, size_t count) {
         cb_spec spec = series->spec;
         spec.unsampled = true;
         for (size_t at = 0; spec.unsampled && at < series->samples.count; at++) {
-            spec.unsampled = isnan(series->samples.items[at].value);
+            spec.unsampled = isnan(series->samples.values[at]);
         }
         alike = alike && reads_alike(&spec, &m->specs[i]);
         m->specs[i] = spec;
@@ -350,7 +316,7 @@ bool cb_source_map_capture(cb_source *source, const cb_hints *device, cb_diag *d
                 .device = device,
                 .diag = diag,
                 .specs = cb_arena_alloc(&source->arena, count, sizeof *m.specs),
-                .values = cb_arena_alloc(&source->arena, count, sizeof *m.values)};
+                .columns = cb_arena_alloc(&source->arena, count, sizeof *m.columns)};
     const char **vendors = cb_arena_alloc(&source->arena, count, sizeof *vendors);
     /* The user's constants outrank those that the export states. */
     const cb_hints constants = {.constants = device->constants};
@@ -386,6 +352,7 @@ bool cb_source_map_capture(cb_source *source, const cb_hints *device, cb_diag *d
     }
     source->origin.hints = learned;
     cb_plan_free(&m.plan);
+    cb_pacing_free(&m.pacing);
     cb_map_free(&m.warned);
     return ok;
 }

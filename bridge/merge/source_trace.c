@@ -21,8 +21,11 @@ static bool keep_row(void *user, const cb_row *row, cb_diag *diag) {
             continue;
         }
         source->samples += !source->set.tracks.items[row->first + i].track.unified;
-        if (!cb_points_append(&source->set.lines.items[row->first + i], row->start_ns, row->end_ns,
-                              row->values[i])) {
+        cb_points *line = &source->set.lines.items[row->first + i];
+        if (line->axis == NULL && i > 0) {
+            *line = cb_points_like(line - 1);
+        }
+        if (!cb_points_append(line, row->start_ns, row->end_ns, row->values[i])) {
             return cb_fail_memory(diag);
         }
     }
@@ -87,7 +90,7 @@ static bool declare_tracks(cb_source *source, const cb_normalizer *normalizer, c
 static void drop_empty_tracks(cb_track_set *set) {
     size_t kept = 0;
     for (size_t i = 0; i < set->tracks.count; i++) {
-        if (set->lines.items[set->tracks.items[i].line].count > 0) {
+        if (cb_track_line(set, &set->tracks.items[i])->count > 0) {
             set->tracks.items[kept++] = set->tracks.items[i];
         }
     }

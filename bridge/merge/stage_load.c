@@ -80,13 +80,14 @@ static bool add_lane(cb_track_set *set, const cb_stage_context *context, const s
         cb_find_metric(context->catalog, any ? "gpu.activity" : "gpu.stage.share");
     const cb_curve *curve = &all->lanes[index].curve;
     cb_points points = {0};
-    bool ok = metric != NULL && !curve->failed && CB_RESERVE(points, curve->spans.count + 1);
+    bool ok =
+        metric != NULL && !curve->failed && cb_points_reserve(&points, curve->spans.count + 1);
     for (size_t i = 0; ok && i < curve->spans.count; i++) {
         const cb_curve_span span = curve->spans.items[i];
         ok = cb_points_append(&points, span.start_ns, span.end_ns, span.value);
     }
     if (!ok) {
-        free(points.items);
+        cb_points_free(&points);
         return cb_fail_memory(diag);
     }
     cb_track track = cb_metric_track(metric);

@@ -8,7 +8,7 @@
 
 bool cb_track_set_add_line(cb_track_set *set, cb_points points, cb_diag *diag) {
     if (!CB_PUSH(set->lines, points)) {
-        free(points.items);
+        cb_points_free(&points);
         return cb_fail_memory(diag);
     }
     return true;
@@ -38,7 +38,7 @@ bool cb_track_set_has(const cb_track_set *set, const char *base, const char *ins
 
 void cb_track_set_free(cb_track_set *set) {
     for (size_t i = 0; i < set->lines.count; i++) {
-        free(set->lines.items[i].items);
+        cb_points_free(&set->lines.items[i]);
     }
     free(set->lines.items);
     free(set->tracks.items);
@@ -63,9 +63,9 @@ const char *cb_join_instances(cb_arena *arena, const char *outer, const char *in
                : outer;
 }
 
-bool cb_points_have_value(cb_points points) {
-    for (size_t i = 0; i + 1 < points.count; i++) {
-        if (!isnan(points.items[i].value)) {
+bool cb_points_have_value(const cb_points *points) {
+    for (size_t i = 0; i + 1 < points->count; i++) {
+        if (!isnan(points->values[i])) {
             return true;
         }
     }
@@ -73,9 +73,8 @@ bool cb_points_have_value(cb_points points) {
 }
 
 bool cb_points_append(cb_points *points, int64_t start_ns, int64_t end_ns, double value) {
-    if (points->count > 0 && points->items[points->count - 1].time_ns == start_ns) {
+    if (points->count > 0 && cb_points_time(points, points->count - 1) == start_ns) {
         points->count--;
     }
-    return CB_PUSH(*points, (cb_sample){start_ns, value}) &&
-           CB_PUSH(*points, (cb_sample){end_ns, NAN});
+    return cb_points_push(points, start_ns, value) && cb_points_push(points, end_ns, NAN);
 }

@@ -2,6 +2,7 @@
 
 #include "bridge/report/sections.h"
 #include "bridge/report/stage_section.h"
+#include "catalog/lookup.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -152,16 +153,6 @@ static bool locate(cb_study *study, const cb_input *trace, cb_diag *diag) {
     return true;
 }
 
-/* A profiler of other processors can count for the GPU too, without saying whose GPU it is. */
-static bool makes_gpus(const cb_catalog *catalog, const char *vendor) {
-    for (size_t i = 0; i < catalog->gpus.count; i++) {
-        if (cb_equal(catalog->gpus.items[i].vendor, vendor)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool write_sections(cb_study *study, collectors *all, const cb_input *trace, cb_diag *diag) {
     put_identity(study, trace);
     put_window(study);
@@ -172,8 +163,9 @@ static bool write_sections(cb_study *study, collectors *all, const cb_input *tra
     }
     const char *vendor = study->evidence.vendor != NULL ? study->evidence.vendor->name : "";
     cb_json_add_text(study->json, "counter_vendor", vendor);
+    /* A profiler of other processors can count for the GPU too, without saying whose GPU it is. */
     cb_json_add_text(study->json, "gpu_vendor",
-                     makes_gpus(study->analysis->catalog, vendor) ? vendor : "");
+                     cb_makes_gpus(study->analysis->catalog, vendor) ? vendor : "");
     cb_json_add_text(study->json, "gpu_model", study->evidence.gpu_title);
     cb_json_add_number(study->json, "percentile_error_percent", 100.0 / CB_METER_BUCKETS);
     cb_report_dsp(study);

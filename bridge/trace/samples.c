@@ -87,18 +87,17 @@ bool cb_sample_decode(cb_bytes bytes, uint32_t *id, cb_field *value) {
     return ok;
 }
 
-/* A varint of up to 8 bytes, without a branch on its length. NULL for a longer one. */
-static inline const uint8_t *load_varint(const uint8_t *at, uint64_t *value) {
-    uint64_t word = cb_load_fixed64(at);
-    const uint64_t ends = ~word & UINT64_C(0x8080808080808080);
-    if (ends == 0) {
-        return NULL;
+/* Sizes and ids are mostly short, and the same in each event. */
+static inline const uint8_t *load_short_varint(const uint8_t *at, uint64_t *value) {
+    if (at[0] < 0x80) {
+        *value = at[0];
+        return at + 1;
     }
-    word &= ends ^ (ends - 1);
-    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
-    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
-    *value = (word & UINT64_C(0x000000000fffffff)) | (word & UINT64_C(0x0fffffff00000000)) >> 4;
-    return at + __builtin_ctzll(ends) / 8 + 1;
+    if (at[1] < 0x80) {
+        *value = (at[0] & 0x7fU) | (uint64_t)at[1] << 7;
+        return at + 2;
+    }
+    return cb_load_varint(at, value);
 }
 
 /* Takes a sample that is an id and then a value, as producers write it. False for anything else,
@@ -110,10 +109,9 @@ static inline bool take_usual_sample(cb_bytes *rest, sample *out) {
         at[0] != cb_tag(CB_COUNTERS_SAMPLE, CB_WIRE_BYTES)) {
         return false;
     }
-    size = at[1];
-    const uint8_t *start = size < 0x80 ? at + 2 : load_varint(at + 1, &size);
+    const uint8_t *start = load_short_varint(at + 1, &size);
     if (start == NULL || *start != cb_tag(CB_SAMPLE_ID, CB_WIRE_VARINT) ||
-        (at = load_varint(start + 1, &id)) == NULL) {
+        (at = load_short_varint(start + 1, &id)) == NULL) {
         return false;
     }
     if (*at == cb_tag(CB_SAMPLE_DOUBLE, CB_WIRE_FIXED64)) {
@@ -121,7 +119,7 @@ static inline bool take_usual_sample(cb_bytes *rest, sample *out) {
                         at + 1 + sizeof(double)};
     } else if (*at == cb_tag(CB_SAMPLE_INT, CB_WIRE_VARINT)) {
         *out = (sample){.id = (uint32_t)id, .kind = CB_SAMPLE_INT};
-        out->end = load_varint(at + 1, &out->bits);
+        out->end = cb_load_varint(at + 1, &out->bits);
     } else {
         return false;
     }

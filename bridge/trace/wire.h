@@ -55,10 +55,41 @@ static inline cb_bytes cb_take(cb_bytes *from, size_t size) {
     return taken;
 }
 
+static inline uint64_t cb_load_fixed64(const uint8_t *at) {
+    uint64_t bits;
+    memcpy(&bits, at, sizeof bits);
+    return le64toh(bits);
+}
+
+/* A varint in the next 8 bytes, which must be there, without a branch on its length. NULL for a
+ * longer one. */
+static inline const uint8_t *cb_load_varint(const uint8_t *at, uint64_t *value) {
+    uint64_t word = cb_load_fixed64(at);
+    const uint64_t ends = ~word & UINT64_C(0x8080808080808080);
+    if (ends == 0) {
+        return NULL;
+    }
+    word &= ends ^ (ends - 1);
+    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+    *value = (word & UINT64_C(0x000000000fffffff)) | (word & UINT64_C(0x0fffffff00000000)) >> 4;
+    return at + __builtin_ctzll(ends) / 8 + 1;
+}
+
 /* False when no whole varint is at the front. Also walks a packed field. */
-static inline bool cb_take_varint(cb_bytes *from, uint64_t *value) {
+__attribute__((always_inline)) static inline bool cb_take_varint(cb_bytes *from, uint64_t *value) {
     if (from->size > 0 && from->data[0] < 0x80) {
         *value = *cb_take(from, 1).data;
+        return true;
+    }
+    if (from->size > 1 && from->data[1] < 0x80) {
+        *value = (from->data[0] & 0x7fU) | (uint64_t)from->data[1] << 7;
+        cb_take(from, 2);
+        return true;
+    }
+    const uint8_t *end = from->size >= sizeof *value ? cb_load_varint(from->data, value) : NULL;
+    if (end != NULL) {
+        cb_take(from, (size_t)(end - from->data));
         return true;
     }
     uint64_t result = 0;
@@ -72,12 +103,6 @@ static inline bool cb_take_varint(cb_bytes *from, uint64_t *value) {
         }
     }
     return false;
-}
-
-static inline uint64_t cb_load_fixed64(const uint8_t *at) {
-    uint64_t bits;
-    memcpy(&bits, at, sizeof bits);
-    return le64toh(bits);
 }
 
 static inline void cb_store_fixed64(uint8_t *at, uint64_t bits) {
@@ -97,7 +122,7 @@ static inline uint64_t cb_bits_of_double(double value) {
     return bits;
 }
 
-static inline bool cb_take_value(cb_bytes *from, cb_field *field) {
+__attribute__((always_inline)) static inline bool cb_take_value(cb_bytes *from, cb_field *field) {
     uint64_t size;
     uint32_t bits;
     switch (field->type) {

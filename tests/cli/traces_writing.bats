@@ -233,6 +233,53 @@ assert seen == 50
 EOF
 }
 
+@test "an output of many blocks is the same in a file as in a pipe, or else absent" {
+    check <<'EOF'
+body = pb.encode(samples(None, dict.fromkeys(ADRENO, 1.5)))
+packets = [pb.field(8, T0 + i * MS) + body for i in range(120000)]
+packets.insert(70000, pb.encode({10: 9, 900: bytes(range(256)) * 12001}))
+write("in", snapshot(), descriptor(ADRENO), packets)
+cbridge("normalize", "in", "-o", "out")
+assert os.path.getsize("out") > 20 << 20 and originals("out") == read("in")
+EOF
+    "$CBRIDGE" normalize in -o - | cmp - out
+    cp out old
+    run -1 bash -c "ulimit -f 19000; \"\$CBRIDGE\" normalize in -o out"
+    contains "$output" "out: cannot write"
+    cmp old out
+}
+
+@test "added samples keep their times, however many bytes those take" {
+    check <<'EOF'
+for bits in range(7, 62, 7):
+    times = [(1 << bits) + step for step in (-2, -1, 0, 1)]
+    write_table("t.csv", {"load": [1, 2, 3, 4], "GPU % Utilization": [5, 6, 7, 8]}, times)
+    cbridge("normalize", "t.csv", "--stamp=end", "-o", "out")
+    packets = [fields for fields in map(pb.decode, read("out")) if 8 in fields]
+    for kind in 11, 52:
+        assert [fields[8][0] for fields in packets if kind in fields] == [times[0] - 1, *times]
+EOF
+}
+
+@test "a long table of plain numbers gives what the same table in quotes does" {
+    check <<'EOF'
+rng = random.Random(1)
+rows = [[T0 + (i + 500 * (i > 5000)) * MS, round(rng.uniform(0, 100), 2), rng.randrange(10**9), 0,
+         "" if rng.random() < 0.01 else -rng.randrange(100)] for i in range(9000)]
+tracks = []
+for quoting in csv.QUOTE_MINIMAL, csv.QUOTE_ALL:
+    with open("t.csv", "w", newline="") as file:
+        csv.writer(file, quoting=quoting).writerows(
+            [["time (ns)", "GPU % Utilization", "bytes", "idle", "current (mA)"], *rows])
+    cbridge("normalize", "t.csv", "--stamp=end", "-o", "out")
+    tracks.append(exported("out"))
+assert tracks[0] == tracks[1]
+for column, name in enumerate(["gpu.utilization", "bytes", "idle", "current"], 1):
+    assert [row[1:] for row in tracks[0][name]] == [
+        (row[0], row[column]) for row in rows if row[column] != ""], name
+EOF
+}
+
 @test "a full disk is an error" {
     [ -w /dev/full ] || skip "no /dev/full"
     check <<'EOF'

@@ -7,14 +7,14 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void check_line(cb_points line, bool correlate) {
+static void check_line(const cb_points *line, bool correlate) {
     cb_curve curve = {0};
-    for (size_t i = 0; i + 1 < line.count; i++) {
-        if (line.items[i].time_ns < 0 ||
-            line.items[i].time_ns + (i > 0) > line.items[i + 1].time_ns) {
+    const int64_t *times = cb_points_times(line);
+    for (size_t i = 0; i + 1 < line->count; i++) {
+        if (times[i] < 0 || times[i] + (i > 0) > times[i + 1]) {
             abort();
         }
-        cb_curve_add(&curve, line.items[i].time_ns, line.items[i + 1].time_ns, line.items[i].value);
+        cb_curve_add(&curve, times[i], times[i + 1], line->values[i]);
     }
     cb_curve_match match;
     if (correlate && !cb_curve_align(&curve, &curve, &match)) {
@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (cb_source_open(&source, &(cbridge_source){.path = path}, &cb_builtin_catalog, &diag) &&
         cb_source_load(&source, &device, NULL, &diag) && cb_align_alone(&source, &diag)) {
         for (size_t i = 0; i < source.set.tracks.count; i++) {
-            check_line(source.set.lines.items[source.set.tracks.items[i].line], i == 0);
+            check_line(cb_track_line(&source.set, &source.set.tracks.items[i]), i == 0);
         }
     }
     cb_source_close(&source);

@@ -72,18 +72,21 @@ static void observe(const cb_scan *scan, cb_diag *diag) {
 }
 
 static bool rewrite(const cb_scan *scan, char **bytes, size_t *size, cb_diag *diag) {
-    static const cb_sample points[] = {{0, 1}, {5, NAN}, {1000000000000, 2}, {INT64_MAX, 0}};
+    static int64_t times[] = {0, 5, 1000000000000, INT64_MAX};
+    static double values[] = {1, NAN, 2, 0};
+    static cb_axis axis = {{times, 4, 4}, 1};
+    static const cb_points points = {&axis, values, 4, 4};
     static const cb_stage stage = {1000000000000, 5, "queue", "stage", 7};
     static const cb_added_track tracks[] = {
-        {{.base = "gpu.utilization", .unified = true, .on_gpu = true}, {points, 4}},
-        {{.base = "dsp.utilization", .unified = true}, {points, 4}}};
+        {{.base = "gpu.utilization", .unified = true, .on_gpu = true}, &points},
+        {{.base = "dsp.utilization", .unified = true}, &points}};
     static const cb_added_source source = {
         .origin = {.name = "fuzz", .hash = "1"}, .tracks = {tracks, 2}, .stages = {&stage, 1}};
     const cb_rewrite_request request = {.catalog = &cb_builtin_catalog,
                                         .scan = scan,
                                         .normalize = &options,
                                         .sources = {&source, 1}};
-    cb_output output = {.stream = open_memstream(bytes, size), .name = "memory", .borrowed = true};
+    cb_output output = {.stream = open_memstream(bytes, size), .name = "memory"};
     const bool ok = cb_rewrite(&request, &output, NULL, diag);
     fclose(output.stream);
     return ok;

@@ -27,9 +27,10 @@ static inline void print_series(const cb_series *series) {
         cb_buf_printf(&capture_text, " <%s>", series->spec.unit);
     }
     for (size_t i = 0; i < series->samples.count; i++) {
-        cb_sample sample = series->samples.items[i];
-        cb_buf_printf(&capture_text, " %s=%s", cb_format_duration(sample.time_ns).text,
-                      isnan(sample.value) ? "gap" : cb_format_double(sample.value).text);
+        const double value = series->samples.values[i];
+        cb_buf_printf(&capture_text, " %s=%s",
+                      cb_format_duration(cb_points_time(&series->samples, i)).text,
+                      isnan(value) ? "gap" : cb_format_double(value).text);
     }
 }
 

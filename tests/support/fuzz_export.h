@@ -13,7 +13,7 @@ static inline bool fuzz_capture_is_sound(const cb_capture *capture) {
     for (size_t i = 0; i < capture->series.count; i++) {
         const cb_series *series = &capture->series.items[i];
         for (size_t n = 0; n < series->samples.count; n++) {
-            if (isinf(series->samples.items[n].value)) {
+            if (isinf(series->samples.values[n])) {
                 return false;
             }
         }

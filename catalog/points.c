@@ -1,0 +1,155 @@
+#include "catalog/points.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void leave_axis(cb_points *points) {
+    if (points->axis != NULL && --points->axis->users == 0) {
+        free(points->axis->times.items);
+        free(points->axis);
+    }
+    points->axis = NULL;
+}
+
+cb_points cb_points_like(const cb_points *model) {
+    if (model == NULL || model->axis == NULL) {
+        return (cb_points){0};
+    }
+    model->axis->users++;
+    return (cb_points){.axis = model->axis};
+}
+
+cb_points cb_points_outline(const cb_points *model) {
+    return (cb_points){.axis = cb_points_like(model).axis, .count = model->count};
+}
+
+void cb_points_retime(cb_points *points, const cb_points *model) {
+    cb_axis *axis = cb_points_like(model).axis;
+    leave_axis(points);
+    points->axis = axis;
+}
+
+bool cb_points_same_times(const cb_points *a, const cb_points *b) {
+    return a->count == b->count &&
+           (a->count == 0 || a->axis == b->axis ||
+            memcmp(a->axis->times.items, b->axis->times.items, a->count * sizeof(int64_t)) == 0);
+}
+
+void cb_points_replace(cb_points *points, cb_points successor) {
+    leave_axis(points);
+    free(points->values);
+    *points = successor;
+}
+
+void cb_points_free(cb_points *points) { cb_points_replace(points, (cb_points){0}); }
+
+bool cb_points_reserve(cb_points *points, size_t count) {
+    if (count > points->capacity) {
+        points->values = cb_grow(points->values, &points->capacity, count, sizeof *points->values);
+    }
+    return count <= points->capacity;
+}
+
+static cb_axis *new_axis(size_t count, size_t room) {
+    cb_axis *axis = calloc(1, sizeof *axis);
+    if (axis == NULL || !CB_RESERVE(axis->times, room)) {
+        free(axis);
+        return NULL;
+    }
+    axis->times.count = count;
+    axis->users = 1;
+    return axis;
+}
+
+int64_t *cb_points_new_outline(cb_points *points, size_t count) {
+    cb_axis *axis = new_axis(count, count);
+    cb_points_replace(points, (cb_points){.axis = axis, .count = axis != NULL ? count : 0});
+    return axis != NULL ? axis->times.items : NULL;
+}
+
+/* Moves the points to an axis that ends where they do. */
+static bool branch_off(cb_points *points) {
+    cb_axis *own = new_axis(points->count, points->capacity);
+    if (own == NULL) {
+        return false;
+    }
+    if (points->axis != NULL && points->count > 0) {
+        memcpy(own->times.items, points->axis->times.items, points->count * sizeof(int64_t));
+    }
+    leave_axis(points);
+    points->axis = own;
+    return true;
+}
+
+bool cb_points_push_all(cb_points *points, const int64_t *times, const double *values,
+                        size_t count) {
+    const size_t at = points->count;
+    const size_t ahead = points->axis != NULL ? points->axis->times.count - at : 0;
+    const size_t known = ahead < count ? ahead : count;
+    const bool agrees = points->axis != NULL &&
+                        memcmp(points->axis->times.items + at, times, known * sizeof *times) == 0;
+    if (!cb_points_reserve(points, at + count) || (!agrees && !branch_off(points))) {
+        return false;
+    }
+    cb_axis *axis = points->axis;
+    if (axis->times.count < at + count) {
+        if (!CB_RESERVE(axis->times, at + count)) {
+            return false;
+        }
+        memcpy(axis->times.items + at, times, count * sizeof *times);
+        axis->times.count = at + count;
+    }
+    memcpy(points->values + at, values, count * sizeof *values);
+    points->count += count;
+    return true;
+}
+
+typedef struct {
+    int64_t time_ns;
+    double value;
+} point;
+
+static point point_at(const cb_points *points, size_t index) {
+    return (point){cb_points_time(points, index), points->values[index]};
+}
+
+static int compare_points(const void *left, const void *right) {
+    const point *a = left, *b = right;
+    if (a->time_ns != b->time_ns) {
+        return a->time_ns < b->time_ns ? -1 : 1;
+    }
+    return (isnan(a->value) != 0) - (isnan(b->value) != 0);
+}
+
+static bool is_sorted(const cb_points *points) {
+    for (size_t i = 1; i < points->count; i++) {
+        const point earlier = point_at(points, i - 1), later = point_at(points, i);
+        if (compare_points(&earlier, &later) > 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool cb_points_sort(cb_points *points, const cb_points *model) {
+    if (is_sorted(points)) {
+        return true;
+    }
+    const size_t count = points->count;
+    point *all = reallocarray(NULL, count, sizeof *all);
+    if (all == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        all[i] = point_at(points, i);
+    }
+    cb_points_replace(points, cb_points_like(model));
+    qsort(all, count, sizeof *all, compare_points);
+    bool ok = cb_points_reserve(points, count + 1);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = cb_points_push(points, all[i].time_ns, all[i].value);
+    }
+    free(all);
+    return ok;
+}
