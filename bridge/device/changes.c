@@ -200,8 +200,8 @@ static bool rescue_trace(cb_phone *phone, size_t index, cb_diag *diag) {
         const char *path = cb_unused_path(&phone->arena, change.file);
         cb_diag attempt = *diag;
         if (!cb_phone_pull(phone, change.name, size, path, &attempt)) {
-            cb_warn(diag, "%s. The trace stays on the device: fetch it with `adb pull %s`",
-                    attempt.message, change.name);
+            cb_warn(diag, "%s. The trace stays on the device: fetch it with `%s pull %s`",
+                    attempt.message, phone->adb_words, change.name);
             return cb_phone_run(phone, CB_SCRIPT("true"), diag) &&
                    cb_journal_remove(&phone->journal, index, diag);
         }
@@ -237,10 +237,8 @@ bool cb_changes_undo(cb_phone *phone, size_t from, cb_diag *diag) {
         }
     }
     return phone->journal.changes.count == from ||
-           cb_fail(diag,
-                   "the device is not fully restored. Try `cbridge doctor --restore`; to give up, "
-                   "delete %s",
-                   phone->journal.path);
+           cb_fail(diag, "the device is not fully restored. Try `%s`; to give up, delete %s",
+                   phone->restore_words, phone->journal.path);
 }
 
 bool cb_changes_begin(cb_phone *phone, const cbridge_connection *connection, cb_diag *diag) {

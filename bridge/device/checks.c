@@ -22,8 +22,8 @@ static bool read_switch(cb_phone *phone, const cb_counter_switch *file, cb_count
                                                  : "the counters may be locked: %s cannot be read",
                                              file->path);
         lock->trouble.fix =
-            cb_arena_printf(&phone->arena, "Run `adb shell 'echo %s > %s'`, which may need root",
-                            file->on, file->path);
+            cb_arena_printf(&phone->arena, "Run `%s shell 'echo %s > %s'`, which may need root",
+                            phone->adb_words, file->on, file->path);
     }
     return true;
 }
@@ -48,8 +48,11 @@ bool cb_check_screen(cb_phone *phone, cb_trouble *trouble, cb_diag *diag) {
         return false;
     }
     if (strstr(answer, "=Asleep") != NULL || strstr(answer, "=Dozing") != NULL) {
-        *trouble = (cb_trouble){"the screen is off, so apps draw nothing",
-                                "Run `adb shell input keyevent WAKEUP`, and unlock the device"};
+        *trouble = (cb_trouble){
+            "the screen is off, so apps draw nothing",
+            cb_arena_printf(&phone->arena,
+                            "Run `%s shell input keyevent WAKEUP`, and unlock the device",
+                            phone->adb_words)};
     }
     return true;
 }

@@ -93,7 +93,8 @@ static bool check_journal(visit *v, cb_diag *diag) {
         report(v, PROBLEM, "restore",
                cb_arena_printf(&phone->arena, "an earlier cbridge did not put back the %s %s",
                                cb_change_kind_name(change->kind), change->name),
-               i + 1 == left ? "Run `cbridge doctor --restore`" : NULL);
+               i + 1 == left ? cb_arena_printf(&phone->arena, "Run `%s`", phone->restore_words)
+                             : NULL);
     }
     if (journal->changes.count == 0) {
         report(v, FINE, "restore",

@@ -17,7 +17,7 @@ typedef struct {
 
 static void note(search *s, const char *what, const char *command, const char *word) {
     cb_buf fix = {0};
-    cb_buf_printf(&fix, "adb %s ", command);
+    cb_buf_printf(&fix, "%s %s ", s->phone->adb_words, command);
     cb_escape_shell(&fix, word);
     if (s->count < MAX_LEFTOVERS) {
         s->found[s->count++] =

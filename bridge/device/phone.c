@@ -30,6 +30,16 @@ bool cb_phone_choose(cb_phone *phone, const cbridge_connection *connection, cb_a
         cb_given(connection->serial) ? connection->serial : getenv("ANDROID_SERIAL");
     const cb_adb_device *device = cb_choose_device(&phone->arena, listed, serial, trouble);
     phone->serial = device != NULL ? device->serial : NULL;
+    phone->adb_words = "adb";
+    phone->restore_words = "cbridge doctor --restore";
+    if (device != NULL && listed.count > 1) {
+        cb_buf word = {0};
+        cb_escape_shell(&word, device->serial);
+        phone->adb_words = cb_arena_printf(&phone->arena, "adb -s %s", cb_buf_text(&word));
+        phone->restore_words = cb_arena_printf(&phone->arena, "%s --serial %s",
+                                               phone->restore_words, cb_buf_text(&word));
+        cb_buf_free(&word);
+    }
     return device != NULL;
 }
 

@@ -13,6 +13,8 @@ enum { CB_ANDROID_9 = 28, CB_ANDROID_11 = 30 }; /* API levels */
 typedef struct {
     cb_adb adb;
     const char *serial;
+    /* How a command in a message starts, so that it reaches this device among those attached. */
+    const char *adb_words, *restore_words;
     const char *properties; /* as they were at the start */
     const char *boot;       /* differs after a restart */
     uint32_t sdk;

@@ -116,8 +116,8 @@ static bool prepare_app(recording *r, cb_diag *diag) {
     }
     if (cb_given(r->app.package) && !r->app.installed) {
         if (r->options->launch) {
-            return cb_fail(diag, "%s is not installed. See `adb shell pm list packages`",
-                           r->app.package);
+            return cb_fail(diag, "%s is not installed. See `%s shell pm list packages`",
+                           r->app.package, r->phone.adb_words);
         }
         cb_warn(diag, "%s is not installed", r->app.package);
     }

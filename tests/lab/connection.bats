@@ -42,6 +42,8 @@ deaf_phone() {
     contains "$stderr" "$SERIAL"
     contains "$(ANDROID_SERIAL=$SERIAL cbridge probe)" '"Second"'
     contains "$(ANDROID_SERIAL=$SERIAL cbridge probe --serial "$first")" '"Lab Phone"'
+    echo 1 >"$PHONE/lab/settings/gpu_debug_app"
+    contains "$(cbridge doctor --serial "$SERIAL")" "adb -s $SERIAL shell settings delete global gpu_debug_app"
     run -1 --separate-stderr cbridge probe --serial nobody
     contains "$stderr" "no device has the serial nobody"
 }
