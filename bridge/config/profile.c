@@ -1,10 +1,12 @@
 #include "bridge/config/profile.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "bridge/config/schema.h"
 #include "catalog/lookup.h"
 #include "catalog/plan.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { FIRST_SDK_WITH_FRAMES = 31 };
@@ -49,6 +51,30 @@ void cb_profile_init(cb_profile *profile, const char *name, cb_profile_origin or
     profile->perfetto_version = profile->vendor = profile->producer = profile->gpu = "";
     profile->counter_source = profile->stage_source = profile->caveat = "";
     profile->name = cb_arena_text(&profile->arena, name);
+}
+
+bool cb_profile_drop_repeated_ids(cb_profile *profile, cb_diag *diag) {
+    cb_descriptor *descriptor = &profile->descriptor;
+    cb_spec *kept = cb_arena_alloc(&profile->arena, descriptor->specs.count, sizeof *kept);
+    cb_map places = {0};
+    bool ok = kept != NULL, warned = false;
+    for (size_t i = 0, first = 0; ok && i < descriptor->specs.count; i++) {
+        const cb_spec *spec = &descriptor->specs.items[i];
+        if (!cb_map_get(&places, &spec->id, sizeof spec->id, &first)) {
+            kept[places.count] = *spec;
+            ok = cb_map_put(&places, &spec->id, sizeof spec->id, places.count);
+        } else if (!warned && !cb_equal(kept[first].name, spec->name)) {
+            warned = true;
+            cb_warn(diag,
+                    "%s: gives the id %" PRId64 " to both '%.80s' and '%.80s'; of counters that "
+                    "share an id, only the first is used",
+                    profile->name, spec->id, kept[first].name, spec->name);
+        }
+    }
+    descriptor->specs.items = kept;
+    descriptor->specs.count = places.count;
+    cb_map_free(&places);
+    return ok || cb_fail_memory(diag);
 }
 
 void cb_profile_free(cb_profile *profile) {

@@ -101,6 +101,9 @@ bool cb_profile_from_json(cb_profile *profile, const cb_catalog *catalog, const 
                           const char *json_text, size_t size, cb_diag *diag);
 /* A profile that knows nothing. */
 void cb_profile_init(cb_profile *profile, const char *name, cb_profile_origin origin);
+/* Of counters that share an id, keeps the first, as Perfetto does. Warns where their names differ.
+ */
+bool cb_profile_drop_repeated_ids(cb_profile *profile, cb_diag *diag);
 /* Safe on a zeroed profile. */
 void cb_profile_free(cb_profile *profile);
 

@@ -155,5 +155,6 @@ bool cb_profile_from_query(cb_profile *profile, const char *name, const char *so
     if (state != NULL) {
         cb__service_state__free_unpacked(state, NULL);
     }
-    return ok && (!profile->arena.failed || cb_fail_memory(diag));
+    return ok && cb_profile_drop_repeated_ids(profile, diag) &&
+           (!profile->arena.failed || cb_fail_memory(diag));
 }

@@ -201,5 +201,6 @@ bool cb_profile_from_trace(cb_profile *profile, const cb_catalog *catalog, const
         add_source_names(profile, scan.config);
     }
     cb_scan_free(&scan);
-    return ok && (!profile->arena.failed || cb_fail_memory(diag));
+    return ok && cb_profile_drop_repeated_ids(profile, diag) &&
+           (!profile->arena.failed || cb_fail_memory(diag));
 }

@@ -92,6 +92,24 @@ PY
     contains "$output" 'name: "gpu.counters.a"'
 }
 
+@test "a device that gives two counters one id gets a profile that opens, with the first" {
+    python3 - <<'PY'
+import devices, traces as t
+dump = devices.dump("adreno", extra={99: ("Usurper", None, None)})
+assert dump.count(b"\x08\x63\x12") == 1
+open("dump", "wb").write(dump.replace(b"\x08\x63\x12", b"\x08\x0c\x12"))
+t.write("trace", [(t.interned_descriptor({12: name}, sequence=sequence),
+                   t.samples(t.T0, {12: 1.0}, iid=1, sequence=sequence))
+                  for sequence, name in enumerate(["Read Total (Bytes/sec)", "Usurper"], 2)])
+PY
+    for input in dump trace; do
+        from $input -o saved.json
+        contains "$stderr" "$input: gives the id 12 to both 'Read Total (Bytes/sec)' and 'Usurper'"
+        from saved.json
+        json_is "$output" '[c["name"] for c in j["counters"] if c["id"] == 12]' '["Read Total (Bytes/sec)"]'
+    done
+}
+
 @test "--const replaces the profile's value" {
     from "$V1" --const mali.bus_bytes=32 --const mali.shader_cores=20
     json_is "$output" 'j["constants"]' '{"mali.bus_bytes": 32, "mali.shader_cores": 20}'
