@@ -1,6 +1,7 @@
 #include "catalog/program.h"
 
 #include <math.h>
+#include <string.h>
 
 double cb_program_run(const cb_program *program, const double *values, double interval_s) {
     double below[CB_PROGRAM_MAX_STACK], top = NAN;
@@ -46,23 +47,33 @@ static void apply_block(cb_opcode code, const double *left, const double *right,
     }
 }
 
-void cb_program_run_block(const cb_program *program, const double *const *columns,
-                          const double *seconds, size_t count, double *results) {
+/* A whole block of an operand, in place or in `room`. */
+static const double *load_block(const cb_op *op, const double *const *columns, size_t first,
+                                size_t count, double *room) {
+    if (op->code == CB_OP_INPUT && count == CB_PROGRAM_BLOCK) {
+        return columns[op->input] + first;
+    }
+    const double number = op->number;
+    for (size_t i = 0; i < CB_PROGRAM_BLOCK; i++) {
+        room[i] = number;
+    }
+    return op->code == CB_OP_INPUT ? memcpy(room, columns[op->input] + first, count * sizeof *room)
+                                   : room;
+}
+
+void cb_program_run_block(const cb_program *program, const double *const *columns, size_t first,
+                          size_t count, const double *seconds, double *results) {
     /* Two blocks for each depth, so that an operator never writes over its left operand. */
     double room[CB_PROGRAM_MAX_STACK + 1][2][CB_PROGRAM_BLOCK];
     const double *below[CB_PROGRAM_MAX_STACK], *top = NULL;
     size_t depth = 0;
     for (size_t i = 0; i < program->ops.count; i++) {
         const cb_op *op = &program->ops.items[i];
-        if (op->code == CB_OP_NUMBER) {
+        if (op->code <= CB_OP_INTERVAL) {
             below[depth++] = top;
-            for (size_t k = 0; k < CB_PROGRAM_BLOCK; k++) {
-                room[depth][0][k] = op->number;
-            }
-            top = room[depth][0];
-        } else if (op->code <= CB_OP_INTERVAL) {
-            below[depth++] = top;
-            top = op->code == CB_OP_INPUT ? columns[op->input] : seconds;
+            top = op->code == CB_OP_INTERVAL
+                      ? seconds
+                      : load_block(op, columns, first, count, room[depth][0]);
         } else if (depth > 1) {
             const double *left = below[--depth];
             double *result = room[depth][left == room[depth][0]];

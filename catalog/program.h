@@ -41,10 +41,10 @@ typedef struct {
  * an input or the interval is NaN, a divisor is zero, or the result is not finite. */
 double cb_program_run(const cb_program *program, const double *values, double interval_s);
 
-/* The same for `count` intervals at once, up to CB_PROGRAM_BLOCK. `seconds`, and each item of
- * `columns` that the program uses, must hold a whole block. */
-void cb_program_run_block(const cb_program *program, const double *const *columns,
-                          const double *seconds, size_t count, double *results);
+/* The same for `count` intervals at once, up to CB_PROGRAM_BLOCK, whose values start at `first` in
+ * each column. `seconds` holds a whole block. */
+void cb_program_run_block(const cb_program *program, const double *const *columns, size_t first,
+                          size_t count, const double *seconds, double *results);
 
 /* One operator, by the same rules. */
 static inline double cb_op_apply(cb_opcode code, double left, double right) {

@@ -65,23 +65,34 @@ static bool redraw_line(cb_points *line, const int64_t *to, const cb_points *mod
     return ok;
 }
 
-/* False without memory. */
-static bool move_lines(cb_track_set *set, const cb_time_map *map, uint64_t *most_lost) {
-    movement latest = {0};
+/* A derived line reads others, so those cannot be redrawn under it. */
+static bool settle_lines(cb_track_set *set) {
     bool ok = true;
     for (size_t i = 0; ok && i < set->lines.count; i++) {
-        cb_points *line = &set->lines.items[i];
-        uint64_t lost = 0;
+        ok = cb_line_settle(&set->lines.items[i]);
+    }
+    return ok;
+}
+
+/* With a NULL `most_lost`, every point is kept. False without memory. */
+static bool move_lines(cb_track_set *set, const cb_time_map *map, uint64_t *most_lost) {
+    movement latest = {0};
+    bool ok = true, settled = false;
+    for (size_t i = 0; ok && i < set->lines.count; i++) {
+        cb_points *line = &set->lines.items[i].points;
         if (line->count == 0) {
             continue;
         }
         ok = cb_points_same_times(&latest.before, line) || move_times(&latest, line, map);
-        if (ok && latest.keeps_points) {
+        if (ok && (latest.keeps_points || most_lost == NULL)) {
             cb_points_retime(line, &latest.after);
         } else if (ok) {
-            ok = redraw_line(line, cb_points_times(&latest.after), i > 0 ? line - 1 : NULL, &lost);
+            uint64_t lost = 0;
+            settled = settled || settle_lines(set);
+            ok = settled && redraw_line(line, cb_points_times(&latest.after),
+                                        i > 0 ? &set->lines.items[i - 1].points : NULL, &lost);
+            *most_lost = lost > *most_lost ? lost : *most_lost;
         }
-        *most_lost = lost > *most_lost ? lost : *most_lost;
     }
     cb_points_free(&latest.before);
     cb_points_free(&latest.after);
@@ -130,7 +141,7 @@ static bool survives_cut(const cb_source *source) {
         }
     }
     for (size_t i = 0; i < source->set.lines.count; i++) {
-        const cb_points *line = &source->set.lines.items[i];
+        const cb_points *line = &source->set.lines.items[i].points;
         if (line->count > 1 &&
             (cb_points_time(line, 1) < 0 || cb_points_time(line, line->count - 1) <= 0)) {
             return false;
@@ -139,14 +150,14 @@ static bool survives_cut(const cb_source *source) {
     return true;
 }
 
-static void cut_at_zero(cb_source *source, cb_diag *diag) {
+static bool cut_at_zero(cb_source *source, cb_diag *diag) {
+    if (!move_lines(&source->set, &(cb_time_map){0}, NULL)) {
+        return cb_fail_memory(diag);
+    }
     bool hidden = false;
     for (size_t i = 0; i < source->set.lines.count; i++) {
-        const cb_points *line = &source->set.lines.items[i];
-        if (line->count > 1 && cb_points_time(line, 0) <= 0) {
-            line->axis->times.items[0] = 0;
-            hidden |= cb_points_time(line, 1) == 0 && !isnan(line->values[0]);
-        }
+        cb_line_block block = {.line = &source->set.lines.items[i]};
+        hidden |= cb_line_next(&block) && block.times[1] == 0 && !isnan(block.values[0]);
     }
     cb_source_measure(source);
     if (hidden) {
@@ -155,13 +166,13 @@ static void cut_at_zero(cb_source *source, cb_diag *diag) {
                 "time marks the start of its sample, give --stamp start",
                 source->input.name);
     }
+    return true;
 }
 
 bool cb_align_alone(cb_source *source, cb_diag *diag) {
     source->origin.alignment = (cb_alignment_record){.how = "none"};
     if (survives_cut(source)) {
-        cut_at_zero(source, diag);
-        return true;
+        return cut_at_zero(source, diag);
     }
     const cb_time_map map = {.offset_ns = cb_later(0, -source->range.start_ns)};
     source->origin.alignment.offset_ns = map.offset_ns;

@@ -33,7 +33,7 @@ typedef struct {
     const cb_track *other;    /* the trace's */
     feed from;
     size_t index;             /* among the normalizer's tracks */
-    const cb_points *line;    /* of the trace's stages */
+    const cb_line *line;      /* of the trace's stages */
     const cb_origin *through; /* the merged source that `other` is from, or NULL */
     int rank;                 /* lower is better */
     cb_curve curve;
@@ -112,12 +112,14 @@ static void offer(search *all, pair candidate) {
     }
 }
 
-static bool line_varies(const cb_points *line) {
+static bool line_varies(const cb_line *line) {
     double first = NAN;
-    for (size_t i = 0; i + 1 < line->count; i++) {
-        first = isnan(first) ? line->values[i] : first;
-        if (islessgreater(first, line->values[i])) {
-            return true;
+    for (cb_line_block block = {.line = line}; cb_line_next(&block);) {
+        for (size_t i = 0; i < block.count; i++) {
+            first = isnan(first) ? block.values[i] : first;
+            if (islessgreater(first, block.values[i])) {
+                return true;
+            }
         }
     }
     return false;
@@ -193,9 +195,11 @@ static bool read_clock_changes(search *all, int64_t end_ns, cb_curve *curve, cb_
     return cb_sorter_check(&all->clock_changes, diag);
 }
 
-static void draw_line(cb_curve *curve, const cb_points *line) {
-    for (size_t i = 0; i + 1 < line->count; i++) {
-        cb_curve_add(curve, cb_points_time(line, i), cb_points_time(line, i + 1), line->values[i]);
+static void draw_line(cb_curve *curve, const cb_line *line) {
+    for (cb_line_block block = {.line = line}; cb_line_next(&block);) {
+        for (size_t i = 0; i < block.count; i++) {
+            cb_curve_add(curve, block.times[i], block.times[i + 1], block.values[i]);
+        }
     }
 }
 

@@ -122,11 +122,13 @@ static bool write_held_tracks(job *run) {
     const cb_track_set *set = &run->source.set;
     bool ok = true;
     for (size_t t = 0; ok && t < set->tracks.count; t++) {
-        const cb_points *line = cb_track_line(set, &set->tracks.items[t]);
-        for (size_t i = 0; ok && i + 1 < line->count; i++) {
-            ok = cb_sample_table_add(&run->table, &run->cells[run->streamed.count + t],
-                                     cb_points_time(line, i), cb_points_time(line, i + 1),
-                                     line->values[i], run->diag);
+        cb_line_block block = {.line = cb_track_line(set, &set->tracks.items[t])};
+        while (ok && cb_line_next(&block)) {
+            for (size_t i = 0; ok && i < block.count; i++) {
+                ok = cb_sample_table_add(&run->table, &run->cells[run->streamed.count + t],
+                                         block.times[i], block.times[i + 1], block.values[i],
+                                         run->diag);
+            }
         }
     }
     return ok;

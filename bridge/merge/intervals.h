@@ -2,7 +2,7 @@
 #ifndef CB_BRIDGE_MERGE_INTERVALS_H
 #define CB_BRIDGE_MERGE_INTERVALS_H
 
-#include "bridge/merge/track_set.h"
+#include "catalog/capture.h"
 
 enum {
     /* Profilers slow down severalfold on an idle processor, and that is no gap. */

@@ -2,15 +2,13 @@
 #ifndef CB_BRIDGE_MERGE_REWRITER_H
 #define CB_BRIDGE_MERGE_REWRITER_H
 
+#include "bridge/merge/line.h"
 #include "bridge/merge/normalizer.h"
-#include "catalog/capture.h"
 
-/* A point's value holds from its time until the next point's, so n intervals are n + 1 points and
- * the last value is not used. NaN is a gap. Times are in trace time, from 0 up, and increase;
- * only the first interval may be empty. */
+/* Times are in trace time, from 0 up, and increase; only the first interval may be empty. */
 typedef struct {
     cb_track track; /* where its name is taken, the source's name is added to its instance */
-    const cb_points *points;
+    const cb_line *line;
 } cb_added_track;
 
 typedef struct {

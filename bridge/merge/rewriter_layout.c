@@ -1,7 +1,6 @@
 #include "bridge/merge/rewriter_layout.h"
 
 #include "base/text.h"
-#include "bridge/merge/track_set.h"
 
 /* Far from the numbers that the tracing service and drivers use, yet short on the wire. */
 enum { FIRST_SEQUENCE = 0xcb1d0, FIRST_COUNTER_ID = 10000 };
@@ -180,12 +179,13 @@ static bool add_source(planner *self, cb_new_source *source, cb_diag *diag) {
     size_t count = 0;
     bool ordered = stages_are_in_order(added);
     for (size_t i = 0; ordered && i < added->tracks.count; i++) {
-        const cb_points *line = added->tracks.items[i].points;
-        if (!cb_points_have_value(line)) {
+        const cb_line *line = added->tracks.items[i].line;
+        if (!cb_line_has_value(line)) {
             continue;
         }
-        ordered = (count > 0 && cb_points_same_times(source->lines[count - 1], line)) ||
-                  points_are_in_order(line);
+        ordered =
+            (count > 0 && cb_points_same_times(&source->lines[count - 1]->points, &line->points)) ||
+            points_are_in_order(&line->points);
         source->lines[count] = line;
         cb_track track = complete_track(added->tracks.items[i].track, arena);
         if (cb_names_claim(&self->names, track.gpu_id, &track, name) && source->renamed++ == 0) {

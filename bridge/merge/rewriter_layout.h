@@ -8,7 +8,7 @@
 typedef struct {
     const cb_added_source *added;
     const cb_stored_source *stored;
-    const cb_points **lines; /* by stored track */
+    const cb_line **lines; /* by stored track */
     size_t renamed;
     const char *first_renamed;
 } cb_new_source;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { HELD_ROWS = 33 };
+enum { HELD_ROWS = CB_PROGRAM_BLOCK + 1 };
 
 bool cb_source_writer_open(cb_source_writer *writer, const cb_new_source *source,
                            const cb_catalog *catalog) {
@@ -18,19 +18,19 @@ bool cb_source_writer_open(cb_source_writer *writer, const cb_new_source *source
     bool ok = writer->tracks != NULL && writer->bundles != NULL && writer->rows != NULL;
     for (size_t i = 0, bundles = 0; ok && i < count; i++) {
         const cb_stored_track *stored = &source->stored->tracks.items[i];
-        const cb_points *line = source->lines[i];
-        writer->tracks[i] = (cb_bundled_track){line->values, cb_sample_code_of(stored)};
+        const cb_points *points = &source->lines[i]->points;
+        writer->tracks[i] = (cb_bundled_track){source->lines[i], cb_sample_code_of(stored)};
         if (i > 0 && stored[-1].track.on_gpu == stored->track.on_gpu &&
             stored[-1].track.gpu_id == stored->track.gpu_id &&
-            cb_points_same_times(source->lines[i - 1], line)) {
+            cb_points_same_times(&source->lines[i - 1]->points, points)) {
             writer->bundles[bundles - 1].count++;
             continue;
         }
         cb_bundle *bundle = &writer->bundles[bundles++];
         *bundle = (cb_bundle){.tracks = &writer->tracks[i],
                               .count = 1,
-                              .times = cb_points_times(line),
-                              .last = line->count - 1,
+                              .times = cb_points_times(points),
+                              .last = points->count - 1,
                               .rows = writer->rows + i * HELD_ROWS,
                               .on_gpu = stored->track.on_gpu,
                               .gpu_id = stored->track.gpu_id};
@@ -65,10 +65,11 @@ static void advance(cb_source_writer *writer, cb_bundle *bundle) {
 static void hold_rows(cb_bundle *bundle) {
     const size_t first = bundle->next, count = bundle->count;
     const size_t rows = bundle->last - first < HELD_ROWS - 1 ? bundle->last - first : HELD_ROWS - 1;
+    const size_t latest = (first - bundle->first_row) * count;
     for (size_t i = 0; i < count; i++) {
-        const double *values = bundle->tracks[i].values + first;
-        double *column = bundle->rows + i;
-        column[0] = first > 0 ? values[-1] : NAN;
+        double room[CB_PROGRAM_BLOCK], *column = bundle->rows + i;
+        const double *values = cb_line_values(bundle->tracks[i].line, first, rows, room);
+        column[0] = first > 0 ? column[latest] : NAN;
         column[count] = NAN; /* where the last point is alone */
         for (size_t row = 0; row < rows; row++) {
             column[(row + 1) * count] = values[row];

@@ -6,7 +6,7 @@
 #include "bridge/merge/rewriter_samples.h"
 
 typedef struct {
-    const double *values;
+    const cb_line *line;
     cb_sample_code code;
 } cb_bundled_track;
 

@@ -112,9 +112,9 @@ static void include_points(cb_time_range *range, const cb_points *points) {
 void cb_source_measure(cb_source *source) {
     source->range = (cb_time_range){0};
     for (size_t i = 0; i < source->set.lines.count; i++) {
-        const cb_points *line = &source->set.lines.items[i];
-        if (cb_points_have_value(line)) {
-            include_points(&source->range, line);
+        const cb_line *line = &source->set.lines.items[i];
+        if (cb_line_has_value(line)) {
+            include_points(&source->range, &line->points);
         }
     }
     for (size_t gpu = 0; gpu < source->gpus.count; gpu++) {

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "bridge/merge/hints.h"
-#include "bridge/merge/line_program.h"
 #include "catalog/lookup.h"
 #include "catalog/plan.h"
 
@@ -30,7 +29,7 @@ typedef struct {
     const char *instance, *other_vendor;
     member *members;
     cb_spec *specs;
-    const double **columns; /* by spec */
+    cb_line_input *inputs; /* room for one program's */
     cb_pacing pacing;
     cb_descriptor descriptor;
     cb_plan plan;
@@ -87,31 +86,31 @@ static bool take_samples(mapper *m, size_t index) {
     one->amounts = rule.cumulative || match->reading == CB_READING_COUNT;
     one->line = m->source->set.lines.count;
     m->source->gaps += one->intervals.gaps;
-    return cb_track_set_add_line(&m->source->set, one->intervals.points, m->diag) &&
+    return cb_track_set_add_line(&m->source->set, (cb_line){.points = one->intervals.points},
+                                 m->diag) &&
            (ok || cb_fail_memory(m->diag));
 }
 
 /* Adds the program's results as the set's last line. */
 static bool compute(mapper *m, const cb_program *program, const uint32_t *specs, size_t count) {
-    cb_line_input *inputs = calloc(count, sizeof *inputs);
-    for (size_t i = 0; inputs != NULL && i < count; i++) {
-        inputs[i].spec = specs[i];
-        inputs[i].intervals = &m->members[specs[i]].intervals;
-        inputs[i].amounts = m->members[specs[i]].amounts;
+    for (size_t i = 0; i < count; i++) {
+        const member *input = &m->members[specs[i]];
+        m->inputs[i] = (cb_line_input){specs[i], &input->intervals, input->amounts};
     }
-    cb_points line = {0};
-    const bool ok = inputs != NULL && cb_line_compute(program, inputs, count, m->columns, &line);
-    free(inputs);
+    cb_line line;
+    const bool ok = cb_line_derive(&line, program, m->inputs, count);
     return cb_track_set_add_line(&m->source->set, line, m->diag) && (ok || cb_fail_memory(m->diag));
 }
 
-static void warn_of_implausible(const mapper *m, const cb_metric *metric, const cb_points *line) {
+static void warn_of_implausible(const mapper *m, const cb_metric *metric, const cb_line *line) {
     size_t count = 0;
     double first = 0;
-    for (size_t i = 0; i < line->count; i++) {
-        const double value = line->values[i];
-        if ((value < metric->min || value > metric->max) && count++ == 0) {
-            first = value;
+    for (cb_line_block block = {.line = line}; cb_line_next(&block);) {
+        for (size_t i = 0; i < block.count; i++) {
+            const double value = block.values[i];
+            if ((value < metric->min || value > metric->max) && count++ == 0) {
+                first = value;
+            }
         }
     }
     if (count > 0) {
@@ -120,7 +119,7 @@ static void warn_of_implausible(const mapper *m, const cb_metric *metric, const 
                 "%s: %s is outside its plausible range of %g to %g %s in %zu of %zu samples, "
                 "such as %g; check the counter's unit, which --unit sets",
                 m->source->input.name, set->tracks.items[set->tracks.count - 1].track.name,
-                metric->min, metric->max, metric->unit, count, line->count - 1, first);
+                metric->min, metric->max, metric->unit, count, line->points.count - 1, first);
     }
 }
 
@@ -132,7 +131,7 @@ static bool add_metric(mapper *m, const cb_binding *binding) {
     if (!unchanged && !compute(m, program, binding->inputs.items, binding->inputs.count)) {
         return false;
     }
-    if (!cb_points_have_value(&set->lines.items[line])) {
+    if (!cb_line_has_value(&set->lines.items[line])) {
         if (first_time(m, binding->metric->name)) {
             cb_inform(m->diag,
                       "%s: %s has no value, as an input, a divisor or the sample's length "
@@ -187,7 +186,7 @@ static bool add_rate(mapper *m, uint32_t index, cb_track track) {
         cb_arena_printf(&m->source->arena, "%s/s", cb_given(track.unit) ? track.unit : "1");
     track.reading = CB_READING_RATE;
     return compute(m, &program, &index, 1) &&
-           (!cb_points_have_value(&set->lines.items[set->lines.count - 1]) ||
+           (!cb_line_has_value(&set->lines.items[set->lines.count - 1]) ||
             cb_track_set_add(set, &track, set->lines.count - 1, m->diag));
 }
 
@@ -206,7 +205,7 @@ static bool add_counter(mapper *m, size_t index) {
     const member *one = &m->members[index];
     const cb_source *source = m->source;
     const char *name = counter_name(m, index);
-    if (!cb_points_have_value(&one->intervals.points)) {
+    if (!cb_line_has_value(&source->set.lines.items[one->line])) {
         if (first_time(m, name)) {
             cb_inform(m->diag, "%s: '%s' is listed but has no value", source->input.name, name);
         }
@@ -316,7 +315,7 @@ bool cb_source_map_capture(cb_source *source, const cb_hints *device, cb_diag *d
                 .device = device,
                 .diag = diag,
                 .specs = cb_arena_alloc(&source->arena, count, sizeof *m.specs),
-                .columns = cb_arena_alloc(&source->arena, count, sizeof *m.columns)};
+                .inputs = cb_arena_alloc(&source->arena, count, sizeof *m.inputs)};
     const char **vendors = cb_arena_alloc(&source->arena, count, sizeof *vendors);
     /* The user's constants outrank those that the export states. */
     const cb_hints constants = {.constants = device->constants};

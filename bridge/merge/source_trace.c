@@ -21,9 +21,9 @@ static bool keep_row(void *user, const cb_row *row, cb_diag *diag) {
             continue;
         }
         source->samples += !source->set.tracks.items[row->first + i].track.unified;
-        cb_points *line = &source->set.lines.items[row->first + i];
+        cb_points *line = &source->set.lines.items[row->first + i].points;
         if (line->axis == NULL && i > 0) {
-            *line = cb_points_like(line - 1);
+            *line = cb_points_like(&source->set.lines.items[row->first + i - 1].points);
         }
         if (!cb_points_append(line, row->start_ns, row->end_ns, row->values[i])) {
             return cb_fail_memory(diag);
@@ -75,7 +75,7 @@ static bool declare_tracks(cb_source *source, const cb_normalizer *normalizer, c
         cb_track track = tracks.items[i].track;
         track.instance =
             cb_join_instances(&source->arena, source->options.read.instance, track.instance);
-        if (!cb_track_set_add_line(&source->set, (cb_points){0}, diag) ||
+        if (!cb_track_set_add_line(&source->set, (cb_line){0}, diag) ||
             !cb_track_set_add(&source->set, &track, i, diag)) {
             return false;
         }
@@ -90,7 +90,7 @@ static bool declare_tracks(cb_source *source, const cb_normalizer *normalizer, c
 static void drop_empty_tracks(cb_track_set *set) {
     size_t kept = 0;
     for (size_t i = 0; i < set->tracks.count; i++) {
-        if (cb_track_line(set, &set->tracks.items[i])->count > 0) {
+        if (cb_track_line(set, &set->tracks.items[i])->points.count > 0) {
             set->tracks.items[kept++] = set->tracks.items[i];
         }
     }

@@ -100,7 +100,7 @@ static bool add_lane(cb_track_set *set, const cb_stage_context *context, const s
     track.formula = any ? CB_STAGE_FORMULA : CB_STAGE_FORMULA " of this class";
     track.fidelity = CB_FIDELITY_APPROXIMATE;
     track.caveat = "Stages may cover only some processes, and include time spent preempted.";
-    return cb_track_set_add_line(set, points, diag) &&
+    return cb_track_set_add_line(set, (cb_line){.points = points}, diag) &&
            cb_track_set_add(set, &track, set->lines.count - 1, diag);
 }
 

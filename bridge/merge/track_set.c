@@ -6,9 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-bool cb_track_set_add_line(cb_track_set *set, cb_points points, cb_diag *diag) {
-    if (!CB_PUSH(set->lines, points)) {
-        cb_points_free(&points);
+bool cb_track_set_add_line(cb_track_set *set, cb_line line, cb_diag *diag) {
+    if (!CB_PUSH(set->lines, line)) {
+        cb_line_free(&line);
         return cb_fail_memory(diag);
     }
     return true;
@@ -38,7 +38,7 @@ bool cb_track_set_has(const cb_track_set *set, const char *base, const char *ins
 
 void cb_track_set_free(cb_track_set *set) {
     for (size_t i = 0; i < set->lines.count; i++) {
-        cb_points_free(&set->lines.items[i]);
+        cb_line_free(&set->lines.items[i]);
     }
     free(set->lines.items);
     free(set->tracks.items);
@@ -61,15 +61,6 @@ const char *cb_join_instances(cb_arena *arena, const char *outer, const char *in
     return cb_given(inner) && !cb_same_name(outer, inner)
                ? cb_arena_printf(arena, "%s %s", outer, inner)
                : outer;
-}
-
-bool cb_points_have_value(const cb_points *points) {
-    for (size_t i = 0; i + 1 < points->count; i++) {
-        if (!isnan(points->values[i])) {
-            return true;
-        }
-    }
-    return false;
 }
 
 bool cb_points_append(cb_points *points, int64_t start_ns, int64_t end_ns, double value) {

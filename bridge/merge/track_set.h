@@ -2,28 +2,27 @@
 #ifndef CB_BRIDGE_MERGE_TRACK_SET_H
 #define CB_BRIDGE_MERGE_TRACK_SET_H
 
+#include "bridge/merge/line.h"
 #include "bridge/trace/track.h"
-#include "catalog/capture.h"
 
 typedef struct {
     cb_track track; /* no text is NULL */
     size_t line;    /* index in `lines`; tracks with equal values share one */
 } cb_held_track;
 
-/* Start from {0}. In a line, a value holds until the next point, and NaN is a gap. The last point
- * only ends the line. */
+/* Start from {0}. */
 typedef struct {
     CB_VEC(cb_held_track) tracks;
-    CB_VEC(cb_points) lines;
+    CB_VEC(cb_line) lines;
     cb_arena arena;
 } cb_track_set;
 
-/* Takes the points over, even on failure. They become the last of `lines`. */
-bool cb_track_set_add_line(cb_track_set *set, cb_points points, cb_diag *diag);
+/* Takes the line over, even on failure. It becomes the last of `lines`. */
+bool cb_track_set_add_line(cb_track_set *set, cb_line line, cb_diag *diag);
 /* Copies the texts, which may be NULL, and names the track after its base and instance. */
 bool cb_track_set_add(cb_track_set *set, const cb_track *track, size_t line, cb_diag *diag);
 bool cb_track_set_has(const cb_track_set *set, const char *base, const char *instance);
-static inline const cb_points *cb_track_line(const cb_track_set *set, const cb_held_track *track) {
+static inline const cb_line *cb_track_line(const cb_track_set *set, const cb_held_track *track) {
     return &set->lines.items[track->line];
 }
 void cb_track_set_free(cb_track_set *set);
@@ -33,7 +32,6 @@ cb_track cb_metric_track(const cb_metric *metric);
 /* "outer inner", or the one that is given. Either may be NULL. */
 const char *cb_join_instances(cb_arena *arena, const char *outer, const char *inner);
 
-bool cb_points_have_value(const cb_points *points);
 /* Adds the interval, after a gap if it starts later than the line ends. False without memory. */
 bool cb_points_append(cb_points *points, int64_t start_ns, int64_t end_ns, double value);
 

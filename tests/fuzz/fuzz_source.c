@@ -7,14 +7,16 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void check_line(const cb_points *line, bool correlate) {
+static void check_line(const cb_line *line, bool correlate) {
     cb_curve curve = {0};
-    const int64_t *times = cb_points_times(line);
-    for (size_t i = 0; i + 1 < line->count; i++) {
-        if (times[i] < 0 || times[i] + (i > 0) > times[i + 1]) {
-            abort();
+    for (cb_line_block block = {.line = line}; cb_line_next(&block);) {
+        const int64_t *times = block.times;
+        for (size_t i = 0; i < block.count; i++) {
+            if (times[i] < 0 || times[i] + (block.first + i > 0) > times[i + 1]) {
+                abort();
+            }
+            cb_curve_add(&curve, times[i], times[i + 1], block.values[i]);
         }
-        cb_curve_add(&curve, times[i], times[i + 1], line->values[i]);
     }
     cb_curve_match match;
     if (correlate && !cb_curve_align(&curve, &curve, &match)) {

@@ -75,11 +75,11 @@ static bool rewrite(const cb_scan *scan, char **bytes, size_t *size, cb_diag *di
     static int64_t times[] = {0, 5, 1000000000000, INT64_MAX};
     static double values[] = {1, NAN, 2, 0};
     static cb_axis axis = {{times, 4, 4}, 1};
-    static const cb_points points = {&axis, values, 4, 4};
+    static const cb_line line = {{&axis, values, 4, 4}};
     static const cb_stage stage = {1000000000000, 5, "queue", "stage", 7};
     static const cb_added_track tracks[] = {
-        {{.base = "gpu.utilization", .unified = true, .on_gpu = true}, &points},
-        {{.base = "dsp.utilization", .unified = true}, &points}};
+        {{.base = "gpu.utilization", .unified = true, .on_gpu = true}, &line},
+        {{.base = "dsp.utilization", .unified = true}, &line}};
     static const cb_added_source source = {
         .origin = {.name = "fuzz", .hash = "1"}, .tracks = {tracks, 2}, .stages = {&stage, 1}};
     const cb_rewrite_request request = {.catalog = &cb_builtin_catalog,

@@ -1,7 +1,7 @@
 /* Which stretch of time each sample of an export describes. */
 #include "tests/support/points.h"
 
-#include "bridge/merge/line_program.h"
+#include "bridge/merge/line.h"
 
 #include <stdlib.h>
 
@@ -105,7 +105,7 @@ static void columns_of_one_table_share_their_times(void **state) {
 /* (a - b) / interval / (a + b), over several blocks and a gap. */
 static void a_formula_runs_over_lines_of_any_length(void **state) {
     (void)state;
-    const cb_op a = {CB_OP_INPUT, 0}, b = {CB_OP_INPUT, 1}, divide = {CB_OP_DIVIDE};
+    const cb_op a = {CB_OP_INPUT, 4}, b = {CB_OP_INPUT, 9}, divide = {CB_OP_DIVIDE};
     const cb_op ops[] = {a,           b,     {CB_OP_SUBTRACT}, {CB_OP_INTERVAL}, divide, a, b,
                          {CB_OP_ADD}, divide};
     const cb_program program = {{ops, CB_COUNT_OF(ops)}, .uses_interval = true};
@@ -118,10 +118,10 @@ static void a_formula_runs_over_lines_of_any_length(void **state) {
             right[i] = (sample){time_ns, i > 0};
         }
         cb_intervals lines[] = {intervals_of(ENDS, left, count), intervals_of(ENDS, right, count)};
-        cb_line_input inputs[] = {{0, &lines[0], true}, {1, &lines[1], true}};
-        const double *room[2];
-        cb_points result;
-        assert_true(cb_line_compute(&program, inputs, 2, room, &result));
+        cb_line_input inputs[] = {{4, &lines[0], true}, {9, &lines[1], true}};
+        cb_line line;
+        assert_true(cb_line_derive(&line, &program, inputs, 2) && cb_line_settle(&line));
+        const cb_points result = line.points;
         assert_int_equal(result.count, count + 1 + (count > AFTER_GAP));
         for (size_t at = 0; at < result.count; at++) {
             const double i = (double)(at - (at > AFTER_GAP));
@@ -132,7 +132,7 @@ static void a_formula_runs_over_lines_of_any_length(void **state) {
                 assert_close(result.values[at], 2 * (i - 1) / (i + 1), 1e-12);
             }
         }
-        cb_points_free(&result);
+        cb_line_free(&line);
         free_intervals(&lines[0]);
         free_intervals(&lines[1]);
     }
