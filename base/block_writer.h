@@ -1,5 +1,5 @@
 /* Writes an output that may be gigabytes long. The kernel's share of that takes as long as making
- * the bytes, so one block is written on another thread while the next is filled. */
+ * the bytes, so full blocks queue for a second thread while the next are filled. */
 #ifndef CB_BASE_BLOCK_WRITER_H
 #define CB_BASE_BLOCK_WRITER_H
 
@@ -7,23 +7,29 @@
 
 #include <pthread.h>
 
-/* Writes that end on a multiple of this let the kernel fill whole large pages. */
-enum { CB_BLOCK_BYTES = 2 << 20 };
+enum {
+    CB_BLOCK_BYTES = 512 << 10, /* writes that end on a multiple let the kernel use large pages */
+    CB_QUEUED_BLOCKS = 16,      /* enough to cover the time that a thread takes to wake */
+};
 
-/* Set `output` in a zeroed struct, and append to `buffer`. Nothing else may write to the output. */
+/* Append to `buffer`. Nothing else may write to the output. */
 typedef struct {
-    cb_output *output;
     cb_buf buffer;
 
-    uint64_t offset; /* of the buffer in the output */
-    cb_buf spare;
+    cb_output *output;
+    bool threaded;
     pthread_t thread;
-    bool busy; /* the thread runs, and owns the rest */
-    const char *pending;
-    size_t pending_size;
-    bool stays_cached; /* the kernel or the file system cannot write past the page cache */
+    /* The lock guards the rest, but for the blocks in the queue, which are the thread's. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    cb_buf queue[CB_QUEUED_BLOCKS];
+    uint64_t sent, written; /* blocks */
+    bool closing;
     int error;
 } cb_block_writer;
+
+/* Do not move it afterwards. */
+void cb_blocks_open(cb_block_writer *writer, cb_output *output);
 
 /* Starts to write the buffer's whole blocks. A fault may show only on a later call. */
 bool cb_blocks_send(cb_block_writer *writer, cb_diag *diag);
@@ -33,9 +39,9 @@ static inline bool cb_blocks_send_if_full(cb_block_writer *writer, cb_diag *diag
            cb_blocks_send(writer, diag);
 }
 
-/* Writes all of the buffer, and then `size` more bytes without copying them, and waits for that. */
-bool cb_blocks_flush(cb_block_writer *writer, const void *bytes, size_t size, cb_diag *diag);
-/* Call it before the output is committed or discarded. */
-void cb_blocks_free(cb_block_writer *writer);
+/* Appends any number of bytes, without holding more than a few blocks. */
+bool cb_blocks_append(cb_block_writer *writer, const void *bytes, size_t size, cb_diag *diag);
+/* Writes the rest if `ok`, waits for that, and frees the writer. False unless all is written. */
+bool cb_blocks_close(cb_block_writer *writer, bool ok, cb_diag *diag);
 
 #endif

@@ -129,13 +129,8 @@ static bool copy_packet(void *user, const cb_packet *packet, cb_diag *diag) {
           put_waiting_filler(self, diag))) {
         return false;
     }
-    if (packet->framed.size < CB_BLOCK_BYTES) {
-        cb_buf_append(&self->out.buffer, packet->framed.data, packet->framed.size);
-    } else if (!cb_blocks_flush(&self->out, packet->framed.data, packet->framed.size, diag)) {
-        return false;
-    }
-    return (packet->clocks->snapshots == 0 || ensure_header(self, diag)) &&
-           cb_blocks_send_if_full(&self->out, diag);
+    return cb_blocks_append(&self->out, packet->framed.data, packet->framed.size, diag) &&
+           (packet->clocks->snapshots == 0 || ensure_header(self, diag));
 }
 
 static bool prepare(rewriter *self) {
@@ -215,11 +210,12 @@ static cb_rewrite_result summarize(const rewriter *self, cb_diag *diag) {
 
 bool cb_rewrite(const cb_rewrite_request *request, cb_output *output, cb_rewrite_result *result,
                 cb_diag *diag) {
-    rewriter self = {.request = request, .out.output = output};
-    const bool ok = cb_rewrite_layout_build(&self.layout, request, diag) &&
-                    (prepare(&self) || cb_fail_memory(diag)) && write_base(&self, diag) &&
-                    write_sources(&self, INT64_MAX, diag) &&
-                    cb_blocks_flush(&self.out, NULL, 0, diag);
+    rewriter self = {.request = request};
+    cb_blocks_open(&self.out, output);
+    const bool made = cb_rewrite_layout_build(&self.layout, request, diag) &&
+                      (prepare(&self) || cb_fail_memory(diag)) && write_base(&self, diag) &&
+                      write_sources(&self, INT64_MAX, diag);
+    const bool ok = cb_blocks_close(&self.out, made, diag);
     const cb_rewrite_result summary = ok ? summarize(&self, diag) : (cb_rewrite_result){0};
     if (result != NULL) {
         *result = summary;
@@ -227,7 +223,6 @@ bool cb_rewrite(const cb_rewrite_request *request, cb_output *output, cb_rewrite
     for (size_t i = 0; self.sources != NULL && i < self.layout.sources.count; i++) {
         cb_source_writer_free(&self.sources[i]);
     }
-    cb_blocks_free(&self.out);
     cb_rewrite_layout_free(&self.layout);
     return ok;
 }
