@@ -7,8 +7,9 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Optional
+from typing import Callable, NamedTuple, Optional
 
 import pb
 import traces
@@ -16,9 +17,9 @@ import traces
 MIB = 1 << 20
 EXPORT_ROWS = 2_000_000
 TRACE_MEMORY = 64 * MIB
-EXPORT_MEMORY = 32 * EXPORT_ROWS + 64 * MIB
 DSP_METRICS = [(4097, "QDSP6 Load", "MCPS"), (4098, "QDSP6 Utilization", "%"),
                (4182, "QDSP Clock", "MHz"), (5634, "Total DDR BW", "MBps")]
+MALI_COUNTERS = Path(__file__).parent.parent / "vendors/mali/counters/arm.json"
 
 Command = list[object]
 
@@ -30,19 +31,23 @@ class Job(NamedTuple):
     memory_limit: Optional[int] = None
 
 
-def write_trace(path: Path, cbridge: str, size: int) -> None:
-    """All 48 counters of an Adreno 660, about 1.1 ms apart."""
-    listing = subprocess.check_output([cbridge, "catalog", "list", "--device", "adreno-660", "--json"],
+def write_trace(path: Path, cbridge: str, size: int, device: str,
+                value: Callable[[random.Random], float]) -> None:
+    """48 counters of a built-in device, about 1.1 ms apart."""
+    listing = subprocess.check_output([cbridge, "catalog", "list", "--device", device, "--json"],
                                       stderr=subprocess.DEVNULL)
-    names = {counter["id"]: counter["name"] for counter in json.loads(listing)["counters"]}
+    names = {counter["id"]: counter["name"] for counter in json.loads(listing)["counters"][:48]}
     rng, stamp = random.Random(1), traces.T0
-    bodies = [pb.encode({10: 2, 52: {2: [{1: i, 3: rng.uniform(0, 100)} for i in names]}})
-              for _ in range(997)]
+    bodies = [pb.encode(traces.samples(None, {i: value(rng) for i in names})) for _ in range(997)]
     with path.open("wb") as file:
         written = file.write(traces.encode(traces.snapshot(), traces.descriptor(names)))
         while written < size:
             stamp += rng.randrange(1_050_000, 1_200_000)
             written += file.write(pb.field(1, pb.field(8, stamp) + rng.choice(bodies)))
+
+
+def count_of_any_length(rng: random.Random) -> int:
+    return int(10 ** rng.uniform(1, 5.9))
 
 
 def write_export(path: Path, rows: int) -> None:
@@ -59,14 +64,28 @@ def write_export(path: Path, rows: int) -> None:
                        f"Timestamp:{stamp}  Metric ID:{metric}  {name}:{value} {unit}\n")
 
 
-def write_timeline(path: Path, rows: int) -> None:
-    """Streamline's layout: a row for each millisecond, with a column for each of three counters."""
+def write_table(path: Path, rows: int) -> None:
+    """A plain table of four short numbers for each millisecond."""
     rng = random.Random(3)
     with path.open("w", encoding="utf-8") as file:
-        file.write("Index (s),Mali Clock:Frequency (Device #0),Mali External Bus Beats:Read beats,"
-                   "Mali GPU Cycles:GPU active\n")
+        file.write("time_ms,load (%),clock (MHz),temperature (C),power (mW)\n")
         for row in range(rows):
-            file.write(f"{1000 + row / 1000:.3f},800000000,{rng.randrange(150000)},{rng.randrange(800000)}\n")
+            file.write(f"{1_000_000 + row},{rng.uniform(0, 100):.1f},{rng.randrange(300, 1500)},"
+                       f"{rng.uniform(30, 80):.1f},{rng.randrange(3000)}\n")
+
+
+def write_timeline(path: Path, rows: int, columns: int) -> None:
+    """Streamline's layout: a row for each millisecond, with the first counters of a Mali-G78."""
+    names = [alias["name"] for counter in json.loads(MALI_COUNTERS.read_bytes())["counters"]
+             if "Mali-G78" in counter.get("gpus", []) and "streamline" in counter.get("producers", [])
+             for alias in [a for a in counter["aliases"] if isinstance(a, dict)
+                           and "streamline" in a.get("producers", [])][:1]][:columns]
+    rng = random.Random(4)
+    bodies = [",".join(str(count_of_any_length(rng)) for _ in names) for _ in range(9973)]
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f"Index (s),{','.join(names)}\n")
+        for row in range(rows):
+            file.write(f"{1000 + row / 1000:.3f},{rng.choice(bodies)}\n")
 
 
 def seconds(command: Command) -> float:
@@ -91,6 +110,7 @@ def measure(title: str, baseline: Command, jobs: list[Job], rounds: int, folder:
     """Prints a row for each job, and returns how many are over a limit."""
     output = folder / "out.pftrace"
     runs: list[list[float]] = [[] for _ in range(len(jobs) + 1)]
+    os.sync()  # or the disk would still be busy with the input
     memory = [peak_memory(job.command, folder) for job in jobs]  # also fills the page cache
     for _ in range(rounds):
         for times, command in zip(runs, [baseline] + [job.command for job in jobs]):
@@ -115,31 +135,37 @@ def main(cbridge: str, folder: Path, mebibytes: int) -> int:
     trace, small, out = folder / "big.pftrace", folder / "small.txt", folder / "out.pftrace"
     merge: Command = [cbridge, "merge", "--no-normalize", "--align", "offset:0s", "-o", out, trace]
     write_export(small, 4000)
+    trace_jobs = [
+        Job("report --format json", [cbridge, "report", trace, "--format", "json"], 0.8, TRACE_MEMORY),
+        Job("normalize", [cbridge, "normalize", trace, "-o", out], 1.5, TRACE_MEMORY),
+        Job("merge --no-normalize", [*merge, small], 0.8, TRACE_MEMORY)]
     misses = 0
-    for size, rounds in (mebibytes, 7), (10 * mebibytes, 3):
-        write_trace(trace, cbridge, size * MIB)
-        jobs = [Job("report --format json", [cbridge, "report", trace, "--format", "json"], 0.8, TRACE_MEMORY),
-                Job("normalize", [cbridge, "normalize", trace, "-o", out], 1.5, TRACE_MEMORY),
-                Job("merge --no-normalize", [*merge, small], 0.8, TRACE_MEMORY)]
+    for size, rounds in (mebibytes, 7), (10 * mebibytes, 5):
+        write_trace(trace, cbridge, size * MIB, "adreno-660", lambda rng: rng.uniform(0, 100))
+        jobs = list(trace_jobs)
         if os.environ.get("TRACE_PROCESSOR") and size == mebibytes:
             (folder / "load.sql").write_text("select count(*) from counter;")
             jobs.append(Job("trace_processor, loading",
                             [os.environ["TRACE_PROCESSOR"], "-q", folder / "load.sql", trace]))
         misses += measure(f"A trace of {size} MiB", ["md5sum", trace], jobs, rounds, folder)
+    write_trace(trace, cbridge, mebibytes * MIB, "mali-g715", count_of_any_length)
+    misses += measure(f"A trace of {mebibytes} MiB of integers", ["md5sum", trace],
+                      [job._replace(time_limit=None) for job in trace_jobs], 3, folder)
 
     # Two samples that span the export, so that the trace adds nothing to the time.
     traces.write(trace, traces.snapshot(), traces.descriptor(traces.ADRENO),
                  [traces.samples(traces.T0 + at * traces.S, {3: 50.0}) for at in (0, 500)])
-    for export in folder / "export.txt", folder / "export.csv":
-        write_export(export, EXPORT_ROWS)
-        misses += measure(f"{EXPORT_ROWS:,} rows in {export.name}", ["md5sum", export],
-                          [Job("merge", [*merge, export], 6, EXPORT_MEMORY)], 7, folder)
+    chip = ["--const", "mali.bus_bytes=16", "--const", "mali.shader_cores=8", "--const", "mali.l2_slices=2"]
+    for name, columns, write in (
+            ("export.txt", 1, write_export), ("export.csv", 1, write_export), ("table.csv", 4, write_table),
+            ("timeline.csv", 3, partial(write_timeline, columns=3)),
+            ("timeline.csv", 24, partial(write_timeline, columns=24))):
+        export, samples = folder / name, columns * EXPORT_ROWS
+        write(export, EXPORT_ROWS)
+        job = Job("merge", [*merge, export, *chip], 6, 32 * samples + 64 * MIB)
+        misses += measure(f"{samples:,} samples in {EXPORT_ROWS:,} rows of {name}", ["md5sum", export],
+                          [job], 7, folder)
         export.unlink()
-    export = folder / "timeline.csv"
-    write_timeline(export, EXPORT_ROWS)
-    job = Job("merge", [*merge, export, "--const", "mali.bus_bytes=16"], 6, 3 * 32 * EXPORT_ROWS + 64 * MIB)
-    misses += measure(f"{EXPORT_ROWS:,} rows of three samples in {export.name}", ["md5sum", export], [job], 7, folder)
-    export.unlink()
 
     wanted = ["--metrics", "gpu.memory.read.throughput,gpu.utilization"]
     misses += measure("Start-up", ["/bin/true"], [

@@ -101,8 +101,14 @@ void cb_line_free(cb_line *line) {
 /* No rate may rest on a length that is only estimated. */
 static void measure(const cb_derivation *derivation, size_t first, size_t count, double *seconds) {
     const int64_t *times = cb_points_times(&derivation->own_times) + first;
+    int64_t length_ns = 0;
+    double length_s = 0;
     for (size_t i = 0; i < count; i++) {
-        seconds[i] = (double)(times[i + 1] - times[i]) / 1e9;
+        if (times[i + 1] - times[i] != length_ns) { /* seldom, and dividing is slow */
+            length_ns = times[i + 1] - times[i];
+            length_s = (double)length_ns / 1e9;
+        }
+        seconds[i] = length_s;
     }
     const size_t *estimated = derivation->estimated.items;
     size_t at = 0;
