@@ -80,10 +80,10 @@ static bool increases(const cb_points *samples) {
     return at >= samples->count;
 }
 
-/* `before` is the finished series in front of it, or NULL. */
+/* `before` is the finished series in front of it. */
 static bool finish_series(cb_series *series, const cb_points *before, cb_diag *diag) {
     cb_points *samples = &series->samples;
-    if ((before != NULL && cb_points_same_times(before, samples)) || increases(samples)) {
+    if (cb_points_same_times(before, samples) || increases(samples)) {
         return true;
     }
     cb_points kept = cb_points_like(before);
@@ -110,7 +110,7 @@ static bool finish_series(cb_series *series, const cb_points *before, cb_diag *d
 bool cb_capture_finish(cb_capture *capture, cb_diag *diag) {
     cb_series *series = capture->series.items;
     for (size_t i = 0; i < capture->series.count; i++) {
-        if (!finish_series(&series[i], i > 0 ? &series[i - 1].samples : NULL, diag)) {
+        if (!finish_series(&series[i], i > 0 ? &series[i - 1].samples : &(cb_points){0}, diag)) {
             return false;
         }
     }

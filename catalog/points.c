@@ -36,13 +36,17 @@ bool cb_points_same_times(const cb_points *a, const cb_points *b) {
             memcmp(a->axis->times.items, b->axis->times.items, a->count * sizeof(int64_t)) == 0);
 }
 
-void cb_points_replace(cb_points *points, cb_points successor) {
+void cb_points_free(cb_points *points) {
     leave_axis(points);
     free(points->values);
-    *points = successor;
+    points->values = NULL;
+    points->count = points->capacity = 0;
 }
 
-void cb_points_free(cb_points *points) { cb_points_replace(points, (cb_points){0}); }
+void cb_points_replace(cb_points *points, cb_points successor) {
+    cb_points_free(points);
+    *points = successor;
+}
 
 bool cb_points_reserve(cb_points *points, size_t count) {
     if (count > points->capacity) {
@@ -53,7 +57,7 @@ bool cb_points_reserve(cb_points *points, size_t count) {
 
 static cb_axis *new_axis(size_t count, size_t room) {
     cb_axis *axis = calloc(1, sizeof *axis);
-    if (axis == NULL || !CB_RESERVE(axis->times, room)) {
+    if (axis == NULL || !CB_RESERVE(axis->times, room) || axis->times.items == NULL) {
         free(axis);
         return NULL;
     }
@@ -144,7 +148,8 @@ bool cb_points_sort(cb_points *points, const cb_points *model) {
     for (size_t i = 0; i < count; i++) {
         all[i] = point_at(points, i);
     }
-    cb_points_replace(points, cb_points_like(model));
+    cb_points_free(points);
+    points->axis = cb_points_like(model).axis;
     qsort(all, count, sizeof *all, compare_points);
     bool ok = cb_points_reserve(points, count + 1);
     for (size_t i = 0; ok && i < count; i++) {

@@ -41,7 +41,7 @@ void cb_points_free(cb_points *points);
 
 /* The rest fail only without memory. */
 
-/* Makes `points` an outline of `count` times, and gives those for the caller to fill in. */
+/* Makes `points` an outline of one or more times, and gives those for the caller to fill in. */
 int64_t *cb_points_new_outline(cb_points *points, size_t count);
 bool cb_points_reserve(cb_points *points, size_t count);
 /* By time, and at one time numbers before NaN. They take the axis of `model` if it fits. */

@@ -93,10 +93,11 @@ static bool find_pacing(cb_pacing *pacing, const cb_series *series, cb_interval_
         cb_points_same_times(&pacing->stamps, &series->samples)) {
         return true;
     }
-    cb_pacing_free(pacing);
-    *pacing = (cb_pacing){.stamps = cb_points_outline(&series->samples),
-                          .rule = rule,
-                          .longest_sample_ns = series->longest_sample_ns};
+    cb_points_replace(&pacing->stamps, cb_points_outline(&series->samples));
+    cb_points_free(&pacing->edges);
+    pacing->rule = rule;
+    pacing->longest_sample_ns = series->longest_sample_ns;
+    pacing->gaps.count = 0;
     return find_edges(pacing);
 }
 

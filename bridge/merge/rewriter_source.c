@@ -29,7 +29,7 @@ bool cb_source_writer_open(cb_source_writer *writer, const cb_new_source *source
         cb_bundle *bundle = &writer->bundles[bundles++];
         *bundle = (cb_bundle){.tracks = &writer->tracks[i],
                               .count = 1,
-                              .times = cb_points_times(points),
+                              .times = points->axis->times.items,
                               .last = points->count - 1,
                               .rows = writer->rows + i * HELD_ROWS,
                               .on_gpu = stored->track.on_gpu,
