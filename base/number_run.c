@@ -1,6 +1,7 @@
 #include "base/number_run.h"
 
 #include <endian.h>
+#include <math.h>
 
 /* A run stays in the cache, and its columns are not a power of two apart, where they would clash.
  */
@@ -32,7 +33,8 @@ static inline const char *take_digits(const char *at, const char *end, uint64_t 
 }
 
 /* The end of the number at `text`, or NULL. */
-static inline const char *take_number(const char *text, const syntax *rules, cb_number *number) {
+__attribute__((always_inline)) static inline const char *
+take_number(const char *text, const syntax *rules, cb_number *number) {
     *number = (cb_number){0};
     if (__builtin_expect(*text == '-', 0)) {
         number->negative = true;
@@ -47,6 +49,24 @@ static inline const char *take_number(const char *text, const syntax *rules, cb_
         }
     }
     return point > text && end - text <= CB_NUMBER_DIGITS ? end : NULL;
+}
+
+static inline const char *skip_spaces(const char *at) {
+    while (*at == ' ') {
+        at++;
+    }
+    return at;
+}
+
+/* A number or nothing, in quotes or between spaces. The end of that, or NULL. */
+static inline const char *take_padded(const char *at, const syntax *rules, cb_number *number,
+                                      bool *found) {
+    const bool quoted = *at == '"';
+    at = skip_spaces(at + quoted);
+    const char *end = take_number(at, rules, number);
+    *found = end != NULL;
+    at = skip_spaces(*found ? end : at);
+    return !quoted ? at : *at == '"' ? at + 1 : NULL;
 }
 
 static syntax syntax_of(const cb_table *table) {
@@ -68,14 +88,18 @@ static inline const char *take_row(const char *at, const syntax *rules, size_t c
                                    size_t stride) {
     for (size_t i = 0;; i++, at++) {
         cb_number number;
-        at = take_number(at, rules, &number);
-        if (at == NULL) {
+        const char *end = take_number(at, rules, &number);
+        bool found = true;
+        at = __builtin_expect(end != NULL && *end != ' ', 1)
+                 ? end
+                 : take_padded(at, rules, &number, &found);
+        if (at == NULL || (!found && i == time_column)) {
             return NULL;
         }
         if (i == time_column) {
             *time = number;
         } else {
-            values[i * stride] = cb_number_value(&number);
+            values[i * stride] = found ? cb_number_value(&number) : NAN;
         }
         if (i + 1 == columns) {
             break;

@@ -1,5 +1,5 @@
-/* Most of a large table is rows of nothing but plain numbers. This reads a run of them into
- * columns, several times as fast as cb_table_next, and leaves every other row to that. */
+/* Most of a large table is rows of nothing but plain numbers and empty cells. This reads a run of
+ * them into columns, several times as fast as cb_table_next, and leaves every other row to that. */
 #ifndef CB_BASE_NUMBER_RUN_H
 #define CB_BASE_NUMBER_RUN_H
 
@@ -10,7 +10,7 @@ typedef struct {
     size_t rows;
     uint64_t first_line;
     int64_t *times; /* none is negative */
-    double *values; /* `room` for each column but the time; all are finite */
+    double *values; /* `room` for each column but the time; NaN is an empty cell */
     size_t room;
 } cb_number_run;
 

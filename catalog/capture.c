@@ -71,19 +71,10 @@ static int by_start(const void *left, const void *right) {
     return order != 0 ? order : compare(a->pid, b->pid);
 }
 
-static bool increases(const cb_points *samples) {
-    const int64_t *times = cb_points_times(samples);
-    size_t at = 1;
-    while (at < samples->count && times[at - 1] < times[at]) {
-        at++;
-    }
-    return at >= samples->count;
-}
-
 /* `before` is the finished series in front of it. */
 static bool finish_series(cb_series *series, const cb_points *before, cb_diag *diag) {
     cb_points *samples = &series->samples;
-    if (cb_points_same_times(before, samples) || increases(samples)) {
+    if (cb_points_same_times(before, samples) || cb_points_increase(samples)) {
         return true;
     }
     cb_points kept = cb_points_like(before);

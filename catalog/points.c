@@ -36,6 +36,15 @@ bool cb_points_same_times(const cb_points *a, const cb_points *b) {
             memcmp(a->axis->times.items, b->axis->times.items, a->count * sizeof(int64_t)) == 0);
 }
 
+bool cb_points_increase(const cb_points *points) {
+    const int64_t *times = cb_points_times(points);
+    size_t at = 1;
+    while (at < points->count && times[at - 1] < times[at]) {
+        at++;
+    }
+    return at >= points->count;
+}
+
 void cb_points_free(cb_points *points) {
     leave_axis(points);
     free(points->values);

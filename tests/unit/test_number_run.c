@@ -34,13 +34,28 @@ static void every_length_of_number_is_what_strtod_gives(void **state) {
     cb_buf_free(&actual);
 }
 
+static void quotes_spaces_and_empty_cells_stay_in_a_run(void **state) {
+    (void)state;
+    static const char TEXT[] = "time,a,b\n1,1.5,2\n\"2\",\"-4\",\"\"\n3, 0.25 , 8\r\n4,,16\n5,,\n";
+    cb_buf actual = {0};
+    assert_int_equal(print_table(TEXT, strlen(TEXT), 0, true, &actual), 4);
+    assert_string_equal(cb_buf_text(&actual), "\n2: 1000000 0x1.8p+0 0x1p+1"
+                                              "\n3: 2000000 -0x1p+2 nan"
+                                              "\n4: 3000000 0x1p-2 0x1p+3"
+                                              "\n5: 4000000 nan 0x1p+4"
+                                              "\n6: 5000000 nan nan");
+    cb_buf_free(&actual);
+}
+
 static void untidy_rows_among_plain_ones_read_as_they_do_alone(void **state) {
     (void)state;
-    static const char *const CELLS[] = {"1.5",     "1,5",    "1.234",    "1,234",
-                                        "0.123",   "-1.234", "1234.567", "1.",
-                                        ".5",      "",       "NA",       "5 ms",
-                                        "\"1,5\"", " 7",     "1e3",      "-",
-                                        "-0",      "1 234",  "1\r",      "12345678901234567890123"};
+    static const char *const CELLS[] = {
+        "1.5",    "1,5",       "1.234",   "1,234",  "0.123",
+        "-1.234", "1234.567",  "1.",      ".5",     "",
+        "NA",     "5 ms",      "\"1,5\"", " 7",     "1e3",
+        "-",      "-0",        "1 234",   "1\r",    "12345678901234567890123",
+        "\"\"",   "\" 2 \"",   "\"3\" ",  " \"4\"", "\"5",
+        "6\"",    "\"7\"\"\"", "8 ",      " ",      "\"1.234\""};
     size_t rows_in_runs = 0;
     for (uint64_t seed = 0; seed < 3000; seed++) {
         uint64_t random = seed;
@@ -71,6 +86,7 @@ static void untidy_rows_among_plain_ones_read_as_they_do_alone(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_length_of_number_is_what_strtod_gives),
+        cmocka_unit_test(quotes_spaces_and_empty_cells_stay_in_a_run),
         cmocka_unit_test(untidy_rows_among_plain_ones_read_as_they_do_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
