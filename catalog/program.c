@@ -61,8 +61,16 @@ static const double *load_block(const cb_op *op, const double *const *columns, s
                                    : room;
 }
 
+/* An infinity times 0 is NaN. Unlike isfinite, that takes no branch. */
+static void keep_finite(const double *restrict values, double *restrict results) {
+    for (size_t i = 0; i < CB_PROGRAM_BLOCK; i++) {
+        results[i] = values[i] + values[i] * 0;
+    }
+}
+
 void cb_program_run_block(const cb_program *program, const double *const *columns, size_t first,
                           size_t count, const double *seconds, double *results) {
+    static const cb_op NOTHING = {.code = CB_OP_NUMBER, .number = NAN};
     /* Two blocks for each depth, so that an operator never writes over its left operand. */
     double room[CB_PROGRAM_MAX_STACK + 1][2][CB_PROGRAM_BLOCK];
     const double *below[CB_PROGRAM_MAX_STACK], *top = NULL;
@@ -81,7 +89,5 @@ void cb_program_run_block(const cb_program *program, const double *const *column
             top = result;
         }
     }
-    for (size_t i = 0; i < count; i++) {
-        results[i] = top != NULL && isfinite(top[i]) ? top[i] : NAN;
-    }
+    keep_finite(top != NULL ? top : load_block(&NOTHING, NULL, 0, 0, room[0][0]), results);
 }

@@ -42,7 +42,7 @@ typedef struct {
 double cb_program_run(const cb_program *program, const double *values, double interval_s);
 
 /* The same for `count` intervals at once, up to CB_PROGRAM_BLOCK, whose values start at `first` in
- * each column. `seconds` holds a whole block. */
+ * each column. `seconds` and `results` hold a whole block. */
 void cb_program_run_block(const cb_program *program, const double *const *columns, size_t first,
                           size_t count, const double *seconds, double *results);
 
@@ -56,7 +56,7 @@ static inline double cb_op_apply(cb_opcode code, double left, double right) {
     case CB_OP_MULTIPLY:
         return left * right;
     case CB_OP_DIVIDE:
-        return right == 0 ? NAN : left / right;
+        return left / (right == 0 ? NAN : right);
     /* Unlike fmin and fmax, these do not let a bound stand in for a missing value. */
     case CB_OP_MIN:
         return left < right || isnan(left) ? left : right;

@@ -73,15 +73,46 @@ static inline uint8_t *cb_store_packet_head(uint8_t *at, size_t length_bytes, cb
     return cb_store_held(at, CB_PACKET_SEQUENCE, sequence);
 }
 
+/* Lengths are padded, as Perfetto's own are, so that they can be filled in afterwards. */
+enum { CB_LENGTH_BYTES = 4 };
+
 /* A packet of GPU samples, written at the end of a buffer. Store the samples at `end`. */
 typedef struct {
     uint8_t *start, *event, *samples, *end;
 } cb_gpu_packet;
 
 /* Makes room for `count` samples; false without memory. */
-bool cb_gpu_packet_begin(cb_gpu_packet *packet, cb_buf *out, size_t count, int64_t time_ns,
-                         uint32_t sequence, int32_t gpu_id);
+static inline bool cb_gpu_packet_begin(cb_gpu_packet *packet, cb_buf *out, size_t count,
+                                       int64_t time_ns, uint32_t sequence, int32_t gpu_id) {
+    if (!cb_buf_reserve(out, CB_PACKET_ROOM + count * CB_SAMPLE_ROOM)) {
+        return false;
+    }
+    packet->start = (uint8_t *)out->data + out->size;
+    uint8_t *at = cb_store_packet_head(packet->start, CB_LENGTH_BYTES,
+                                       cb_hold_varint((uint64_t)time_ns), cb_hold_varint(sequence));
+    packet->event = cb_store_varint(at, cb_tag(CB_PACKET_GPU_COUNTERS, CB_WIRE_BYTES));
+    at = packet->event + CB_LENGTH_BYTES;
+    *at++ = (uint8_t)cb_tag(CB_COUNTERS_GPU, CB_WIRE_VARINT);
+    packet->samples = packet->end = cb_store_varint(at, (uint64_t)(int64_t)gpu_id);
+    return true;
+}
+
+static inline void cb_store_length(uint8_t *at, const uint8_t *end) {
+    const size_t length = (size_t)(end - at) - CB_LENGTH_BYTES;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < CB_LENGTH_BYTES; i++) {
+        at[i] = (uint8_t)((length >> 7 * i & 0x7f) | (i + 1 < CB_LENGTH_BYTES ? 0x80 : 0));
+    }
+}
+
 /* Leaves out a packet without samples. */
-void cb_gpu_packet_end(const cb_gpu_packet *packet, cb_buf *out);
+static inline void cb_gpu_packet_end(const cb_gpu_packet *packet, cb_buf *out) {
+    if (packet->end > packet->samples) {
+        cb_store_length(packet->start + 1, packet->end);
+        cb_store_length(packet->event, packet->end);
+        out->size += (size_t)(packet->end - packet->start);
+    }
+    out->data[out->size] = '\0';
+}
 
 #endif

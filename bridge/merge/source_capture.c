@@ -108,9 +108,8 @@ static void warn_of_implausible(const mapper *m, const cb_metric *metric, const 
     for (cb_line_block block = {.line = line}; cb_line_next(&block);) {
         for (size_t i = 0; i < block.count; i++) {
             const double value = block.values[i];
-            if ((value < metric->min || value > metric->max) && count++ == 0) {
-                first = value;
-            }
+            first = count == 0 ? value : first;
+            count += (size_t)(value < metric->min) + (size_t)(value > metric->max);
         }
     }
     if (count > 0) {
