@@ -261,19 +261,21 @@ for bits in range(7, 62, 7):
 EOF
 }
 
-@test "a long table of plain numbers gives what the same table in quotes does" {
+@test "a long table of plain numbers gives the same in quotes, and row by row" {
     check <<'EOF'
 rng = random.Random(1)
 rows = [[T0 + (i + 500 * (i > 5000)) * MS, round(rng.uniform(0, 100), 2), rng.randrange(10**9), 0,
          "" if rng.random() < 0.01 else -rng.randrange(100)] for i in range(9000)]
 tracks = []
-for quoting in csv.QUOTE_MINIMAL, csv.QUOTE_ALL:
+# An exponent keeps a row from the quick reader.
+slow = [[*row[:3], "0e0", row[4]] for row in rows]
+for quoting, body in (csv.QUOTE_MINIMAL, rows), (csv.QUOTE_ALL, rows), (csv.QUOTE_MINIMAL, slow):
     with open("t.csv", "w", newline="") as file:
         csv.writer(file, quoting=quoting).writerows(
-            [["time (ns)", "GPU % Utilization", "bytes", "idle", "current (mA)"], *rows])
+            [["time (ns)", "GPU % Utilization", "bytes", "idle", "current (mA)"], *body])
     cbridge("normalize", "t.csv", "--stamp=end", "-o", "out")
     tracks.append(exported("out"))
-assert tracks[0] == tracks[1]
+assert tracks[0] == tracks[1] == tracks[2]
 for column, name in enumerate(["gpu.utilization", "bytes", "idle", "current"], 1):
     assert [row[1:] for row in tracks[0][name]] == [
         (row[0], row[column]) for row in rows if row[column] != ""], name
