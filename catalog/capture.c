@@ -74,7 +74,7 @@ static int by_start(const void *left, const void *right) {
 /* `before` is the finished series in front of it. */
 static bool finish_series(cb_series *series, const cb_points *before, cb_diag *diag) {
     cb_points *samples = &series->samples;
-    if (cb_points_same_times(before, samples) || cb_points_increase(samples)) {
+    if (cb_points_same_times(before, samples) || cb_points_increase(samples, 0)) {
         return true;
     }
     cb_points kept = cb_points_like(before);

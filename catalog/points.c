@@ -36,9 +36,9 @@ bool cb_points_same_times(const cb_points *a, const cb_points *b) {
             memcmp(a->axis->times.items, b->axis->times.items, a->count * sizeof(int64_t)) == 0);
 }
 
-bool cb_points_increase(const cb_points *points) {
+bool cb_points_increase(const cb_points *points, size_t first) {
     const int64_t *times = cb_points_times(points);
-    size_t at = 1;
+    size_t at = first + 1;
     while (at < points->count && times[at - 1] < times[at]) {
         at++;
     }

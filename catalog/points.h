@@ -35,8 +35,8 @@ cb_points cb_points_outline(const cb_points *model);
 /* Gives the values the times of `model`, which has at least as many. */
 void cb_points_retime(cb_points *points, const cb_points *model);
 bool cb_points_same_times(const cb_points *a, const cb_points *b);
-/* Whether each time is later than the one before. */
-bool cb_points_increase(const cb_points *points);
+/* Whether each time after that of `first` is later than the one before. */
+bool cb_points_increase(const cb_points *points, size_t first);
 /* Frees `points`, and moves `successor` into their place. */
 void cb_points_replace(cb_points *points, cb_points successor);
 void cb_points_free(cb_points *points);

@@ -132,11 +132,7 @@ static bool add_normalized(planner *self, cb_diag *diag) {
 
 static bool points_are_in_order(const cb_points *points) {
     const int64_t *times = cb_points_times(points);
-    size_t at = 2;
-    while (at < points->count && times[at - 1] < times[at]) {
-        at++;
-    }
-    return at == points->count && times[0] >= 0 && times[0] <= times[1];
+    return times[0] >= 0 && times[0] <= times[1] && cb_points_increase(points, 1);
 }
 
 static cb_track complete_track(cb_track track, cb_arena *arena) {
