@@ -3,7 +3,7 @@
 #define CB_BRIDGE_CONFIG_COUNTER_SOURCE_H
 
 #include "bridge/config/selection.h"
-#include "bridge/config/tree.h"
+#include "bridge/traceconfig/tree.h"
 
 enum { CB_NS_PER_MS = 1000000, CB_KIB = 1024 };
 

@@ -1,7 +1,7 @@
 /* A recipe's pass as text, binary, ids and JSON. */
 #include "base/text.h"
 #include "bridge/config/recipe.h"
-#include "bridge/config/tree.h"
+#include "bridge/traceconfig/tree.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 
 #include "bridge/config/offer.h"
 #include "bridge/config/passes.h"
-#include "bridge/config/profile.h"
+#include "bridge/profile/profile.h"
 
 /* A metric, or a counter that was asked for under its own name. Its inputs share a pass. */
 typedef struct {

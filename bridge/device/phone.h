@@ -2,7 +2,7 @@
 #ifndef CB_BRIDGE_DEVICE_PHONE_H
 #define CB_BRIDGE_DEVICE_PHONE_H
 
-#include "bridge/device/adb.h"
+#include "bridge/device/adb/client.h"
 #include "bridge/device/journal.h"
 #include "bridge/device/usb.h"
 #include "cbridge.h"

@@ -6,7 +6,7 @@
 #include "bridge/device/app.h"
 #include "bridge/device/tracer.h"
 #include "bridge/device/wait.h"
-#include "bridge/trace/wire.h"
+#include "bridge/perfetto/wire.h"
 #include "vendors/device.h"
 #include "vendors/vendor.h"
 

@@ -2,8 +2,8 @@
 #ifndef CB_BRIDGE_DEVICE_SURVEY_H
 #define CB_BRIDGE_DEVICE_SURVEY_H
 
-#include "bridge/config/profile.h"
 #include "bridge/device/changes.h"
+#include "bridge/profile/profile.h"
 
 /* Start from {0}. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "bridge/device/tally.h"
 
 #include "base/text.h"
-#include "bridge/trace/ftrace.h"
+#include "bridge/perfetto/ftrace.h"
 
 #include <stdlib.h>
 

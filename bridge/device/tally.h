@@ -3,8 +3,8 @@
 #define CB_BRIDGE_DEVICE_TALLY_H
 
 #include "base/map.h"
-#include "bridge/config/profile.h"
-#include "bridge/trace/scan.h"
+#include "bridge/perfetto/scan.h"
+#include "bridge/profile/profile.h"
 
 enum { CB_MAX_BUFFERS = 64 };
 

@@ -2,7 +2,7 @@
 #ifndef CB_BRIDGE_DEVICE_USB_H
 #define CB_BRIDGE_DEVICE_USB_H
 
-#include "bridge/device/adb_parser.h"
+#include "bridge/device/adb/parser.h"
 
 /* Something wrong, in words for the user. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "bridge/config/profile.h"
+#include "bridge/profile/profile.h"
 #include "catalog/plan.h"
 #include "catalog/unit.h"
 #include "vendors/vendor.h"

@@ -3,7 +3,7 @@
 #define CB_BRIDGE_LOOKUP_LOOKUP_H
 
 #include "base/json.h"
-#include "bridge/config/profile.h"
+#include "bridge/profile/profile.h"
 #include "catalog/plan.h"
 
 /* A counter of the catalog, of a device, or both. */

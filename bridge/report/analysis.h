@@ -3,8 +3,8 @@
 #define CB_REPORT_ANALYSIS_H
 
 #include "base/json.h"
-#include "bridge/config/profile.h"
-#include "bridge/report/window.h"
+#include "bridge/profile/profile.h"
+#include "bridge/window/window.h"
 
 enum { CB_REPORT_VERSION = 1 };
 

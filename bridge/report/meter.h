@@ -3,7 +3,7 @@
 #define CB_REPORT_METER_H
 
 #include "base/arena.h"
-#include "bridge/report/window.h"
+#include "bridge/window/window.h"
 
 enum {
     CB_TIMELINE_VIEWS = 3,

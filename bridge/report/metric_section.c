@@ -1,5 +1,5 @@
 /* Time-weighted statistics of every counter track, and the pressure that they show. */
-#include "bridge/merge/normalizer.h"
+#include "bridge/derive/normalizer.h"
 #include "bridge/report/sections.h"
 #include "catalog/lookup.h"
 

@@ -1,6 +1,6 @@
 #include "bridge/report/signals.h"
 
-#include "bridge/trace/ftrace.h"
+#include "bridge/perfetto/ftrace.h"
 #include "catalog/capture.h"
 
 #include <stdlib.h>

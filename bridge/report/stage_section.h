@@ -2,8 +2,8 @@
 #ifndef CB_REPORT_STAGE_SECTION_H
 #define CB_REPORT_STAGE_SECTION_H
 
+#include "bridge/perfetto/stages.h"
 #include "bridge/report/study.h"
-#include "bridge/trace/stages.h"
 
 /* Pairs of a queue and a stage name; further pairs share one row. */
 enum { CB_MAX_STAGE_KINDS = 4096 };

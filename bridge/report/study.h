@@ -3,10 +3,10 @@
 #define CB_REPORT_STUDY_H
 
 #include "bridge/report/analysis.h"
-#include "bridge/report/landmarks.h"
 #include "bridge/report/meter.h"
 #include "bridge/report/thresholds.h"
 #include "bridge/report/values.h"
+#include "bridge/window/landmarks.h"
 
 /* Ordered so that the largest of several signals' trends speaks for them all. */
 typedef enum {

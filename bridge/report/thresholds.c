@@ -1,6 +1,6 @@
 #include "bridge/report/thresholds.h"
 
-#include "bridge/report/window.h"
+#include "bridge/window/window.h"
 #include "catalog/lookup.h"
 #include "catalog/unit.h"
 

@@ -2,9 +2,9 @@
 #ifndef CB_TESTS_FUZZ_CONFIG_CHECKS_H
 #define CB_TESTS_FUZZ_CONFIG_CHECKS_H
 
-#include "bridge/config/explanation.h"
-#include "bridge/config/port.h"
 #include "bridge/context.h"
+#include "bridge/explain/explanation.h"
+#include "bridge/explain/port.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Everything that an adb server or a device can say, and the list of changes on the host. */
-#include "bridge/device/adb.h"
+#include "bridge/device/adb/client.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/discovery.h"
 #include "bridge/device/journal.h"

@@ -1,4 +1,4 @@
-#include "bridge/trace/descriptor.h"
+#include "bridge/perfetto/descriptor.h"
 
 #include <stdlib.h>
 

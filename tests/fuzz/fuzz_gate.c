@@ -1,6 +1,6 @@
 /* Any text as --fail-if and as --window. */
-#include "bridge/report/gate.h"
-#include "bridge/report/window.h"
+#include "bridge/compare/gate.h"
+#include "bridge/window/window.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     cb_arena arena = {0};

@@ -1,9 +1,9 @@
 /* A report on any bytes, in every format, and its comparison with itself. The input's size chooses
  * the window and the format, so that every seed is also a plain trace. */
+#include "bridge/compare/ab_table.h"
+#include "bridge/compare/comparison.h"
 #include "bridge/context.h"
-#include "bridge/report/ab_table.h"
 #include "bridge/report/analysis.h"
-#include "bridge/report/comparison.h"
 #include "bridge/report/render.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Any bytes as an export: recognized, read, mapped to tracks, and matched against themselves. */
+#include "bridge/align/align.h"
+#include "bridge/align/curve.h"
 #include "bridge/context.h"
-#include "bridge/merge/align.h"
-#include "bridge/merge/curve.h"
 
 #include <stdlib.h>
 

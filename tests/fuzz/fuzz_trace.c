@@ -1,8 +1,8 @@
 /* Runs every decoder over a trace, and checks what the normalizer and the rewriter promise. */
 #include "bridge/context.h"
-#include "bridge/merge/rewriter.h"
-#include "bridge/trace/slices.h"
-#include "bridge/trace/stages.h"
+#include "bridge/perfetto/slices.h"
+#include "bridge/perfetto/stages.h"
+#include "bridge/write/rewriter.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef CB_TESTS_WIRE_BUILDER_H
 #define CB_TESTS_WIRE_BUILDER_H
 
-#include "bridge/trace/scan.h"
+#include "bridge/perfetto/scan.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>

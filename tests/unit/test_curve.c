@@ -1,7 +1,7 @@
 /* Signal alignment on seeded synthetic loads, whose true offset is known. */
 #include "tests/support/testing.h"
 
-#include "bridge/merge/curve.h"
+#include "bridge/align/curve.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The adb client on socket pairs, and the pure parts of recording. tests/lab has the rest. */
 #include "tests/support/testing.h"
 
-#include "bridge/device/adb.h"
+#include "bridge/device/adb/client.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/discovery.h"
 #include "bridge/device/journal.h"

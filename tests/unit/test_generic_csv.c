@@ -1,6 +1,6 @@
 /* The reader for any CSV, on synthetic files. */
 #include "tests/support/captures.h"
-#include "vendors/generic_csv.h"
+#include "vendors/common/generic_csv.h"
 
 #define WITH(text, ...) read_export(&cb_generic_csv_reader, text, (cb_read_options){__VA_ARGS__})
 #define READ(text) WITH(text, 0)

@@ -1,7 +1,7 @@
 /* Which stretch of time each sample of an export describes. */
 #include "tests/support/points.h"
 
-#include "bridge/merge/line.h"
+#include "bridge/derive/line.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #include "tests/support/testing.h"
 
 #include "base/file.h"
-#include "bridge/trace/scan.h"
+#include "bridge/perfetto/scan.h"
 #include "cbridge.h"
 
 #include <stdlib.h>

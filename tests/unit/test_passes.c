@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "bridge/config/recipe.h"
-#include "bridge/config/tree.h"
 #include "bridge/context.h"
+#include "bridge/traceconfig/tree.h"
 #include "catalog/lookup.h"
 
 #include <stdlib.h>

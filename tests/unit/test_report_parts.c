@@ -1,7 +1,7 @@
 /* Windows, the sorter and Student's t. */
 #include "base/sorter.h"
-#include "bridge/report/significance.h"
-#include "bridge/report/window.h"
+#include "bridge/compare/significance.h"
+#include "bridge/window/window.h"
 #include "tests/support/testing.h"
 
 static void windows_are_read_as_people_type_them(void **state) {

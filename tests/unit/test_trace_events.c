@@ -1,6 +1,6 @@
 /* The scan, and the decoders of stages, slices and ftrace. */
-#include "bridge/trace/slices.h"
-#include "bridge/trace/stages.h"
+#include "bridge/perfetto/slices.h"
+#include "bridge/perfetto/stages.h"
 #include "tests/support/wire_builder.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The fast decoder against protobuf-c, and descriptors. */
-#include "bridge/trace/descriptor.h"
-#include "bridge/trace/gpu_counter.pb-c.h"
-#include "bridge/trace/samples.h"
+#include "bridge/perfetto/descriptor.h"
+#include "bridge/perfetto/gpu_counter.pb-c.h"
+#include "bridge/perfetto/samples.h"
 #include "tests/support/wire_builder.h"
 
 /* The layout comes from `shape_seed`, so that layouts recur, and the values from `seed`. */

@@ -1,0 +1,24 @@
+/* --fail-if: tests that turn a comparison into a pass or a failure. */
+#ifndef CB_BRIDGE_COMPARE_GATE_H
+#define CB_BRIDGE_COMPARE_GATE_H
+
+#include "base/arena.h"
+#include "base/json.h"
+
+typedef struct {
+    const char *typed_name; /* with any "/frame" or "/s" */
+    const char *text;       /* as typed */
+    const char *name;       /* without "/frame" */
+    bool per_frame;
+    bool above, inclusive;
+    bool of_change; /* the limit has a sign, so it is on the change and not on the value after */
+    double limit;
+    const char *unit; /* "", "%", "pp" or a unit of measure */
+} cb_gate;
+
+/* Bad text is a usage error. The gate borrows `text`, and keeps the rest in `arena`. */
+bool cb_gate_parse(const char *text, cb_arena *arena, cb_gate *gate, cb_diag *diag);
+/* Appends an entry to `results` for each thing that it looked at in the result's `comparisons`. */
+bool cb_gate_passes(const cb_gate *gate, const cJSON *comparisons, cJSON *results);
+
+#endif

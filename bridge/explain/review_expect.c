@@ -1,0 +1,151 @@
+/* --expect: whether a config gives what its user thinks it gives. */
+#include "base/text.h"
+#include "bridge/explain/review.h"
+#include "catalog/lookup.h"
+
+#include <inttypes.h>
+
+/* The binding of the same track among those that the config gives; else NULL. */
+static const cb_binding *given_binding(const cb_review *review, const cb_binding *wanted) {
+    for (size_t i = 0; wanted != NULL && i < review->given.bindings.count; i++) {
+        const cb_binding *binding = &review->given.bindings.items[i];
+        if (binding->metric == wanted->metric && cb_binding_recordable(binding) &&
+            cb_equal(binding->mapping->instance, wanted->mapping->instance)) {
+            return binding;
+        }
+    }
+    return NULL;
+}
+
+static void add_spec(cb_buf *list, const cb_spec *spec) {
+    cb_buf_printf(list, "%sid %" PRId64 " (\"%s\")", list->size > 0 ? ", " : "", spec->id,
+                  spec->name);
+}
+
+/* Says which selected id gives the metric or is the counter on another device; else "". */
+static const char *stand_in(cb_review *review, const char *metric, const cb_counter *counter) {
+    for (size_t i = 0; i < review->selected.specs.count; i++) {
+        const cb_spec *spec = &review->selected.specs.items[i];
+        size_t at = 0;
+        for (const cb_counter *other;
+             !spec->unsampled && (other = cb_next_meaning(review, i, &at)) != NULL;) {
+            if (other == counter || cb_counter_feeds(review->catalog, other, metric)) {
+                return cb_arena_printf(
+                    &review->arena, "; id %" PRId64 " is \"%s\" on %s, but \"%s\" here", spec->id,
+                    other->name, review->catalog->id_tables.items[at - 1].name, spec->name);
+            }
+        }
+    }
+    return "";
+}
+
+/* Marks the specs that serve the choice. */
+static void check_choice(cb_review *review, const cb_choice *choice, bool *serves) {
+    const cb_spec *specs = review->selected.specs.items;
+    const cb_binding *given = given_binding(review, choice->binding);
+    const uint32_t *inputs = given != NULL ? given->inputs.items : choice->inputs.items;
+    cb_buf lacking = {0};
+    for (size_t i = 0; i < (given != NULL ? given->inputs.count : choice->inputs.count); i++) {
+        serves[inputs[i]] = true;
+        if (specs[inputs[i]].unsampled) {
+            add_spec(&lacking, &specs[inputs[i]]);
+        }
+    }
+    if (lacking.size > 0) {
+        cb_review_problem(review, NULL, "expected %s, but the config lacks %s%s", choice->name,
+                          cb_buf_text(&lacking), stand_in(review, choice->name, NULL));
+    }
+    cb_buf_free(&lacking);
+}
+
+static void note_extras(cb_review *review, const bool *serves) {
+    cb_buf extras = {0};
+    for (size_t i = 0; !review->takes_all && i < review->selected.specs.count; i++) {
+        if (!review->selected.specs.items[i].unsampled && !serves[i]) {
+            add_spec(&extras, &review->selected.specs.items[i]);
+        }
+    }
+    if (extras.size > 0) {
+        cb_review_note(review, NULL, "selected but not expected: %s", cb_buf_text(&extras));
+    }
+    cb_buf_free(&extras);
+}
+
+static bool has_unverified(const cb_review *review) {
+    for (size_t i = 0; review->may_have_more && i < review->counters.count; i++) {
+        if (review->counters.items[i].spec == CB_NO_SPEC) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check_omission(cb_review *review, const cb_omission *omission) {
+    const char *name = omission->name;
+    const bool is_metric = cb_find_metric(review->catalog, name) != NULL;
+    const cb_counter *counter =
+        name[0] == '"'
+            ? cb_counter_for_plan(review->catalog, &review->plan,
+                                  cb_arena_span(&review->arena, name + 1, strlen(name) - 2))
+            : NULL;
+    const char *mistaken = stand_in(review, name, counter);
+    /* An unverified id may be the missing one, unless a known id is there in its place. */
+    if ((is_metric || counter != NULL) && has_unverified(review) && !cb_given(mistaken)) {
+        cb_review_note(review, NULL, "expected %s, which is unverified: it %s", name,
+                       omission->why);
+    } else {
+        cb_review_problem(review, NULL, "expected %s, but it %s%s", name, omission->why, mistaken);
+    }
+}
+
+static void check_omissions(cb_review *review, const cb_selection *expected) {
+    const bool gives_some = expected->choices.count > 0 || expected->unverified.count > 0;
+    for (size_t i = 0; i < expected->unverified.count; i++) {
+        cb_review_note(review, NULL,
+                       "expected %s, which is unverified: %s lists its counters only in a trace",
+                       expected->unverified.items[i], review->plan.producer->title);
+    }
+    for (size_t i = 0; i < expected->omissions.count; i++) {
+        const cb_omission *omission = &expected->omissions.items[i];
+        /* A set holds other vendors' metrics too, so it counts only when it gives nothing. */
+        if (omission->through == NULL || (!gives_some && i == 0)) {
+            check_omission(review, omission);
+        }
+    }
+    for (size_t i = 0; i < expected->profiler_counters.count; i++) {
+        const cb_profiler_counter *counter = &expected->profiler_counters.items[i];
+        if (counter->outright || (i == 0 && !gives_some)) {
+            cb_review_problem(review, NULL, "expected %s, but Perfetto cannot record it",
+                              counter->wanted_for);
+        }
+    }
+}
+
+bool cb_review_expect(cb_review *review, cb_strings terms, cb_diag *diag) {
+    bool *serves = cb_arena_alloc(&review->arena, review->selected.specs.count, sizeof *serves);
+    if (serves == NULL) {
+        return cb_fail_memory(diag);
+    }
+    cb_selection expected;
+    bool ok =
+        cb_selection_start(&expected, review->catalog, review->profile, &review->plan, diag) &&
+        cb_select_terms(&expected, terms, diag);
+    if (ok && expected.choices.count + expected.omissions.count + expected.unverified.count +
+                      expected.profiler_counters.count ==
+                  0) {
+        ok = cb_fail_usage(diag, "--expect names no metric");
+    }
+    for (size_t i = 0; ok && i < expected.choices.count; i++) {
+        check_choice(review, &expected.choices.items[i], serves);
+    }
+    if (ok && expected.unverified.count > 0 && cb_given(review->profile->counter_source) &&
+        !review->names_source) {
+        cb_review_problem(review, NULL, "expected counters, but the config lacks their source");
+    }
+    if (ok) {
+        note_extras(review, serves);
+        check_omissions(review, &expected);
+    }
+    cb_selection_free(&expected);
+    return ok && (!review->arena.failed || cb_fail_memory(diag));
+}

@@ -1,0 +1,63 @@
+/* The record, inside a trace, of what cbridge added to it. docs/traces.md has the format. */
+#ifndef CB_BRIDGE_PERFETTO_MANIFEST_H
+#define CB_BRIDGE_PERFETTO_MANIFEST_H
+
+#include "base/arena.h"
+#include "bridge/perfetto/track.h"
+#include "bridge/perfetto/wire.h"
+#include "catalog/descriptor.h"
+
+enum { CB_MANIFEST_VERSION = 1, CB_MAX_SOURCES = 1024, CB_MAX_MANIFEST_BYTES = 16 << 20 };
+
+typedef struct {
+    const char *how;        /* as --align spells it: "clock:realtime", "signal" */
+    int64_t offset_ns;      /* trace time minus the source's time, at its start */
+    int64_t uncertainty_ns; /* -1 when unknown */
+    const char *detail;     /* such as the signal pair and the confidence */
+} cb_alignment_record;
+
+/* Where added packets came from. Texts given to the rewriter may be NULL; those read back are not.
+ */
+typedef struct {
+    const char *name;   /* the file's name, without its folder */
+    const char *format; /* the reader's name */
+    const char *hash;   /* of its content: a source with the same hash replaces this one */
+    CB_LIST(cb_fact) options;
+    cb_hints hints; /* vendor, producer, gpu and constants are kept */
+    cb_alignment_record alignment;
+} cb_origin;
+
+typedef struct {
+    cb_track track;
+    uint64_t id;     /* the GPU counter id, or the track's uuid */
+    uint64_t parent; /* the uuid of the group's track; 0 on the GPU */
+} cb_stored_track;
+
+typedef struct {
+    cb_origin origin;
+    bool normalized; /* computed from the trace's own counters, not merged into it */
+    uint32_t sequence;
+    CB_LIST(cb_stored_track) tracks;
+    CB_LIST(cb_spec) recovered; /* the names that --device gave to samples without a descriptor */
+    uint64_t stage_count;
+} cb_stored_source;
+
+typedef struct {
+    uint32_t sequence; /* of the manifest's own packet; 0 when the trace has no manifest */
+    CB_LIST(cb_stored_source) sources;
+} cb_manifest;
+
+/* The manifest's text in the payload of a CB_PACKET_ATTRIBUTES packet; absent when it has none. */
+cb_bytes cb_manifest_text(cb_bytes attributes);
+/* The result lives in `arena`. Refuses a newer version. The error names no file. */
+bool cb_manifest_parse(cb_bytes text, uint32_t sequence, cb_arena *arena, cb_manifest *manifest,
+                       cb_diag *diag);
+/* Appends the whole packet. */
+bool cb_manifest_put(cb_buf *out, const cb_manifest *manifest, cb_diag *diag);
+
+/* The source that wrote the packets of this sequence, or NULL. */
+const cb_stored_source *cb_manifest_owner(const cb_manifest *manifest, uint32_t sequence);
+/* The source computed from the trace's own counters, or NULL. */
+const cb_stored_source *cb_manifest_normalized(const cb_manifest *manifest);
+
+#endif

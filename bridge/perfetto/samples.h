@@ -1,0 +1,51 @@
+/* The fast decoder of GpuCounterEvent. A producer sends the same counters again and again, so the
+ * decoder remembers the shapes of recent events, and recognizes one by comparing bytes. */
+#ifndef CB_BRIDGE_PERFETTO_SAMPLES_H
+#define CB_BRIDGE_PERFETTO_SAMPLES_H
+
+#include "bridge/perfetto/reader.h"
+
+enum { CB_SHAPES = 16, CB_MAX_EVENT_SAMPLES = 1 << 16 };
+
+typedef CB_VEC(uint32_t) cb_numbers;
+
+/* Everything about an event but its values. */
+typedef struct {
+    int32_t gpu_id;
+    bool interned; /* its ids are those of the interned descriptor `iid` */
+    uint64_t iid;
+    uint32_t sequence, generation; /* 0 unless interned */
+    cb_numbers ids;
+
+    /* The caller's notes on the shape. `resolved` is false whenever the shape is new. */
+    bool resolved;
+    cb_numbers targets, cohorts;
+    size_t version;
+    bool adjacent;
+
+    /* An event of doubles has this shape when it equals `pattern` wherever `mask` is set. */
+    CB_VEC(uint8_t) pattern, mask;
+    cb_numbers offsets; /* of its values */
+} cb_shape;
+
+/* Start from {0}. The first three describe the latest event. */
+typedef struct {
+    cb_shape *shape;
+    cb_bytes descriptor;
+    CB_VEC(double) values; /* by the shape's ids */
+    cb_shape shapes[CB_SHAPES];
+    size_t used, replaced;
+    cb_numbers ids, offsets;
+} cb_samples;
+
+/* One GpuCounter. False when it lacks an id or a value, which Perfetto ignores too. */
+bool cb_sample_decode(cb_bytes bytes, uint32_t *id, cb_field *value);
+
+/* `values` are only sure to be set when wanted. The error names no file. */
+bool cb_samples_decode(cb_samples *samples, const cb_packet *packet, bool want_values,
+                       cb_diag *diag);
+/* Marks every shape as new. */
+void cb_samples_forget(cb_samples *samples);
+void cb_samples_free(cb_samples *samples);
+
+#endif

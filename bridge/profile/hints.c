@@ -1,0 +1,60 @@
+#include "bridge/profile/hints.h"
+
+#include "base/text.h"
+#include "catalog/plan.h"
+
+static const char *either(const char *first, const char *second) {
+    return cb_given(first) ? first : second;
+}
+
+static bool contradict(const char *a, const char *b) {
+    return cb_given(a) && cb_given(b) && !cb_equal(a, b);
+}
+
+/* Keeps one value of each constant, so that the manifest does not grow with each run. */
+static void add_constants(cb_hints *hints, cb_constant_value *values, const cb_hints *from) {
+    for (size_t i = 0; values != NULL && i < from->constants.count; i++) {
+        size_t at = 0;
+        while (at < hints->constants.count &&
+               !cb_equal(values[at].name, from->constants.items[i].name)) {
+            at++;
+        }
+        values[at] = from->constants.items[i];
+        hints->constants.count += at == hints->constants.count;
+    }
+}
+
+cb_hints cb_hints_lay_over(const cb_hints *earlier, const cb_hints *given, cb_arena *arena) {
+    static const cb_hints none = {0};
+    given = given != NULL ? given : &none;
+    if (earlier == NULL || contradict(given->gpu, earlier->gpu) ||
+        contradict(given->vendor, earlier->vendor)) {
+        earlier = &none;
+    }
+    cb_constant_value *values =
+        cb_arena_alloc(arena, earlier->constants.count + given->constants.count, sizeof *values);
+    cb_hints hints = {.vendor = either(given->vendor, earlier->vendor),
+                      .producer = either(given->producer, earlier->producer),
+                      .gpu = either(given->gpu, earlier->gpu),
+                      .source_name = given->source_name,
+                      .fixed_ids = given->fixed_ids || earlier->fixed_ids,
+                      .constants = {values, 0}};
+    add_constants(&hints, values, earlier);
+    add_constants(&hints, values, given);
+    return hints;
+}
+
+cb_hints_trial cb_hints_try(const cb_catalog *catalog, const cb_descriptor *descriptor,
+                            const cb_hints *hints) {
+    cb_hints_trial trial = {0};
+    cb_plan plan;
+    cb_diag ignored = {0};
+    if (cb_plan_match(&plan, catalog, descriptor, hints, &ignored)) {
+        trial.vendor = plan.vendor;
+        for (size_t i = 0; i < plan.matches.count; i++) {
+            trial.known += plan.matches.items[i].status != CB_MATCH_UNKNOWN;
+        }
+    }
+    cb_plan_free(&plan);
+    return trial;
+}

@@ -1,0 +1,21 @@
+/* Weighs what is said about a device: by an earlier run, by this one, and by its counters. */
+#ifndef CB_BRIDGE_PROFILE_HINTS_H
+#define CB_BRIDGE_PROFILE_HINTS_H
+
+#include "base/arena.h"
+#include "catalog/descriptor.h"
+
+/* `given`, with what it lacks from `earlier`, unless that is of another device. Either may be NULL.
+ * Each constant appears once. A lack of memory shows in the arena. */
+cb_hints cb_hints_lay_over(const cb_hints *earlier, const cb_hints *given, cb_arena *arena);
+
+typedef struct {
+    const cb_vendor_info *vendor; /* NULL when neither the hints nor the names tell */
+    size_t known;                 /* how many of the names are that vendor's */
+} cb_hints_trial;
+
+/* Zero on any failure, which building the real plan then reports. */
+cb_hints_trial cb_hints_try(const cb_catalog *catalog, const cb_descriptor *descriptor,
+                            const cb_hints *hints);
+
+#endif

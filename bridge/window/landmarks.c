@@ -1,0 +1,234 @@
+#include "bridge/window/landmarks.h"
+
+#include "base/text.h"
+#include "bridge/report/thresholds.h"
+
+#include <stdlib.h>
+
+enum { TRIGGER_NAME = 1, LISTED_APPS = 12 };
+
+static bool is_marker(const cb_landmarks *landmarks, const char *name) {
+    return landmarks->spec->kind == CB_WINDOW_MARKER && cb_equal(name, landmarks->spec->name);
+}
+
+static bool wants_slice(void *user, const char *name) {
+    return cb_frames_want(name) || is_marker(user, name);
+}
+
+/* In a mark's record, a and b are its start and end; they are equal for an instant. */
+static bool on_slice(void *user, const cb_slice *slice, cb_diag *diag) {
+    cb_landmarks *landmarks = user;
+    (void)diag;
+    cb_frames_add_slice(&landmarks->frames, slice);
+    if (is_marker(landmarks, slice->name)) {
+        const int64_t start_ns = cb_window_clamp(slice->start_ns);
+        const int64_t end_ns =
+            slice->unfinished ? CB_WINDOW_MAX_NS : cb_window_clamp(slice->end_ns);
+        cb_sorter_add(&landmarks->marks, (cb_record){.key = start_ns, .a = start_ns, .b = end_ns});
+    }
+    return true;
+}
+
+static void note_trigger(cb_landmarks *landmarks, const cb_packet *packet) {
+    const char *name = landmarks->spec->name;
+    if (!cb_given(name) ||
+        cb_bytes_equal(cb_wire_find(packet->payload, TRIGGER_NAME).bytes, name)) {
+        const int64_t time_ns = cb_window_clamp(packet->time_ns);
+        cb_sorter_add(&landmarks->marks, (cb_record){.key = time_ns, .a = time_ns, .b = time_ns});
+    }
+}
+
+static bool on_packet(void *user, const cb_packet *packet, cb_diag *diag) {
+    cb_landmarks *landmarks = user;
+    if (packet->kind == CB_PACKET_TRIGGER && packet->timed &&
+        landmarks->spec->kind == CB_WINDOW_TRIGGER) {
+        note_trigger(landmarks, packet);
+    }
+    return cb_processes_feed(&landmarks->processes, packet, diag) &&
+           cb_frames_feed(&landmarks->frames, &landmarks->processes, packet, diag) &&
+           cb_slices_feed(landmarks->slices, packet, diag) &&
+           (landmarks->on_packet == NULL || landmarks->on_packet(landmarks->user, packet, diag));
+}
+
+bool cb_landmarks_chosen(const cb_landmarks *landmarks, const cb_frame *frame) {
+    return cb_given(landmarks->app)
+               ? cb_process_is(&landmarks->processes, frame->pid, landmarks->app)
+               : !frame->display;
+}
+
+bool cb_landmarks_may_judge(const cb_landmarks *landmarks, const cb_frame *frame) {
+    return cb_frame_janky(frame) &&
+           (!cb_given(landmarks->app) || cb_landmarks_chosen(landmarks, frame));
+}
+
+typedef struct {
+    const cb_landmarks *landmarks;
+    bool found;
+    int32_t last_pid;
+    size_t listed;
+    cb_buf others;
+    cb_arena arena;
+} app_search;
+
+static void look_for_app(void *user, const cb_frame *frame) {
+    app_search *search = user;
+    search->found = search->found || cb_landmarks_chosen(search->landmarks, frame);
+    if ((search->listed == 0 || frame->pid != search->last_pid) && search->listed < LISTED_APPS) {
+        cb_buf_join(&search->others, ", ",
+                    cb_process_title(&search->landmarks->processes, frame->pid, &search->arena));
+        search->listed++;
+        search->last_pid = frame->pid;
+    }
+}
+
+/* A misspelt app must not read as one without jank. */
+static bool check_app(cb_landmarks *landmarks, cb_diag *diag) {
+    app_search search = {.landmarks = landmarks};
+    if (!cb_given(landmarks->app) || landmarks->frames.actual_count == 0) {
+        return true;
+    }
+    bool ok = cb_frames_each(&landmarks->frames, look_for_app, &search, diag);
+    if (ok && !search.found && cb_processes_know(&landmarks->processes, landmarks->app)) {
+        landmarks->app_has_no_frames = true;
+        cb_warn(diag,
+                "%s: FrameTimeline has no frames of %s, which drew nothing or drew to a "
+                "SurfaceView, so its frame counts are unknown",
+                landmarks->scan.input->name, landmarks->app);
+    } else if (ok && !search.found) {
+        ok = cb_fail(diag, "%s: has no frames of --app %s; it has frames of %s",
+                     landmarks->scan.input->name, landmarks->app, cb_buf_text(&search.others));
+    }
+    cb_buf_free(&search.others);
+    cb_arena_free(&search.arena);
+    return ok;
+}
+
+bool cb_landmarks_scan(cb_landmarks *landmarks, const cb_input *trace, cb_diag *diag) {
+    landmarks->slices = cb_slices_new((cb_slice_sink){wants_slice, on_slice, landmarks});
+    if (landmarks->slices == NULL) {
+        return cb_fail_memory(diag);
+    }
+    if (!cb_scan_trace(&landmarks->scan, trace, on_packet, landmarks, diag) ||
+        !cb_slices_finish(landmarks->slices, diag)) {
+        return false;
+    }
+    cb_slices_free(landmarks->slices);
+    landmarks->slices = NULL;
+    landmarks->bounds = (cb_window_range){cb_window_clamp(landmarks->scan.range.start_ns),
+                                          cb_window_clamp(landmarks->scan.range.end_ns)};
+    return cb_frames_finish(&landmarks->frames, diag) && check_app(landmarks, diag);
+}
+
+static cb_window_range padded(const cb_catalog *catalog, cb_window_range range) {
+    return (cb_window_range){range.start_ns - cb_threshold_ns(catalog, "window.before"),
+                             range.end_ns + cb_threshold_ns(catalog, "window.after")};
+}
+
+typedef struct {
+    const cb_landmarks *landmarks;
+    cb_worst_frames worst;
+} jank_search;
+
+static void rank_frame(void *user, const cb_frame *frame) {
+    jank_search *search = user;
+    if (cb_landmarks_may_judge(search->landmarks, frame)) {
+        cb_worst_frames_add(&search->worst, frame);
+    }
+}
+
+static bool find_jank(cb_landmarks *landmarks, cb_frame *frame, cb_diag *diag) {
+    const size_t rank = landmarks->spec->rank;
+    const char *app = cb_given(landmarks->app) ? landmarks->app : "the trace";
+    if (landmarks->frames.actual_count == 0) {
+        return cb_fail(diag, "--window jank needs FrameTimeline, which the trace lacks; record "
+                             "android.surfaceflinger.frametimeline (Android 12 or later), or give "
+                             "a range such as 1s..2s");
+    }
+    if (landmarks->app_has_no_frames) {
+        return cb_fail(diag, "--window jank needs frames of %s; use marker:NAME or a range", app);
+    }
+    jank_search search = {landmarks, {.items = calloc(rank, sizeof(cb_frame)), .capacity = rank}};
+    bool ok = (search.worst.items != NULL || cb_fail_memory(diag)) &&
+              cb_frames_each(&landmarks->frames, rank_frame, &search, diag);
+    if (ok && search.worst.count == rank) {
+        *frame = search.worst.items[rank - 1];
+    } else if (ok && search.worst.count == 0) {
+        ok =
+            cb_fail(diag, "--window %s: %s has no janky frame; leave --window out to see all of it",
+                    landmarks->spec->text, app);
+    } else if (ok) {
+        ok = cb_fail(diag, "--window %s: %s has only %zu janky frame%s", landmarks->spec->text, app,
+                     search.worst.count, search.worst.count == 1 ? "" : "s");
+    }
+    free(search.worst.items);
+    return ok;
+}
+
+/* Padding can move an instant before a slice, so the marks are sorted again. */
+static bool add_marks(cb_landmarks *landmarks, const cb_catalog *catalog, cb_window *window,
+                      cb_diag *diag) {
+    cb_sorter ranges = {0};
+    cb_record mark;
+    bool ok = cb_sorter_rewind(&landmarks->marks, diag);
+    while (ok && cb_sorter_next(&landmarks->marks, &mark)) {
+        cb_window_range range = {mark.a, mark.b};
+        range = mark.b <= mark.a ? padded(catalog, range) : range;
+        cb_sorter_add(&ranges, (cb_record){.key = range.start_ns, .b = range.end_ns});
+    }
+    ok = ok && cb_sorter_check(&landmarks->marks, diag) && cb_sorter_rewind(&ranges, diag);
+    while (ok && cb_sorter_next(&ranges, &mark)) {
+        ok = cb_window_add(window, (cb_window_range){mark.key, mark.b}, landmarks->bounds, diag);
+    }
+    ok = ok && cb_sorter_check(&ranges, diag);
+    cb_sorter_free(&ranges);
+    return ok;
+}
+
+static bool find_window(cb_landmarks *landmarks, const cb_catalog *catalog, cb_window *window,
+                        cb_frame *frame, cb_diag *diag) {
+    const cb_window_spec *spec = landmarks->spec;
+    if (spec->kind == CB_WINDOW_WHOLE || spec->kind == CB_WINDOW_MANUAL) {
+        return cb_window_within(spec, landmarks->bounds, window, diag);
+    }
+    if (spec->kind == CB_WINDOW_JANK) {
+        return find_jank(landmarks, frame, diag) &&
+               cb_window_add(window, padded(catalog, frame->actual), landmarks->bounds, diag);
+    }
+    if (landmarks->marks.count > 0) {
+        return add_marks(landmarks, catalog, window, diag);
+    }
+    if (spec->kind == CB_WINDOW_MARKER) {
+        return cb_fail(diag,
+                       "no slice or instant is named '%s'; the name must match exactly, and an "
+                       "app's markers are recorded only with `cbridge config --app PACKAGE`",
+                       spec->name);
+    }
+    return cb_fail(diag, "--window %s: the trace has no such trigger; use marker:NAME or a range",
+                   spec->text);
+}
+
+bool cb_landmarks_window(cb_landmarks *landmarks, const cb_catalog *catalog, cb_window *window,
+                         cb_frame *frame, cb_diag *diag) {
+    return find_window(landmarks, catalog, window, frame, diag) ||
+           cb_fail_in(diag, "%s", landmarks->scan.input->name);
+}
+
+void cb_landmarks_free(cb_landmarks *landmarks) {
+    if (landmarks->slices != NULL) {
+        cb_slices_free(landmarks->slices);
+    }
+    cb_scan_free(&landmarks->scan);
+    cb_processes_free(&landmarks->processes);
+    cb_frames_free(&landmarks->frames);
+    cb_sorter_free(&landmarks->marks);
+}
+
+bool cb_window_find(const cb_window_spec *spec, const char *app, const cb_catalog *catalog,
+                    const cb_input *trace, cb_window *window, cb_diag *diag) {
+    cb_landmarks landmarks = {.spec = spec, .app = app};
+    cb_frame frame;
+    const bool ok = cb_landmarks_scan(&landmarks, trace, diag) &&
+                    cb_landmarks_window(&landmarks, catalog, window, &frame, diag);
+    cb_landmarks_free(&landmarks);
+    return ok;
+}
