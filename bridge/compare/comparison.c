@@ -2,8 +2,8 @@
 
 #include "base/map.h"
 #include "bridge/compare/significance.h"
-#include "bridge/report/thresholds.h"
 #include "bridge/report/values.h"
+#include "catalog/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "bridge/compare/run.h"
 
-#include "bridge/report/thresholds.h"
 #include "bridge/report/values.h"
+#include "catalog/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>

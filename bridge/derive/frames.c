@@ -29,7 +29,7 @@ bool cb_frames_feed(cb_frames *frames, cb_processes *processes, const cb_packet 
     cb_record record = {
         .key = (int64_t)cb_wire_find(body, COOKIE).value,
         .kind = (int32_t)event.number,
-        .a = cb_window_clamp(packet->time_ns),
+        .a = cb_time_clamp(packet->time_ns),
         .b = (int64_t)cb_wire_find(body, TOKEN).value,
         .c = (int64_t)cb_wire_find(body, display ? TOKEN : SURFACE_DISPLAY_TOKEN).value,
         .pid = (int32_t)cb_wire_find(body, display ? DISPLAY_PID : SURFACE_PID).value};
@@ -88,13 +88,13 @@ void cb_frames_add_slice(cb_frames *frames, const cb_slice *slice) {
     if (slice->unfinished || !read_slice_name(slice->name, &thread, &token)) {
         return;
     }
-    const int64_t start_ns = cb_window_clamp(slice->start_ns);
+    const int64_t start_ns = cb_time_clamp(slice->start_ns);
     cb_sorter_add(token < 0 ? &frames->tokenless[thread].sorter : &frames->parts.sorter,
                   (cb_record){.group = group_of(slice->pid, false),
                               .key = token < 0 ? start_ns : token,
                               .kind = THREAD_SLICE + (int32_t)thread,
                               .a = start_ns,
-                              .b = cb_later(start_ns, cb_window_clamp(slice->end_ns)),
+                              .b = cb_later(start_ns, cb_time_clamp(slice->end_ns)),
                               .pid = slice->pid});
 }
 
@@ -140,7 +140,7 @@ static bool restart(cb_record_queue *queue, cb_diag *diag) {
 static void add_work(cb_thread_work *work, const cb_record *slice) {
     work->start_ns = work->known ? cb_earlier(work->start_ns, slice->a) : slice->a;
     work->end_ns = work->known ? cb_later(work->end_ns, slice->b) : slice->b;
-    work->busy_ns = cb_window_clamp(work->busy_ns + (slice->b - slice->a));
+    work->busy_ns = cb_time_clamp(work->busy_ns + (slice->b - slice->a));
     work->known = true;
 }
 
@@ -172,7 +172,7 @@ static bool take_frame(cb_frames *frames, cb_frame *frame) {
             add_layer(frames, frame, part, !found);
             found = true;
         } else if (part->b > part->a) {
-            frame->expected = (cb_window_range){part->a, part->b};
+            frame->expected = (cb_range){part->a, part->b};
         }
     }
     return found;

@@ -2,10 +2,10 @@
 #ifndef CB_BRIDGE_DERIVE_FRAMES_H
 #define CB_BRIDGE_DERIVE_FRAMES_H
 
+#include "base/range.h"
 #include "base/sorter.h"
 #include "bridge/perfetto/processes.h"
 #include "bridge/perfetto/slices.h"
-#include "bridge/window/window.h"
 
 /* Bits of FrameTimelineEvent.JankType. */
 enum {
@@ -38,8 +38,8 @@ typedef struct {
     int32_t pid;
     bool display; /* SurfaceFlinger's frame, not an app's */
     int64_t token, display_token;
-    cb_window_range actual;   /* empty while the frame is unfinished */
-    cb_window_range expected; /* empty without a prediction; its end is the deadline */
+    cb_range actual;   /* empty while the frame is unfinished */
+    cb_range expected; /* empty without a prediction; its end is the deadline */
     uint32_t jank;
     bool presented;
     const char *layer;

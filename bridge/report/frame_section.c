@@ -16,7 +16,7 @@ typedef struct {
 
 /* The frame that stands for one bin of the plot. */
 typedef struct {
-    cb_window_range actual;
+    cb_range actual;
     int64_t deadline_ns, token;
     bool used, janky;
 } plotted_frame;
@@ -50,7 +50,7 @@ static void rank_frame(void *user, const cb_frame *frame) {
     }
 }
 
-bool cb_choose_frame(cb_study *study, cb_window_range *worst, cb_diag *diag) {
+bool cb_choose_frame(cb_study *study, cb_range *worst, cb_diag *diag) {
     cb_evidence_log *evidence = &study->evidence;
     const cb_window_kind kind = study->analysis->window.kind;
     frame_summary summary = {.study = study, .worst = {.items = &evidence->frame, .capacity = 1}};

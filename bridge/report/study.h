@@ -4,9 +4,9 @@
 
 #include "bridge/report/analysis.h"
 #include "bridge/report/meter.h"
-#include "bridge/report/thresholds.h"
 #include "bridge/report/values.h"
 #include "bridge/window/landmarks.h"
+#include "catalog/thresholds.h"
 
 /* Ordered so that the largest of several signals' trends speaks for them all. */
 typedef enum {

@@ -1,7 +1,7 @@
 #include "bridge/window/landmarks.h"
 
 #include "base/text.h"
-#include "bridge/report/thresholds.h"
+#include "catalog/thresholds.h"
 
 #include <stdlib.h>
 
@@ -21,9 +21,8 @@ static bool on_slice(void *user, const cb_slice *slice, cb_diag *diag) {
     (void)diag;
     cb_frames_add_slice(&landmarks->frames, slice);
     if (is_marker(landmarks, slice->name)) {
-        const int64_t start_ns = cb_window_clamp(slice->start_ns);
-        const int64_t end_ns =
-            slice->unfinished ? CB_WINDOW_MAX_NS : cb_window_clamp(slice->end_ns);
+        const int64_t start_ns = cb_time_clamp(slice->start_ns);
+        const int64_t end_ns = slice->unfinished ? CB_TIME_MAX_NS : cb_time_clamp(slice->end_ns);
         cb_sorter_add(&landmarks->marks, (cb_record){.key = start_ns, .a = start_ns, .b = end_ns});
     }
     return true;
@@ -33,7 +32,7 @@ static void note_trigger(cb_landmarks *landmarks, const cb_packet *packet) {
     const char *name = landmarks->spec->name;
     if (!cb_given(name) ||
         cb_bytes_equal(cb_wire_find(packet->payload, TRIGGER_NAME).bytes, name)) {
-        const int64_t time_ns = cb_window_clamp(packet->time_ns);
+        const int64_t time_ns = cb_time_clamp(packet->time_ns);
         cb_sorter_add(&landmarks->marks, (cb_record){.key = time_ns, .a = time_ns, .b = time_ns});
     }
 }
@@ -114,14 +113,14 @@ bool cb_landmarks_scan(cb_landmarks *landmarks, const cb_input *trace, cb_diag *
     }
     cb_slices_free(landmarks->slices);
     landmarks->slices = NULL;
-    landmarks->bounds = (cb_window_range){cb_window_clamp(landmarks->scan.range.start_ns),
-                                          cb_window_clamp(landmarks->scan.range.end_ns)};
+    landmarks->bounds = (cb_range){cb_time_clamp(landmarks->scan.range.start_ns),
+                                   cb_time_clamp(landmarks->scan.range.end_ns)};
     return cb_frames_finish(&landmarks->frames, diag) && check_app(landmarks, diag);
 }
 
-static cb_window_range padded(const cb_catalog *catalog, cb_window_range range) {
-    return (cb_window_range){range.start_ns - cb_threshold_ns(catalog, "window.before"),
-                             range.end_ns + cb_threshold_ns(catalog, "window.after")};
+static cb_range padded(const cb_catalog *catalog, cb_range range) {
+    return (cb_range){range.start_ns - cb_threshold_ns(catalog, "window.before"),
+                      range.end_ns + cb_threshold_ns(catalog, "window.after")};
 }
 
 typedef struct {
@@ -171,13 +170,13 @@ static bool add_marks(cb_landmarks *landmarks, const cb_catalog *catalog, cb_win
     cb_record mark;
     bool ok = cb_sorter_rewind(&landmarks->marks, diag);
     while (ok && cb_sorter_next(&landmarks->marks, &mark)) {
-        cb_window_range range = {mark.a, mark.b};
+        cb_range range = {mark.a, mark.b};
         range = mark.b <= mark.a ? padded(catalog, range) : range;
         cb_sorter_add(&ranges, (cb_record){.key = range.start_ns, .b = range.end_ns});
     }
     ok = ok && cb_sorter_check(&landmarks->marks, diag) && cb_sorter_rewind(&ranges, diag);
     while (ok && cb_sorter_next(&ranges, &mark)) {
-        ok = cb_window_add(window, (cb_window_range){mark.key, mark.b}, landmarks->bounds, diag);
+        ok = cb_window_add(window, (cb_range){mark.key, mark.b}, landmarks->bounds, diag);
     }
     ok = ok && cb_sorter_check(&ranges, diag);
     cb_sorter_free(&ranges);

@@ -3,12 +3,13 @@
 #define CB_BRIDGE_WINDOW_LANDMARKS_H
 
 #include "bridge/derive/frames.h"
+#include "bridge/window/window.h"
 
 typedef struct {
     const cb_window_spec *spec;
     const char *app; /* NULL or "" for every app */
     cb_scan scan;
-    cb_window_range bounds; /* of the whole trace */
+    cb_range bounds; /* of the whole trace */
     cb_processes processes;
     cb_frames frames;
     bool app_has_no_frames; /* the trace knows the app, but FrameTimeline does not */

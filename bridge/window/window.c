@@ -36,7 +36,7 @@ static bool parse_end(const char *text, size_t size, int64_t *ns, bool *has_unit
     const char *end = cb_trim(copy);
     *has_unit = end[strspn(end, "0123456789")] != '\0';
     return (*has_unit ? cb_parse_duration(end, ns) : cb_parse_int(end, ns)) && *ns >= 0 &&
-           *ns <= CB_WINDOW_MAX_NS;
+           *ns <= CB_TIME_MAX_NS;
 }
 
 static bool parse_manual(const char *text, cb_window_spec *spec, cb_diag *diag) {
@@ -91,16 +91,15 @@ bool cb_window_parse(const char *text, cb_window_spec *spec, cb_diag *diag) {
     return parse_manual(text, spec, diag);
 }
 
-bool cb_window_add(cb_window *window, cb_window_range range, cb_window_range bounds,
-                   cb_diag *diag) {
-    range.start_ns = cb_window_clamp(cb_later(range.start_ns, bounds.start_ns));
-    range.end_ns = cb_window_clamp(cb_earlier(range.end_ns, bounds.end_ns));
+bool cb_window_add(cb_window *window, cb_range range, cb_range bounds, cb_diag *diag) {
+    range.start_ns = cb_time_clamp(cb_later(range.start_ns, bounds.start_ns));
+    range.end_ns = cb_time_clamp(cb_earlier(range.end_ns, bounds.end_ns));
     if (range.end_ns <= range.start_ns) {
         return true;
     }
     size_t count = window->ranges.count;
     if (count > 0 && range.start_ns <= window->ranges.items[count - 1].end_ns) {
-        cb_window_range *last = &window->ranges.items[count - 1];
+        cb_range *last = &window->ranges.items[count - 1];
         window->length_ns += cb_later(0, range.end_ns - last->end_ns);
         last->end_ns = cb_later(last->end_ns, range.end_ns);
         return true;
@@ -116,9 +115,9 @@ bool cb_window_add(cb_window *window, cb_window_range range, cb_window_range bou
     return true;
 }
 
-bool cb_window_within(const cb_window_spec *spec, cb_window_range bounds, cb_window *window,
+bool cb_window_within(const cb_window_spec *spec, cb_range bounds, cb_window *window,
                       cb_diag *diag) {
-    bounds = (cb_window_range){cb_window_clamp(bounds.start_ns), cb_window_clamp(bounds.end_ns)};
+    bounds = (cb_range){cb_time_clamp(bounds.start_ns), cb_time_clamp(bounds.end_ns)};
     if (spec->kind == CB_WINDOW_WHOLE) {
         return cb_window_add(window, bounds, bounds, diag);
     }
@@ -127,7 +126,7 @@ bool cb_window_within(const cb_window_spec *spec, cb_window_range bounds, cb_win
                        spec->text);
     }
     int64_t origin = spec->relative ? bounds.start_ns : 0;
-    cb_window_range range = {origin + spec->range.start_ns, origin + spec->range.end_ns};
+    cb_range range = {origin + spec->range.start_ns, origin + spec->range.end_ns};
     if (!cb_window_add(window, range, bounds, diag)) {
         return false;
     }

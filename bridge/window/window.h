@@ -3,20 +3,13 @@
 #define CB_BRIDGE_WINDOW_WINDOW_H
 
 #include "base/file.h"
+#include "base/range.h"
 #include "catalog/model.h"
 
 enum {
     CB_WINDOW_MAX_RANK = 1000,     /* the N of jank:N */
     CB_WINDOW_MAX_RANGES = 262144, /* separate occurrences of a marker or trigger */
 };
-
-/* Times are kept below this, so that sums and differences of a few cannot overflow. */
-#define CB_WINDOW_MAX_NS (INT64_C(1) << 61)
-
-/* From start_ns up to, but not including, end_ns. */
-typedef struct {
-    int64_t start_ns, end_ns;
-} cb_window_range;
 
 typedef enum {
     CB_WINDOW_WHOLE,
@@ -28,16 +21,16 @@ typedef enum {
 
 typedef struct {
     cb_window_kind kind;
-    const char *text;      /* as typed; "" for the whole trace */
-    const char *name;      /* of the marker, or of the trigger ("" for any) */
-    uint32_t rank;         /* 1 is the worst frame */
-    cb_window_range range; /* of a manual window */
-    bool relative;         /* `range` counts from the start of the trace */
+    const char *text; /* as typed; "" for the whole trace */
+    const char *name; /* of the marker, or of the trigger ("" for any) */
+    uint32_t rank;    /* 1 is the worst frame */
+    cb_range range;   /* of a manual window */
+    bool relative;    /* `range` counts from the start of the trace */
 } cb_window_spec;
 
 /* Start from {0}. Ranges are in trace time, ascending, apart and never empty. */
 typedef struct {
-    CB_VEC(cb_window_range) ranges;
+    CB_VEC(cb_range) ranges;
     CB_VEC(int64_t) earlier_ns; /* for each range, the total length of those before it */
     int64_t length_ns;
 } cb_window;
@@ -47,7 +40,7 @@ bool cb_window_parse(const char *text, cb_window_spec *spec, cb_diag *diag);
 
 /* A whole or manual window of a trace or export that spans `bounds`. Refuses the other kinds,
  * which need cb_window_find, and a manual window that lies outside. */
-bool cb_window_within(const cb_window_spec *spec, cb_window_range bounds, cb_window *window,
+bool cb_window_within(const cb_window_spec *spec, cb_range bounds, cb_window *window,
                       cb_diag *diag);
 /* Any window of a trace, which this scans once. `app` may be NULL. A janky frame, a trigger and
  * an instant marker are padded by the catalog's thresholds. */
@@ -55,18 +48,16 @@ bool cb_window_find(const cb_window_spec *spec, const char *app, const cb_catalo
                     const cb_input *trace, cb_window *window, cb_diag *diag);
 
 /* Adds the part of `range` inside `bounds`. Ranges must come in order of their starts. */
-bool cb_window_add(cb_window *window, cb_window_range range, cb_window_range bounds, cb_diag *diag);
+bool cb_window_add(cb_window *window, cb_range range, cb_range bounds, cb_diag *diag);
 /* The index of the first range that ends after `time_ns`, or the number of ranges. */
 size_t cb_window_next(const cb_window *window, int64_t time_ns);
 /* How much of start_ns..end_ns lies in the window. */
 int64_t cb_window_overlap(const cb_window *window, int64_t start_ns, int64_t end_ns);
 void cb_window_free(cb_window *window);
 
-static inline int64_t cb_earlier(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t cb_later(int64_t a, int64_t b) { return a > b ? a : b; }
-static inline int64_t cb_range_ns(cb_window_range range) { return range.end_ns - range.start_ns; }
-static inline int64_t cb_window_clamp(int64_t ns) {
-    return cb_later(-CB_WINDOW_MAX_NS, cb_earlier(ns, CB_WINDOW_MAX_NS));
-}
+/* Older names, until their users have moved. */
+typedef cb_range cb_window_range;
+#define cb_window_clamp cb_time_clamp
+#define CB_WINDOW_MAX_NS CB_TIME_MAX_NS
 
 #endif

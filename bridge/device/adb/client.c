@@ -269,7 +269,7 @@ bool cb_shell_feed(cb_shell *shell, const char *bytes, size_t size, cb_diag *dia
     return send_and_free(shell->adb, shell->fd, &frames, diag);
 }
 
-static bool take_frame(cb_shell *shell, const cb_frame *frame, cb_diag *diag) {
+static bool take_frame(cb_shell *shell, const cb_shell_frame *frame, cb_diag *diag) {
     if (frame->kind == CB_FRAME_EXIT) {
         shell->exited = true;
         shell->status = (uint8_t)frame->payload[0];
@@ -301,7 +301,7 @@ bool cb_shell_read(cb_shell *shell, cb_diag *diag) {
         return cb_fail_memory(diag);
     }
     size_t used = 0;
-    cb_frame frame;
+    cb_shell_frame frame;
     cb_frame_result result;
     while ((result = cb_adb_parse_frame(pending->data + used, pending->size - used, &frame)) ==
            CB_FRAME_WHOLE) {

@@ -138,7 +138,7 @@ cb_adb_devices cb_adb_parse_devices(cb_arena *arena, const char *text) {
     return (cb_adb_devices){devices, lines.count};
 }
 
-cb_frame_result cb_adb_parse_frame(const char *bytes, size_t size, cb_frame *frame) {
+cb_frame_result cb_adb_parse_frame(const char *bytes, size_t size, cb_shell_frame *frame) {
     if (size < CB_FRAME_HEADER) {
         return CB_FRAME_PARTIAL;
     }
@@ -152,6 +152,6 @@ cb_frame_result cb_adb_parse_frame(const char *bytes, size_t size, cb_frame *fra
     if (size - CB_FRAME_HEADER < length) {
         return CB_FRAME_PARTIAL;
     }
-    *frame = (cb_frame){(cb_frame_kind)header[0], bytes + CB_FRAME_HEADER, length};
+    *frame = (cb_shell_frame){(cb_frame_kind)header[0], bytes + CB_FRAME_HEADER, length};
     return CB_FRAME_WHOLE;
 }

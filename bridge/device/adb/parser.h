@@ -55,11 +55,11 @@ typedef struct {
     cb_frame_kind kind;
     const char *payload;
     size_t size; /* of the payload; 1 for an exit */
-} cb_frame;
+} cb_shell_frame;
 
 typedef enum { CB_FRAME_WHOLE, CB_FRAME_PARTIAL, CB_FRAME_INVALID } cb_frame_result;
 
 /* The first frame that a shell sent. */
-cb_frame_result cb_adb_parse_frame(const char *bytes, size_t size, cb_frame *frame);
+cb_frame_result cb_adb_parse_frame(const char *bytes, size_t size, cb_shell_frame *frame);
 
 #endif

@@ -1,6 +1,6 @@
-#include "bridge/report/thresholds.h"
+#include "catalog/thresholds.h"
 
-#include "bridge/window/window.h"
+#include "base/range.h"
 #include "catalog/lookup.h"
 #include "catalog/unit.h"
 
@@ -16,6 +16,5 @@ double cb_threshold_value(const cb_catalog *catalog, const char *name) {
 }
 
 int64_t cb_threshold_ns(const cb_catalog *catalog, const char *name) {
-    return llround(
-        fmin(fmax(cb_threshold_value(catalog, name) * 1e9, 0), (double)CB_WINDOW_MAX_NS));
+    return llround(fmin(fmax(cb_threshold_value(catalog, name) * 1e9, 0), (double)CB_TIME_MAX_NS));
 }
