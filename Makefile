@@ -11,7 +11,7 @@ PACKAGES := libprotobuf-c libcjson libxml-2.0 libusb-1.0 zlib libzstd
 # Expanded late, so that `make deps demo` finds the packages that it has just installed.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm -pthread
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -Ibridge/include -isystem $(BUILD)/gen $(PACKAGE_FLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -MD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed

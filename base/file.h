@@ -35,8 +35,7 @@ int cb_temporary_file(cb_diag *diag);
 typedef struct {
     FILE *stream;
     const char *name;
-    char *target;    /* NULL when the stream is written in place */
-    char *temporary; /* NULL while the file has no name */
+    char *target, *temporary; /* NULL when the stream is written in place */
     bool borrowed;
 } cb_output;
 
@@ -47,6 +46,17 @@ bool cb_output_commit(cb_output *output, cb_diag *diag);
 bool cb_output_fail(const cb_output *output, int error, cb_diag *diag);
 /* Leaves the target as it was. Safe on a zeroed or committed output. */
 void cb_output_discard(cb_output *output);
+
+enum { CB_OUTPUT_BLOCK = 256 << 10 };
+
+/* For long outputs, which are built in a buffer: writes it and empties it. Fails at once on a full
+ * disk, or if the buffer ran out of memory. */
+bool cb_output_drain(cb_output *output, cb_buf *buffer, cb_diag *diag);
+
+static inline bool cb_output_drain_if_full(cb_output *output, cb_buf *buffer, cb_diag *diag) {
+    return (buffer->size < CB_OUTPUT_BLOCK && !buffer->failed) ||
+           cb_output_drain(output, buffer, diag);
+}
 
 /* Open, write and commit; fails if `content` ran out of memory. */
 bool cb_write_file(const char *path, cb_strings inputs, const cb_buf *content, cb_diag *diag);

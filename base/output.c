@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,20 +32,17 @@ static bool is_an_input(const struct stat *target, cb_strings inputs, const cb_d
            is_one_of(target, (cb_strings){diag->standing_inputs, diag->standing_input_count});
 }
 
-/* Gives the unnamed file `fd`, or else a new file, a free name beside the target. */
-static int name_temporary(cb_output *output, int fd) {
-    char self[64];
-    snprintf(self, sizeof self, "/proc/self/fd/%d", fd);
+/* Makes a new file under a free name beside the target. */
+static int open_beside_target(cb_output *output) {
     for (int attempt = 0; attempt < NAME_TRIES; attempt++) {
         char *path = NULL;
         if (asprintf(&path, "%s.%ld-%d.tmp", output->target, (long)getpid(), attempt) < 0) {
             break;
         }
-        const int result = fd >= 0 ? linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW)
-                                   : open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (result >= 0) {
+        const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd >= 0) {
             output->temporary = path;
-            return result;
+            return fd;
         }
         free(path);
         if (errno != EEXIST) {
@@ -54,16 +50,6 @@ static int name_temporary(cb_output *output, int fd) {
         }
     }
     return -1;
-}
-
-/* An unnamed file leaves nothing behind after a kill. Not every file system has them. */
-static int open_beside_target(cb_output *output) {
-    char *copy = strdup(output->target);
-    const int fd = copy != NULL && access("/proc/self/fd", X_OK) == 0
-                       ? open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666)
-                       : -1;
-    free(copy);
-    return fd >= 0 ? fd : name_temporary(output, -1);
 }
 
 static bool borrow_results(cb_output *output, cb_strings inputs, cb_diag *diag) {
@@ -113,11 +99,17 @@ bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_d
     return true;
 }
 
+bool cb_output_drain(cb_output *output, cb_buf *buffer, cb_diag *diag) {
+    if (buffer->failed) {
+        return cb_fail_memory(diag);
+    }
+    const bool ok = fwrite(cb_buf_text(buffer), 1, buffer->size, output->stream) == buffer->size;
+    cb_buf_clear(buffer);
+    return ok || cb_output_fail(output, errno, diag);
+}
+
 bool cb_output_commit(cb_output *output, cb_diag *diag) {
     bool ok = fflush(output->stream) == 0 && !ferror(output->stream);
-    if (ok && output->target != NULL && output->temporary == NULL) {
-        ok = name_temporary(output, fileno(output->stream)) >= 0;
-    }
     if (ok && !output->borrowed) {
         ok = fclose(output->stream) == 0;
         output->stream = NULL;

@@ -1,6 +1,5 @@
 #include "bridge/write/rewriter.h"
 
-#include "base/block_writer.h"
 #include "bridge/write/rewriter_header.h"
 #include "bridge/write/rewriter_source.h"
 
@@ -9,7 +8,8 @@
 typedef struct {
     const cb_rewrite_request *request;
     cb_rewrite_layout layout;
-    cb_block_writer out;
+    cb_output *output;
+    cb_buf out;
     bool has_header;
     size_t window;
     cb_source_writer *sources;
@@ -25,13 +25,13 @@ static bool ensure_header(rewriter *self, cb_diag *diag) {
         return true;
     }
     self->has_header = true;
-    return cb_put_header(&self->out.buffer, &self->layout, diag);
+    return cb_put_header(&self->out, &self->layout, diag);
 }
 
 static bool begin_normalized(rewriter *self, cb_gpu_packet *packet, size_t first, size_t count,
                              int64_t time_ns) {
     const cb_stored_source *source = self->layout.normalized;
-    return cb_gpu_packet_begin(packet, &self->out.buffer, count, time_ns, source->sequence,
+    return cb_gpu_packet_begin(packet, &self->out, count, time_ns, source->sequence,
                                source->tracks.items[first].track.gpu_id);
 }
 
@@ -48,7 +48,7 @@ static bool put_filler(rewriter *self, size_t first, size_t count, int64_t time_
             self->written_ns[i] = time_ns;
         }
     }
-    cb_gpu_packet_end(&packet, &self->out.buffer);
+    cb_gpu_packet_end(&packet, &self->out);
     return true;
 }
 
@@ -81,8 +81,8 @@ static bool write_row(void *user, const cb_row *row, cb_diag *diag) {
         }
     }
     packet.end = at;
-    cb_gpu_packet_end(&packet, &self->out.buffer);
-    return cb_blocks_send_if_full(&self->out, diag);
+    cb_gpu_packet_end(&packet, &self->out);
+    return cb_output_drain_if_full(self->output, &self->out, diag);
 }
 
 /* Filler waits for a value to follow it, but may be at most one window late. Samples that were put
@@ -105,8 +105,8 @@ static bool write_sources(rewriter *self, int64_t until_ns, cb_diag *diag) {
     bool ok = ensure_header(self, diag);
     for (size_t i = 0; i < self->layout.sources.count; i++) {
         while (ok && cb_source_is_due(&self->sources[i], until_ns)) {
-            cb_source_write(&self->sources[i], until_ns, CB_BLOCK_BYTES, &self->out.buffer);
-            ok = cb_blocks_send_if_full(&self->out, diag);
+            cb_source_write(&self->sources[i], until_ns, CB_OUTPUT_BLOCK, &self->out);
+            ok = cb_output_drain_if_full(self->output, &self->out, diag);
         }
     }
     return ok;
@@ -129,7 +129,8 @@ static bool copy_packet(void *user, const cb_packet *packet, cb_diag *diag) {
           put_waiting_filler(self, diag))) {
         return false;
     }
-    return cb_blocks_append(&self->out, packet->framed.data, packet->framed.size, diag) &&
+    cb_buf_append(&self->out, packet->framed.data, packet->framed.size);
+    return cb_output_drain_if_full(self->output, &self->out, diag) &&
            (packet->clocks->snapshots == 0 || ensure_header(self, diag));
 }
 
@@ -167,7 +168,7 @@ static bool write_base(rewriter *self, cb_diag *diag) {
     const cb_scan *scan = request->scan;
     if (scan == NULL) {
         if (request->clock != CB_CLOCK_UNKNOWN) {
-            cb_put_first_snapshot(&self->out.buffer, request->clock, first_added_ns(self));
+            cb_put_first_snapshot(&self->out, request->clock, first_added_ns(self));
         }
         return true;
     }
@@ -210,12 +211,12 @@ static cb_rewrite_result summarize(const rewriter *self, cb_diag *diag) {
 
 bool cb_rewrite(const cb_rewrite_request *request, cb_output *output, cb_rewrite_result *result,
                 cb_diag *diag) {
-    rewriter self = {.request = request};
-    cb_blocks_open(&self.out, output);
+    rewriter self = {.request = request, .output = output};
     const bool made = cb_rewrite_layout_build(&self.layout, request, diag) &&
                       (prepare(&self) || cb_fail_memory(diag)) && write_base(&self, diag) &&
                       write_sources(&self, INT64_MAX, diag);
-    const bool ok = cb_blocks_close(&self.out, made, diag);
+    const bool ok = made && cb_output_drain(output, &self.out, diag);
+    cb_buf_free(&self.out);
     const cb_rewrite_result summary = ok ? summarize(&self, diag) : (cb_rewrite_result){0};
     if (result != NULL) {
         *result = summary;
