@@ -1,7 +1,7 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
-# Changes only if a release breaks programs built against an earlier one, which none may.
-SONAME := libcbridge.so.0
+# Rises with each release in which a struct of cbridge.h grows, as programs must be rebuilt.
+SONAME := libcbridge.so.1
 SHARE = $(DESTDIR)$(PREFIX)/share
 
 .PHONY: install deb

@@ -48,11 +48,6 @@ typedef struct {
     size_t count;
 } cbridge_strings;
 
-/* Leave it zero. Later releases take their new fields from it, so that no struct changes size. */
-typedef struct {
-    uint64_t words[16];
-} cbridge_reserved;
-
 /* Either function may be NULL. */
 typedef struct {
     /* Summaries and warnings: everything that is not a result. */
@@ -90,7 +85,6 @@ typedef struct {
     cbridge_format format; /* TEXT, the default, JSON or MARKDOWN */
     const char *output;
     uint32_t limit; /* of a search's metrics, and of its counters; by default 15, or all in JSON */
-    cbridge_reserved reserved;
 } cbridge_lookup_options;
 
 /* `options` may be NULL. Finding nothing is CBRIDGE_FAILED. */
@@ -107,7 +101,6 @@ typedef struct {
     const char *vendor;
     cbridge_format format; /* TEXT, JSON, MARKDOWN, or HTML for the whole catalog as one page */
     const char *output;
-    cbridge_reserved reserved;
 } cbridge_matrix_options;
 
 CBRIDGE_API cbridge_status cbridge_catalog_matrix(cbridge *cb,
@@ -124,7 +117,6 @@ typedef struct {
     const char *vendor;     /* whose a Perfetto descriptor is, where its names do not show that */
     bool facts_only;        /* leave the vendors' sentences out */
     const char *output;
-    cbridge_reserved reserved;
 } cbridge_import_options;
 
 /* Writes an overlay for cbridge_add_overlay. */
@@ -139,7 +131,6 @@ typedef struct {
     cbridge_strings constants; /* NAME=VALUE, kept in the profile */
     const char *output;
     const char *source_name; /* the counter data source, where a dump has several */
-    cbridge_reserved reserved;
 } cbridge_profile_options;
 
 /* Writes a device profile from a file, without the device. */
@@ -148,8 +139,7 @@ CBRIDGE_API cbridge_status cbridge_make_profile(cbridge *cb,
 
 typedef enum { CBRIDGE_SELECT_IDS, CBRIDGE_SELECT_NAMES } cbridge_select;
 
-/* What to record, in words that suit any device. Other options structs embed this one, so it
- * never grows. */
+/* What to record, in words that suit any device. */
 typedef struct {
     const char *preset; /* gpu_counter_lab by default */
     /* Comma-separated metrics, globs, vendor counter names, sets, or `default`. */
@@ -172,7 +162,6 @@ typedef struct {
     uint32_t pass;      /* from 1; 0 for all */
     /* Several passes go to NAME.pass1.EXT and so on. For several devices this is a folder. */
     const char *output;
-    cbridge_reserved reserved;
 } cbridge_config_options;
 
 /* Writes the capture config of each device. */
@@ -186,7 +175,6 @@ typedef struct {
     uint32_t pass;          /* of the ported config, from 1; 0 for all */
     cbridge_format format;  /* TEXT or JSON */
     const char *output;
-    cbridge_reserved reserved;
 } cbridge_explain_options;
 
 /* Names a config's counters and checks it against a device. With any problem, it writes the
@@ -219,14 +207,12 @@ typedef struct {
      * the format's known clock, else a confident signal, else fails. */
     const char *align; /* clock:NAME, offset:DURATION, start, marker:NAME or signal */
     const cbridge_measured_offset *measured;
-    cbridge_reserved reserved;
 } cbridge_source;
 
 typedef struct {
     const cbridge_source *input; /* a trace or an export */
     const char *output;
     cbridge_device_options device;
-    cbridge_reserved reserved;
 } cbridge_normalize_options;
 
 /* Adds unified tracks to a trace, or makes a trace from an export alone. */
@@ -239,7 +225,6 @@ typedef struct {
     const char *output;
     cbridge_device_options device;
     bool no_normalize; /* add no unified tracks for the trace's own counters and stages */
-    cbridge_reserved reserved;
 } cbridge_merge_options;
 
 /* Puts exports on a trace's timeline. An export that was merged before is replaced. */
@@ -253,7 +238,6 @@ typedef struct {
     const char *window;    /* as --window takes it */
     const char *app;       /* whose frames a jank window looks at */
     cbridge_format format; /* CSV, the default, or JSONL */
-    cbridge_reserved reserved;
 } cbridge_export_options;
 
 /* Writes unified samples as a table, one row per sample. */
@@ -261,7 +245,6 @@ CBRIDGE_API cbridge_status cbridge_export(cbridge *cb, const cbridge_export_opti
 
 /* ---- A connected Android device: probe, record and doctor. See docs/recording.md. ---- */
 
-/* Other options structs embed this one, so it never grows. */
 typedef struct {
     const char *serial;  /* by default $ANDROID_SERIAL, else the only device */
     const char *timeout; /* of each wait for the device; 15s by default */
@@ -272,7 +255,6 @@ typedef struct {
     const char *gpu;           /* the GPU's name, where the device does not tell it */
     cbridge_strings constants; /* NAME=VALUE, kept in the profile */
     const char *output;
-    cbridge_reserved reserved;
 } cbridge_probe_options;
 
 /* Writes the device's profile. If the device claims GPU counters and shows none, it writes the
@@ -294,7 +276,6 @@ typedef struct {
     void (*wait_to_start)(void *user, const char *file);
     bool (*should_stop)(void *user);
     void *user;
-    cbridge_reserved reserved;
 } cbridge_record_options;
 
 /* Records, verifies and normalizes, and puts back what it changed on the device. A capture in
@@ -304,7 +285,6 @@ CBRIDGE_API cbridge_status cbridge_record(cbridge *cb, const cbridge_record_opti
 typedef struct {
     cbridge_connection connection;
     bool restore; /* first put back what an earlier run left changed */
-    cbridge_reserved reserved;
 } cbridge_doctor_options;
 
 /* Writes each check, with the fix where it fails, to the results stream. With any problem it
@@ -323,7 +303,6 @@ typedef struct {
      * TEXT for one trace and JSONL for several. JSON of several traces is JSONL too. */
     cbridge_format format;
     const char *output;
-    cbridge_reserved reserved;
 } cbridge_report_options;
 
 /* Writes a graded report on each trace. Among several, a bad one is skipped with a warning, the
@@ -340,7 +319,6 @@ typedef struct {
     /* TEXT, CSV, JSON or MARKDOWN. The default follows the output's extension, else it is TEXT. */
     cbridge_format format;
     const char *output;
-    cbridge_reserved reserved;
 } cbridge_compare_options;
 
 /* Compares runs before and after a change. If a test in `fail_if` holds or has no value to look at,
