@@ -2,11 +2,9 @@
 #ifndef CB_REPORT_ANALYSIS_H
 #define CB_REPORT_ANALYSIS_H
 
-#include "base/json.h"
 #include "bridge/profile/profile.h"
+#include "bridge/report/result.h"
 #include "bridge/window/window.h"
-
-enum { CB_REPORT_VERSION = 1 };
 
 typedef enum {
     CB_PLOT_NONE,

@@ -6,15 +6,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CLUES_PER_KIND = 4 };
+enum { FINDINGS_PER_KIND = 4 };
 
 typedef enum { MISSING, CORRELATED, STRONG } grade;
 static const char *const GRADES[] = {"missing", "correlated", "strong"};
 
 typedef struct {
-    cb_study *study;
-    const cb_evidence_log *log;
-    const cb_clue *pressure; /* the one that speaks for the counters; NULL for none */
+    cb_report *report;
+    const cb_report_evidence *log;
+    const cb_finding *pressure; /* the one that speaks for the counters; NULL for none */
     cJSON *list;
     grade best;
     const char *scope; /* of the first conclusion that has one */
@@ -24,7 +24,7 @@ typedef struct {
     cJSON *json, *evidence, *limits;
 } conclusion;
 
-#define SAY(judge, ...) cb_arena_printf(&(judge)->study->arena, __VA_ARGS__)
+#define SAY(judge, ...) cb_arena_printf(&(judge)->report->arena, __VA_ARGS__)
 
 static conclusion conclude(grader *judge, const char *id, grade level, const char *text) {
     cJSON *json = cb_json_append_object(judge->list);
@@ -32,7 +32,7 @@ static conclusion conclude(grader *judge, const char *id, grade level, const cha
     cb_json_add_text(json, "grade", GRADES[level]);
     cb_json_add_text(json, "text", text);
     judge->best = level > judge->best ? level : judge->best;
-    cb_advise(judge->study->json, id, judge->log->vendor);
+    cb_advise(judge->report->json, id, judge->log->vendor);
     cJSON *evidence = cJSON_AddArrayToObject(json, "evidence");
     return (conclusion){json, evidence, cJSON_AddArrayToObject(json, "limits")};
 }
@@ -49,27 +49,27 @@ static void claim_scope(grader *judge, const char *scope) {
     judge->scope = judge->scope != NULL ? judge->scope : scope;
 }
 
-static bool has_clue(const grader *judge, cb_clue_kind kind) {
-    for (size_t i = 0; i < judge->log->clues.count; i++) {
-        if (judge->log->clues.items[i].kind == kind) {
+static bool has_finding(const grader *judge, cb_finding_kind kind) {
+    for (size_t i = 0; i < judge->log->findings.count; i++) {
+        if (judge->log->findings.items[i].kind == kind) {
             return true;
         }
     }
     return false;
 }
 
-static void cite(const grader *judge, conclusion made, cb_clue_kind kind) {
+static void cite(const grader *judge, conclusion made, cb_finding_kind kind) {
     size_t cited = 0;
-    for (size_t i = 0; i < judge->log->clues.count && cited < CLUES_PER_KIND; i++) {
-        if (judge->log->clues.items[i].kind == kind) {
-            cb_json_append_once(made.evidence, judge->log->clues.items[i].text);
+    for (size_t i = 0; i < judge->log->findings.count && cited < FINDINGS_PER_KIND; i++) {
+        if (judge->log->findings.items[i].kind == kind) {
+            cb_json_append_once(made.evidence, judge->log->findings.items[i].text);
             cited++;
         }
     }
 }
 
 static void cite_frame(grader *judge, conclusion made) {
-    const cJSON *frame = cb_member(judge->study->json, "judged_frame");
+    const cJSON *frame = cb_member(judge->report->json, "judged_frame");
     const double late_ms = cb_member_number(frame, "late_ms");
     const char *took = cb_member_number(frame, "duration_ms") > 0
                            ? SAY(judge, "took %s", cb_show_member(frame, "duration_ms", "ms").text)
@@ -81,7 +81,7 @@ static void cite_frame(grader *judge, conclusion made) {
                              cb_show(fabs(late_ms), "ms").text, late_ms > 0 ? "after" : "before");
     cb_json_append_text(made.evidence,
                         SAY(judge, "frame %" PRId64 " of %s %s%s: %s", judge->log->frame.token,
-                            cb_study_process(judge->study, judge->log->frame.pid), took, ending,
+                            cb_report_process(judge->report, judge->log->frame.pid), took, ending,
                             cb_json_text(frame, "jank_type")));
 }
 
@@ -100,7 +100,7 @@ static void cite_threads(grader *judge, conclusion made) {
     }
 }
 
-static bool cpu_was_late(const cb_evidence_log *log) {
+static bool cpu_was_late(const cb_report_evidence *log) {
     return log->threads[CB_THREAD_MAIN] > CB_BUDGET_WITHIN ||
            log->threads[CB_THREAD_RENDER] > CB_BUDGET_WITHIN;
 }
@@ -142,14 +142,14 @@ static void conclude_composition(grader *judge) {
 }
 
 /* The frame's own GPU work fits its budget, and would have been on time but for `lost_ns`. */
-static bool excused_by(const cb_evidence_log *log, int64_t lost_ns) {
+static bool excused_by(const cb_report_evidence *log, int64_t lost_ns) {
     return log->own_stages.late && !log->own_stages.fills &&
            lost_ns >= log->own_stages.end_ns - log->frame.expected.end_ns;
 }
 
 /* Every link that a strong conclusion needs and this trace lacks. */
 static cJSON *broken_links(const grader *judge) {
-    const cb_evidence_log *log = judge->log;
+    const cb_report_evidence *log = judge->log;
     const struct {
         bool broken;
         const char *why;
@@ -187,16 +187,16 @@ static cJSON *broken_links(const grader *judge) {
 static void cite_pressure(grader *judge, conclusion made) {
     if (judge->pressure != NULL) {
         cb_json_append_text(made.evidence, judge->pressure->text);
-        cb_advise(judge->study->json, judge->pressure->pressure, judge->log->vendor);
+        cb_advise(judge->report->json, judge->pressure->pressure, judge->log->vendor);
     }
-    cite(judge, made, CB_CLUE_PRESSURE);
-    cite(judge, made, CB_CLUE_LOAD);
-    cite(judge, made, CB_CLUE_BOOST);
-    cite(judge, made, CB_CLUE_SLOWDOWN);
+    cite(judge, made, CB_FINDING_PRESSURE);
+    cite(judge, made, CB_FINDING_LOAD);
+    cite(judge, made, CB_FINDING_BOOST);
+    cite(judge, made, CB_FINDING_SLOWDOWN);
 }
 
 static void conclude_gpu(grader *judge) {
-    const cb_evidence_log *log = judge->log;
+    const cb_report_evidence *log = judge->log;
     const cb_stage_work *work = log->own_stages.late ? &log->own_stages : &log->all_stages;
     cJSON *broken = broken_links(judge);
     const bool strong = broken != NULL && broken->child == NULL;
@@ -226,14 +226,14 @@ static void conclude_gpu(grader *judge) {
 }
 
 static void conclude_trend(grader *judge) {
-    const cb_evidence_log *log = judge->log;
+    const cb_report_evidence *log = judge->log;
     const conclusion made = conclude(
         judge, "hardware_trend", CORRELATED,
         judge->pressure != NULL ? SAY(judge, "GPU counters point to %s pressure in this window.",
                                       judge->pressure->pressure)
                                 : "Hardware clocks or load changed with this window.");
     cite_pressure(judge, made);
-    cite(judge, made, CB_CLUE_DEVFREQ);
+    cite(judge, made, CB_FINDING_DEVFREQ);
     cb_json_append_text(made.limits,
                         !log->has[CB_SIGNAL_GPU_STAGES]
                             ? "without GPU stages, this does not show that the GPU delayed a frame"
@@ -246,24 +246,24 @@ static void conclude_trend(grader *judge) {
 }
 
 static void conclude_boost(grader *judge) {
-    const cb_evidence_log *log = judge->log;
+    const cb_report_evidence *log = judge->log;
     if (log->judged && judge->best < STRONG && !cpu_was_late(log) &&
-        has_clue(judge, CB_CLUE_BOOST)) {
+        has_finding(judge, CB_FINDING_BOOST)) {
         const conclusion made = conclude(judge, "slow_after_boost", CORRELATED,
                                          "The frame was late although the GPU's clock rose.");
         cite_frame(judge, made);
-        cite(judge, made, CB_CLUE_BOOST);
-        cite(judge, made, CB_CLUE_DEVFREQ);
-        cite(judge, made, CB_CLUE_THERMAL);
+        cite(judge, made, CB_FINDING_BOOST);
+        cite(judge, made, CB_FINDING_DEVFREQ);
+        cite(judge, made, CB_FINDING_THERMAL);
         cb_json_append_text(made.limits,
                             "frequency is a policy's choice, not utilization: the GPU, "
                             "memory, composition and heat all remain possible");
     }
 }
 
-static void conclude_from(grader *judge, cb_clue_kind kind, const char *id, const char *text,
+static void conclude_from(grader *judge, cb_finding_kind kind, const char *id, const char *text,
                           const char *limit) {
-    if (has_clue(judge, kind)) {
+    if (has_finding(judge, kind)) {
         const conclusion made = conclude(judge, id, CORRELATED, text);
         cite(judge, made, kind);
         cb_json_append_text(made.limits, limit);
@@ -271,20 +271,20 @@ static void conclude_from(grader *judge, cb_clue_kind kind, const char *id, cons
 }
 
 static void conclude_power(grader *judge) {
-    conclude_from(judge, CB_CLUE_RAIL, "power_trend", "Power rose with this window.",
+    conclude_from(judge, CB_FINDING_RAIL, "power_trend", "Power rose with this window.",
                   "a rail measures a subsystem for the whole device, not one app's use");
-    conclude_from(judge, CB_CLUE_THERMAL, "thermal_trend", "The device was hot or warming.",
+    conclude_from(judge, CB_FINDING_THERMAL, "thermal_trend", "The device was hot or warming.",
                   "a temperature does not show that a clock was capped");
-    conclude_from(judge, CB_CLUE_THROTTLE, "dsp_throttled", "The DSP was held back.",
+    conclude_from(judge, CB_FINDING_THROTTLE, "dsp_throttled", "The DSP was held back.",
                   "this does not show that it delayed a frame");
-    conclude_from(judge, CB_CLUE_MEMORY, "gpu_memory", "GPU memory use is high.",
+    conclude_from(judge, CB_FINDING_MEMORY, "gpu_memory", "GPU memory use is high.",
                   "memory in use is neither bandwidth nor GPU activity");
 }
 
 /* Why a key signal says nothing about this window; NULL when it does. */
 static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
-    const cb_evidence_log *log = judge->log;
-    const cJSON *json = judge->study->json;
+    const cb_report_evidence *log = judge->log;
+    const cJSON *json = judge->report->json;
     if (!log->has[signal]) {
         return SAY(
             judge, "no %s: %s", title,
@@ -307,7 +307,7 @@ static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
                    : NULL;
     }
     return log->counters > CB_TREND_SPARSE ? NULL
-           : cb_study_only_zeros(judge->study)
+           : cb_report_only_zeros(judge->report)
                ? "the GPU counters gave only zeros, as those of a blocked driver do"
                : "no GPU counter that can show pressure covers enough of the window";
 }
@@ -330,8 +330,8 @@ static void conclude_gaps(grader *judge) {
 }
 
 static void conclude_nothing(grader *judge, const char *counter_status) {
-    const cb_evidence_log *log = judge->log;
-    const bool whole = judge->study->analysis->window.kind == CB_WINDOW_WHOLE;
+    const cb_report_evidence *log = judge->log;
+    const bool whole = judge->report->analysis->window.kind == CB_WINDOW_WHOLE;
     const conclusion made =
         conclude(judge, whole ? "no_window" : "no_direction", MISSING,
                  whole ? "The whole trace has no baseline, and is not tied to any one frame."
@@ -343,7 +343,7 @@ static void conclude_nothing(grader *judge, const char *counter_status) {
     } else {
         cb_json_append_text(made.evidence,
                             SAY(judge, "janky app frames: %s",
-                                cb_show_member(judge->study->json, "jank_count", "").text));
+                                cb_show_member(judge->report->json, "jank_count", "").text));
     }
     cb_json_append_text(made.evidence, SAY(judge, "GPU counters: %s", counter_status));
     if (!whole && log->counters == CB_TREND_NO_BASELINE) {
@@ -356,28 +356,28 @@ static void conclude_nothing(grader *judge, const char *counter_status) {
 }
 
 static int by_strength(const void *left, const void *right) {
-    const cb_clue *a = left, *b = right;
+    const cb_finding *a = left, *b = right;
     return a->strength != b->strength ? (a->strength < b->strength ? 1 : -1)
                                       : strcmp(a->text, b->text);
 }
 
 /* Many counters rise together in a busy frame, so its longest class of stage breaks the tie. */
-static const cb_clue *leading_pressure(const cb_evidence_log *log) {
-    const cb_clue *best = NULL;
+static const cb_finding *leading_pressure(const cb_report_evidence *log) {
+    const cb_finding *best = NULL;
     int best_score = -1;
-    for (size_t i = 0; i < log->clues.count; i++) {
-        const cb_clue *clue = &log->clues.items[i];
-        if (clue->kind != CB_CLUE_PRESSURE) {
+    for (size_t i = 0; i < log->findings.count; i++) {
+        const cb_finding *finding = &log->findings.items[i];
+        if (finding->kind != CB_FINDING_PRESSURE) {
             continue;
         }
         const char *stage = cb_stage_class_name(log->main_class);
         const bool other_stage =
-            log->main_class != CB_STAGE_OTHER && !cb_equal(clue->pressure, stage) &&
-            (cb_equal(clue->pressure, "vertex") || cb_equal(clue->pressure, "fragment") ||
-             cb_equal(clue->pressure, "compute"));
-        const int score = 2 * (clue->doubt == NULL) + !other_stage;
+            log->main_class != CB_STAGE_OTHER && !cb_equal(finding->pressure, stage) &&
+            (cb_equal(finding->pressure, "vertex") || cb_equal(finding->pressure, "fragment") ||
+             cb_equal(finding->pressure, "compute"));
+        const int score = 2 * (finding->doubt == NULL) + !other_stage;
         if (score > best_score) {
-            best = clue;
+            best = finding;
             best_score = score;
         }
     }
@@ -385,7 +385,7 @@ static const cb_clue *leading_pressure(const cb_evidence_log *log) {
 }
 
 static const char *counter_status(grader *judge) {
-    const cb_evidence_log *log = judge->log;
+    const cb_report_evidence *log = judge->log;
     if (judge->pressure != NULL) {
         return SAY(judge, "%s_pressure", judge->pressure->pressure);
     }
@@ -399,9 +399,9 @@ static const char *counter_status(grader *judge) {
 }
 
 static void put_verdict(grader *judge) {
-    const cb_evidence_log *log = judge->log;
-    cJSON *json = judge->study->json;
-    const bool whole = judge->study->analysis->window.kind == CB_WINDOW_WHOLE;
+    const cb_report_evidence *log = judge->log;
+    cJSON *json = judge->report->json;
+    const bool whole = judge->report->analysis->window.kind == CB_WINDOW_WHOLE;
     const bool staged = log->has[CB_SIGNAL_GPU_STAGES];
     cb_buf fallbacks = {0};
     if (whole && cb_member_number(json, "jank_count") > 0) {
@@ -435,21 +435,21 @@ static void put_verdict(grader *judge) {
     cb_buf_free(&fallbacks);
 }
 
-void cb_report_conclusions(cb_study *study) {
-    cb_evidence_log *log = &study->evidence;
+void cb_report_conclusions(cb_report *report) {
+    cb_report_evidence *log = &report->evidence;
     grader judge = {
-        .study = study, .log = log, .list = cJSON_AddArrayToObject(study->json, "conclusions")};
-    if (judge.list == NULL || cJSON_AddArrayToObject(study->json, "next_tools") == NULL ||
-        cJSON_AddArrayToObject(study->json, "app_actions") == NULL) {
-        study->arena.failed = true;
+        .report = report, .log = log, .list = cJSON_AddArrayToObject(report->json, "conclusions")};
+    if (judge.list == NULL || cJSON_AddArrayToObject(report->json, "next_tools") == NULL ||
+        cJSON_AddArrayToObject(report->json, "app_actions") == NULL) {
+        report->arena.failed = true;
         return;
     }
-    if (log->clues.count > 1) {
-        qsort(log->clues.items, log->clues.count, sizeof(cb_clue), by_strength);
+    if (log->findings.count > 1) {
+        qsort(log->findings.items, log->findings.count, sizeof(cb_finding), by_strength);
     }
     judge.pressure = leading_pressure(log);
     const char *status = counter_status(&judge);
-    cb_json_add_text(study->json, "gpu_counter_status", status);
+    cb_json_add_text(report->json, "gpu_counter_status", status);
     conclude_cpu(&judge);
     conclude_composition(&judge);
     if (log->all_stages.late) {
@@ -457,9 +457,9 @@ void cb_report_conclusions(cb_study *study) {
     }
     conclude_boost(&judge);
     if (!log->all_stages.late &&
-        (judge.pressure != NULL || has_clue(&judge, CB_CLUE_LOAD) ||
-         has_clue(&judge, CB_CLUE_BOOST) || has_clue(&judge, CB_CLUE_SLOWDOWN) ||
-         has_clue(&judge, CB_CLUE_DEVFREQ))) {
+        (judge.pressure != NULL || has_finding(&judge, CB_FINDING_LOAD) ||
+         has_finding(&judge, CB_FINDING_BOOST) || has_finding(&judge, CB_FINDING_SLOWDOWN) ||
+         has_finding(&judge, CB_FINDING_DEVFREQ))) {
         conclude_trend(&judge);
     }
     conclude_power(&judge);

@@ -49,7 +49,7 @@ static void put_client(const cJSON *track, cJSON *list) {
 }
 
 /* NULL without a sign of throttling. A ceiling of 0 is none. */
-static const char *throttling_in(cb_study *study, const cJSON *metrics, const cJSON *track,
+static const char *throttling_in(cb_report *report, const cJSON *metrics, const cJSON *track,
                                  bool *observed) {
     const bool stalls = is_metric(track, "dsp.hvx.throttle.rate");
     const bool ceiling =
@@ -59,40 +59,40 @@ static const char *throttling_in(cb_study *study, const cJSON *metrics, const cJ
     }
     const double limit = cb_member_number(track, "p50"), low = cb_member_number(track, "min");
     const double high = fmax(cb_member_number(track, "max"), cb_member_number(track, "rest_mean"));
-    const double near = cb_study_limit(study, "throttle.ceiling");
+    const double near = cb_report_threshold(report, "throttle.ceiling");
     *observed = true;
     if (stalls) {
         return cb_member_number(track, "max") > 0
-                   ? cb_arena_printf(&study->arena, "%s averaged %s", track->string,
+                   ? cb_arena_printf(&report->arena, "%s averaged %s", track->string,
                                      cb_show_member(track, "mean", "Hz").text)
                    : NULL;
     }
     if (low > 0 && low < high * near) {
-        return cb_arena_printf(&study->arena, "%s was as low as %s, against %s at other times",
+        return cb_arena_printf(&report->arena, "%s was as low as %s, against %s at other times",
                                track->string, cb_show(low, "Hz").text, cb_show(high, "Hz").text);
     }
     const cJSON *clock = sibling_of(metrics, track, "dsp.clock.frequency");
     return limit > 0 && cb_member_number(clock, "p50") >= limit * near
-               ? cb_arena_printf(&study->arena, "the clock sat at %s, %s", track->string,
+               ? cb_arena_printf(&report->arena, "the clock sat at %s, %s", track->string,
                                  cb_show(limit, "Hz").text)
                : NULL;
 }
 
-void cb_report_dsp(cb_study *study) {
-    const cJSON *metrics = cb_member(study->json, "metrics"), *track = NULL;
-    cJSON *duties = cJSON_AddArrayToObject(study->json, "npu_duty");
-    cJSON *clients = cJSON_AddArrayToObject(study->json, "ddr_clients");
+void cb_report_dsp(cb_report *report) {
+    const cJSON *metrics = cb_member(report->json, "metrics"), *track = NULL;
+    cJSON *duties = cJSON_AddArrayToObject(report->json, "npu_duty");
+    cJSON *clients = cJSON_AddArrayToObject(report->json, "ddr_clients");
     bool observed = false, throttled = false;
     cJSON_ArrayForEach (track, metrics) {
         put_duty(metrics, track, duties);
         put_client(track, clients);
-        const char *sign = throttling_in(study, metrics, track, &observed);
+        const char *sign = throttling_in(report, metrics, track, &observed);
         if (sign != NULL) {
             throttled = true;
-            cb_study_add_clue(study, (cb_clue){.kind = CB_CLUE_THROTTLE, .text = sign});
+            cb_report_add_finding(report, (cb_finding){.kind = CB_FINDING_THROTTLE, .text = sign});
         }
     }
-    cb_json_add_text(study->json, "dsp_throttle_status",
+    cb_json_add_text(report->json, "dsp_throttle_status",
                      throttled  ? "throttled"
                      : observed ? "not_seen"
                                 : "unavailable");

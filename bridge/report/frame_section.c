@@ -22,7 +22,7 @@ typedef struct {
 } plotted_frame;
 
 typedef struct {
-    cb_study *study;
+    cb_report *report;
     frame_counts sides[SIDES];
     cb_sorter tokens, values;
     uint64_t sizes[GROUPS];
@@ -34,28 +34,29 @@ typedef struct {
     plotted_frame *plot; /* by side, view and bin */
 } frame_summary;
 
-static bool in_window(const cb_study *study, const cb_frame *frame) {
-    return cb_study_touches(study, frame->actual.start_ns, frame->actual.end_ns);
+static bool in_window(const cb_report *report, const cb_frame *frame) {
+    return cb_report_touches(report, frame->actual.start_ns, frame->actual.end_ns);
 }
 
-static bool is_listed(const cb_study *study, const cb_frame *frame) {
-    return cb_frame_janky(frame) && in_window(study, frame) &&
-           (frame->display || cb_landmarks_chosen(&study->trace, frame));
+static bool is_listed(const cb_report *report, const cb_frame *frame) {
+    return cb_frame_janky(frame) && in_window(report, frame) &&
+           (frame->display || cb_landmarks_chosen(&report->trace, frame));
 }
 
 static void rank_frame(void *user, const cb_frame *frame) {
     frame_summary *summary = user;
-    if (cb_landmarks_may_judge(&summary->study->trace, frame) && in_window(summary->study, frame)) {
+    if (cb_landmarks_may_judge(&summary->report->trace, frame) &&
+        in_window(summary->report, frame)) {
         cb_worst_frames_add(&summary->worst, frame);
     }
 }
 
-bool cb_choose_frame(cb_study *study, cb_range *worst, cb_diag *diag) {
-    cb_evidence_log *evidence = &study->evidence;
-    const cb_window_kind kind = study->analysis->window.kind;
-    frame_summary summary = {.study = study, .worst = {.items = &evidence->frame, .capacity = 1}};
+bool cb_choose_frame(cb_report *report, cb_range *worst, cb_diag *diag) {
+    cb_report_evidence *evidence = &report->evidence;
+    const cb_window_kind kind = report->analysis->window.kind;
+    frame_summary summary = {.report = report, .worst = {.items = &evidence->frame, .capacity = 1}};
     if (kind != CB_WINDOW_JANK &&
-        !cb_frames_each(&study->trace.frames, rank_frame, &summary, diag)) {
+        !cb_frames_each(&report->trace.frames, rank_frame, &summary, diag)) {
         return false;
     }
     evidence->judged =
@@ -123,7 +124,7 @@ static void end_process(frame_summary *summary) {
     if (summary->process_frames > 0) {
         cJSON *process = cb_json_append_object(summary->processes);
         cb_json_add_text(process, "process",
-                         cb_process_name(&summary->study->trace.processes, summary->previous.pid));
+                         cb_process_name(&summary->report->trace.processes, summary->previous.pid));
         cb_json_add_int(process, "pid", summary->previous.pid);
         cb_json_add_number(process, "count", (double)summary->process_frames);
         cb_json_add_int(process, "janky", summary->process_janky);
@@ -135,7 +136,7 @@ static void end_process(frame_summary *summary) {
 }
 
 static void plot_frame(frame_summary *summary, side which, const cb_frame *frame) {
-    const cb_timeline *timeline = &summary->study->timeline;
+    const cb_timeline *timeline = &summary->report->timeline;
     for (size_t i = 0; summary->plot != NULL && i < timeline->view_count; i++) {
         const cb_view *view = &timeline->views[i];
         if (frame->actual.end_ns <= view->range.start_ns ||
@@ -156,7 +157,7 @@ static void plot_frame(frame_summary *summary, side which, const cb_frame *frame
     }
 }
 
-static void judge_budgets(cb_evidence_log *evidence, const cb_frame *frame, bool chosen) {
+static void judge_budgets(cb_report_evidence *evidence, const cb_frame *frame, bool chosen) {
     const cb_frame *judged = &evidence->frame;
     const bool is_judged = frame->pid == judged->pid && frame->token == judged->token &&
                            frame->display == judged->display;
@@ -173,13 +174,13 @@ static void judge_budgets(cb_evidence_log *evidence, const cb_frame *frame, bool
 
 static void visit_frame(void *user, const cb_frame *frame) {
     frame_summary *summary = user;
-    cb_study *study = summary->study;
-    const bool chosen = cb_landmarks_chosen(&study->trace, frame);
-    const bool inside = in_window(study, frame);
+    cb_report *report = summary->report;
+    const bool chosen = cb_landmarks_chosen(&report->trace, frame);
+    const bool inside = in_window(report, frame);
     if (chosen || frame->display) {
         plot_frame(summary, frame->display ? DISPLAY : APP, frame);
-        if (inside || study->evidence.judged) {
-            judge_budgets(&study->evidence, frame, chosen);
+        if (inside || report->evidence.judged) {
+            judge_budgets(&report->evidence, frame, chosen);
         }
     }
     if (!inside) {
@@ -194,7 +195,7 @@ static void visit_frame(void *user, const cb_frame *frame) {
     if (frame->display) {
         note_frame(summary, DISPLAY, frame);
     }
-    if (is_listed(study, frame)) {
+    if (is_listed(report, frame)) {
         cb_worst_frames_add(&summary->worst, frame);
     }
     summary->process_frames++;
@@ -254,8 +255,8 @@ static void put_side(frame_summary *summary, side which, cJSON *json) {
 }
 
 static void put_side_plot(const frame_summary *summary, side which, cJSON *json) {
-    const cb_study *study = summary->study;
-    const cb_timeline *timeline = &study->timeline;
+    const cb_report *report = summary->report;
+    const cb_timeline *timeline = &report->timeline;
     const plotted_frame *slot = &summary->plot[which * timeline->view_count * timeline->bins];
     cJSON *views = cJSON_AddArrayToObject(json, "plot");
     for (size_t view = 0; view < timeline->view_count; view++) {
@@ -263,11 +264,11 @@ static void put_side_plot(const frame_summary *summary, side which, cJSON *json)
         for (size_t bin = 0; bin < timeline->bins; bin++, slot++) {
             if (slot->used) {
                 cJSON *frame = cb_json_append_object(frames);
-                cb_json_add_number(frame, "start", cb_study_ms(study, slot->actual.start_ns));
-                cb_json_add_number(frame, "end", cb_study_ms(study, slot->actual.end_ns));
+                cb_json_add_number(frame, "start", cb_report_ms(report, slot->actual.start_ns));
+                cb_json_add_number(frame, "end", cb_report_ms(report, slot->actual.end_ns));
                 cb_json_add_number(frame, "deadline",
                                    slot->deadline_ns < 0 ? NAN
-                                                         : cb_study_ms(study, slot->deadline_ns));
+                                                         : cb_report_ms(report, slot->deadline_ns));
                 cb_json_add_int(frame, "token", slot->token);
                 cJSON_AddBoolToObject(frame, "janky", slot->janky);
             }
@@ -275,13 +276,13 @@ static void put_side_plot(const frame_summary *summary, side which, cJSON *json)
     }
 }
 
-static void put_frame(cb_study *study, const cb_frame *frame, cJSON *json) {
+static void put_frame(cb_report *report, const cb_frame *frame, cJSON *json) {
     static const char *const THREADS[][2] = {{"main_thread_ms", "app_thread_status"},
                                              {"render_thread_ms", "rt_status"}};
     const bool finished = cb_range_ns(frame->actual) > 0, due = cb_range_ns(frame->expected) > 0;
     cb_buf types = {0};
     cb_frame_put_jank(frame, &types);
-    cb_json_add_text(json, "process", cb_process_name(&study->trace.processes, frame->pid));
+    cb_json_add_text(json, "process", cb_process_name(&report->trace.processes, frame->pid));
     cb_json_add_int(json, "pid", frame->pid);
     cb_json_add_text(json, "layer", frame->layer);
     cb_json_add_known(json, "surface_frame_token", !frame->display, frame->token);
@@ -293,7 +294,7 @@ static void put_frame(cb_study *study, const cb_frame *frame, cJSON *json) {
                                                                          : "other");
     cb_json_add_int(json, "start_ns", frame->actual.start_ns);
     cb_json_add_known(json, "end_ns", finished, frame->actual.end_ns);
-    cb_json_add_number(json, "start_ms", cb_study_ms(study, frame->actual.start_ns));
+    cb_json_add_number(json, "start_ms", cb_report_ms(report, frame->actual.start_ns));
     cb_json_add_number(json, "duration_ms",
                        finished ? (double)cb_range_ns(frame->actual) / 1e6 : NAN);
     cb_json_add_number(json, "budget_ms", due ? (double)cb_range_ns(frame->expected) / 1e6 : NAN);
@@ -325,7 +326,7 @@ static double refresh_rate(frame_summary *summary) {
 static void put_summary(frame_summary *summary, cJSON *json) {
     static const char *const NAMES[] = {"app", "surfaceflinger"};
     for (side which = 0; which < SIDES; which++) {
-        if (which == APP && summary->study->trace.app_has_no_frames) {
+        if (which == APP && summary->report->trace.app_has_no_frames) {
             cJSON_AddNullToObject(json, NAMES[which]);
             continue;
         }
@@ -339,26 +340,28 @@ static void put_summary(frame_summary *summary, cJSON *json) {
     cb_json_keep_largest(summary->processes, "count", LISTED_PROCESSES);
     cJSON *janky = cJSON_AddArrayToObject(json, "janky_frames");
     for (size_t i = 0; i < summary->worst.count; i++) {
-        put_frame(summary->study, &summary->worst.items[i], cb_json_append_object(janky));
+        put_frame(summary->report, &summary->worst.items[i], cb_json_append_object(janky));
     }
 }
 
-bool cb_report_frames(cb_study *study, cb_diag *diag) {
-    const cb_timeline *timeline = &study->timeline;
-    cb_evidence_log *evidence = &study->evidence;
+bool cb_report_frames(cb_report *report, cb_diag *diag) {
+    const cb_timeline *timeline = &report->timeline;
+    cb_report_evidence *evidence = &report->evidence;
     cb_frame worst[LISTED_FRAMES];
-    frame_summary summary = {.study = study, .worst = {.items = worst, .capacity = LISTED_FRAMES}};
-    const bool known = study->trace.frames.actual_count > 0;
+    frame_summary summary = {.report = report,
+                             .worst = {.items = worst, .capacity = LISTED_FRAMES}};
+    const bool known = report->trace.frames.actual_count > 0;
     bool ok = true;
     evidence->has[CB_SIGNAL_FRAMES] = known;
     if (known) {
-        cJSON *json = cJSON_AddObjectToObject(study->json, "frames");
+        cJSON *json = cJSON_AddObjectToObject(report->json, "frames");
         summary.processes = cJSON_AddArrayToObject(json, "processes");
-        if (study->analysis->plots == CB_PLOT_PAGE) {
-            summary.plot = cb_arena_alloc(
-                &study->arena, SIDES * timeline->view_count * timeline->bins, sizeof *summary.plot);
+        if (report->analysis->plots == CB_PLOT_PAGE) {
+            summary.plot =
+                cb_arena_alloc(&report->arena, SIDES * timeline->view_count * timeline->bins,
+                               sizeof *summary.plot);
         }
-        ok = cb_frames_each(&study->trace.frames, visit_frame, &summary, diag) &&
+        ok = cb_frames_each(&report->trace.frames, visit_frame, &summary, diag) &&
              count_frames(&summary, diag) && cb_sorter_rewind(&summary.values, diag);
         end_process(&summary);
         put_summary(&summary, json);
@@ -366,19 +369,20 @@ bool cb_report_frames(cb_study *study, cb_diag *diag) {
         cb_sorter_free(&summary.tokens);
         cb_sorter_free(&summary.values);
     } else {
-        cJSON_AddNullToObject(study->json, "frames");
+        cJSON_AddNullToObject(report->json, "frames");
     }
     if (evidence->judged) {
-        put_frame(study, &evidence->frame, cJSON_AddObjectToObject(study->json, "judged_frame"));
+        put_frame(report, &evidence->frame, cJSON_AddObjectToObject(report->json, "judged_frame"));
     } else {
-        cJSON_AddNullToObject(study->json, "judged_frame");
+        cJSON_AddNullToObject(report->json, "judged_frame");
     }
-    const bool counted = known && !study->trace.app_has_no_frames;
-    cb_json_add_known(study->json, "app_frame_count", counted, summary.sides[APP].count);
-    cb_json_add_known(study->json, "jank_count", counted, summary.sides[APP].janky);
-    cb_json_add_text(study->json, "app_thread_status",
+    const bool counted = known && !report->trace.app_has_no_frames;
+    cb_json_add_known(report->json, "app_frame_count", counted, summary.sides[APP].count);
+    cb_json_add_known(report->json, "jank_count", counted, summary.sides[APP].janky);
+    cb_json_add_text(report->json, "app_thread_status",
                      cb_budget_name(evidence->threads[CB_THREAD_MAIN]));
-    cb_json_add_text(study->json, "rt_status", cb_budget_name(evidence->threads[CB_THREAD_RENDER]));
-    cb_json_add_text(study->json, "sf_status", cb_budget_name(evidence->display));
+    cb_json_add_text(report->json, "rt_status",
+                     cb_budget_name(evidence->threads[CB_THREAD_RENDER]));
+    cb_json_add_text(report->json, "sf_status", cb_budget_name(evidence->display));
     return ok;
 }

@@ -76,7 +76,7 @@ void cb_health_free(cb_health *health) {
 typedef enum { INFO, WARNING, DATA_LOSS } severity;
 
 typedef struct {
-    cb_study *study;
+    cb_report *report;
     cJSON *list;
     severity worst;
 } findings;
@@ -90,7 +90,7 @@ static void note(findings *found, severity level, const char *name, uint64_t cou
         cb_json_add_text(item, "severity", LEVELS[level]);
         cb_json_add_number(item, "value", (double)count);
         cb_json_add_text(item, "text",
-                         cb_arena_printf(&found->study->arena, "%s: %" PRIu64, meaning, count));
+                         cb_arena_printf(&found->report->arena, "%s: %" PRIu64, meaning, count));
         found->worst = level > found->worst ? level : found->worst;
     }
 }
@@ -133,26 +133,26 @@ static void note_losses(findings *found, const cb_health *health, const cb_signa
     note(found, DATA_LOSS, "traced_final_flush_failed",
          cb_wire_find(stats, STATS_FINAL_FLUSH).value == FLUSH_FAILED,
          "final flushes that failed, losing the last events");
-    note(found, DATA_LOSS, "trace_cut_off", found->study->trace.scan.file.cut_off,
+    note(found, DATA_LOSS, "trace_cut_off", found->report->trace.scan.file.cut_off,
          "packets cut off by the end of the file");
 }
 
 static void note_counters(findings *found) {
-    const cb_scan *scan = &found->study->trace.scan;
+    const cb_scan *scan = &found->report->trace.scan;
     uint64_t unnamed = 0, unsampled = 0, implausible = 0;
     const cJSON *metric = NULL;
     for (size_t i = 0; i < scan->gpus.count; i++) {
         unnamed += scan->gpus.items[i].unnamed_ids.count;
         unsampled += scan->gpus.items[i].descriptor.specs.count - scan->gpus.items[i].sampled;
     }
-    cJSON_ArrayForEach (metric, cb_member(found->study->json, "metrics")) {
+    cJSON_ArrayForEach (metric, cb_member(found->report->json, "metrics")) {
         implausible += cb_member_number(metric, "implausible") > 0;
     }
     note(found, WARNING, "gpu_counters_missing_spec", unnamed,
-         found->study->evidence.recovered_names
+         found->report->evidence.recovered_names
              ? "GPU counters without a spec in the trace, named from a device profile"
              : "GPU counters without a spec, which --device can name");
-    note(found, WARNING, "gpu_counters_all_zero", cb_study_only_zeros(found->study),
+    note(found, WARNING, "gpu_counters_all_zero", cb_report_only_zeros(found->report),
          "GPU counter sources that gave only zeros, as a blocked driver does");
     note(found, WARNING, "implausible_values", implausible,
          "metrics with values outside their range, which are left out");
@@ -160,9 +160,9 @@ static void note_counters(findings *found) {
          "GPU counters described but not sampled");
 }
 
-void cb_report_health(cb_study *study, const cb_health *health, const cb_signals *signals,
+void cb_report_health(cb_report *report, const cb_health *health, const cb_signals *signals,
                       uint64_t dropped_stages) {
-    findings found = {study, cJSON_AddArrayToObject(study->json, "health"), INFO};
+    findings found = {report, cJSON_AddArrayToObject(report->json, "health"), INFO};
     uint64_t nameless_rails = 0;
     for (size_t i = 0; i < signals->series.count; i++) {
         const cb_system_series *series = &signals->series.items[i];
@@ -183,8 +183,8 @@ void cb_report_health(cb_study *study, const cb_health *health, const cb_signals
     note(&found, WARNING, "too_many_series", signals->left_out,
          "samples of system signals past the limit, which are left out");
     note_counters(&found);
-    study->evidence.data_loss = found.worst == DATA_LOSS;
-    cb_json_add_text(study->json, "stats_quality_level",
+    report->evidence.data_loss = found.worst == DATA_LOSS;
+    cb_json_add_text(report->json, "stats_quality_level",
                      found.worst == DATA_LOSS       ? "data_loss"
                      : found.worst == WARNING       ? "warning"
                      : health->trace_stats.size > 0 ? "ok"

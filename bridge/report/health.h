@@ -18,7 +18,7 @@ bool cb_health_lacks_event(const cb_health *health, const char *event);
 void cb_health_free(cb_health *health);
 
 /* After the metrics, which may name counters that have no spec. */
-void cb_report_health(cb_study *study, const cb_health *health, const cb_signals *signals,
+void cb_report_health(cb_report *report, const cb_health *health, const cb_signals *signals,
                       uint64_t dropped_stages);
 
 #endif

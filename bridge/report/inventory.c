@@ -19,7 +19,7 @@ static const struct {
 
 /* What the trace's config asked for. */
 typedef struct {
-    cb_study *study;
+    cb_report *report;
     const char *sources[CB_SIGNALS]; /* NULL where it did not ask */
     cJSON *selected;
     size_t ids, described_ids, names;
@@ -27,7 +27,7 @@ typedef struct {
 } request;
 
 static void add_id(request *asked, uint64_t id) {
-    const cb_scan *scan = &asked->study->trace.scan;
+    const cb_scan *scan = &asked->report->trace.scan;
     cb_short_text digits;
     if (asked->ids++ >= CB_MAX_COUNTERS) {
         return;
@@ -45,7 +45,7 @@ static void add_id(request *asked, uint64_t id) {
 
 static const char *text_of(request *asked, cb_bytes bytes) {
     return bytes.size > 0
-               ? cb_arena_span(&asked->study->arena, (const char *)bytes.data, bytes.size)
+               ? cb_arena_span(&asked->report->arena, (const char *)bytes.data, bytes.size)
                : "";
 }
 
@@ -134,14 +134,14 @@ typedef struct {
 
 /* What --device proves about a signal that was asked for; a NULL status when it proves nothing. */
 static verdict device_verdict(const request *asked, cb_signal signal) {
-    const cb_profile *profile = &asked->study->analysis->device->profile;
+    const cb_profile *profile = &asked->report->analysis->device->profile;
     const char *source = asked->sources[signal];
     const char *offered = signal == CB_SIGNAL_GPU_COUNTERS ? profile->counter_source
                           : signal == CB_SIGNAL_GPU_STAGES ? profile->stage_source
                                                            : "";
     if (cb_given(offered) && cb_profile_has_source(profile, source) == CB_EVIDENCE_NO) {
         return (verdict){"name_mismatch",
-                         cb_arena_printf(&asked->study->arena,
+                         cb_arena_printf(&asked->report->arena,
                                          "the config asks for %s, but the device calls it %s",
                                          source, offered)};
     }
@@ -152,9 +152,9 @@ static verdict device_verdict(const request *asked, cb_signal signal) {
 }
 
 static verdict verdict_on(const request *asked, const cb_health *health, cb_signal signal) {
-    const cb_study *study = asked->study;
-    const cb_scan *scan = &study->trace.scan;
-    if (study->evidence.has[signal]) {
+    const cb_report *report = asked->report;
+    const cb_scan *scan = &report->trace.scan;
+    if (report->evidence.has[signal]) {
         return (verdict){"available", ""};
     }
     if (scan->config.data != NULL && asked->sources[signal] == NULL) {
@@ -175,7 +175,7 @@ static verdict verdict_on(const request *asked, const cb_health *health, cb_sign
         asked->described_ids == 0) {
         return (verdict){"name_mismatch", "the device describes none of the config's counter ids"};
     }
-    if (study->evidence.data_loss) {
+    if (report->evidence.data_loss) {
         return (verdict){"data_loss", "the trace lost data, which may have held it"};
     }
     if (scan->config.data == NULL) {
@@ -188,10 +188,10 @@ static verdict verdict_on(const request *asked, const cb_health *health, cb_sign
                          : "asked for, but nothing came"};
 }
 
-void cb_report_inventory(cb_study *study, const cb_health *health) {
-    const cb_scan *scan = &study->trace.scan;
-    cJSON *json = study->json;
-    request asked = {.study = study,
+void cb_report_inventory(cb_report *report, const cb_health *health) {
+    const cb_scan *scan = &report->trace.scan;
+    cJSON *json = report->json;
+    request asked = {.report = report,
                      .selected = cJSON_AddArrayToObject(json, "selected_counter_ids_or_names"),
                      .hash = CB_HASH_START};
     cJSON *signals = cJSON_AddObjectToObject(json, "signals");
@@ -201,11 +201,11 @@ void cb_report_inventory(cb_study *study, const cb_health *health) {
         const char *name = cb_signal_name(signal);
         const verdict found = verdict_on(&asked, health, signal);
         cJSON *entry = cJSON_AddObjectToObject(signals, name);
-        cJSON_AddBoolToObject(json, cb_arena_printf(&study->arena, "has_%s", name),
-                              study->evidence.has[signal]);
+        cJSON_AddBoolToObject(json, cb_arena_printf(&report->arena, "has_%s", name),
+                              report->evidence.has[signal]);
         cb_json_add_text(entry, "status", found.status);
         cb_json_add_text(entry, "detail", found.detail);
-        if (!study->evidence.has[signal]) {
+        if (!report->evidence.has[signal]) {
             cb_buf_join(&reasons, ",", name);
             cb_buf_printf(&reasons, "_%s", found.status);
         }
@@ -219,9 +219,10 @@ void cb_report_inventory(cb_study *study, const cb_health *health) {
                      : asked.sources[CB_SIGNAL_GPU_COUNTERS] != NULL ? "default"
                                                                      : "");
     cb_json_add_known(json, "gpu_counter_period_ns", asked.period_ns > 0, (int64_t)asked.period_ns);
-    cb_json_add_text(
-        json, "config_hash",
-        scan->config.data != NULL ? cb_arena_printf(&study->arena, "%016" PRIx64, asked.hash) : "");
-    study->arena.failed |= reasons.failed;
+    cb_json_add_text(json, "config_hash",
+                     scan->config.data != NULL
+                         ? cb_arena_printf(&report->arena, "%016" PRIx64, asked.hash)
+                         : "");
+    report->arena.failed |= reasons.failed;
     cb_buf_free(&reasons);
 }

@@ -7,25 +7,26 @@
 #include <math.h>
 
 typedef struct {
-    cb_meter *meters;
-    cb_meter_batch **batches; /* by their first track */
+    cb_statistics *series;
+    cb_statistics_batch **batches; /* by their first track */
     cb_arena *arena;
-} meter_bank;
+} track_statistics;
 
 static bool on_row(void *user, const cb_row *row, cb_diag *diag) {
-    meter_bank *bank = user;
-    if (row->count < CB_METER_BATCH_LEAST) {
+    track_statistics *bank = user;
+    if (row->count < CB_STATISTICS_BATCH_LEAST) {
         for (size_t i = 0; i < row->count; i++) {
-            cb_meter_add(&bank->meters[row->first + i], row->start_ns, row->end_ns, row->values[i]);
+            cb_statistics_add(&bank->series[row->first + i], row->start_ns, row->end_ns,
+                              row->values[i]);
         }
         return true;
     }
-    cb_meter_batch **batch = &bank->batches[row->first];
-    if (*batch == NULL &&
-        (*batch = cb_meter_batch_new(&bank->meters[row->first], row->count, bank->arena)) == NULL) {
+    cb_statistics_batch **batch = &bank->batches[row->first];
+    if (*batch == NULL && (*batch = cb_statistics_batch_new(&bank->series[row->first], row->count,
+                                                            bank->arena)) == NULL) {
         return cb_fail_memory(diag);
     }
-    cb_meter_batch_add(*batch, row->start_ns, row->end_ns, row->values);
+    cb_statistics_batch_add(*batch, row->start_ns, row->end_ns, row->values);
     return true;
 }
 
@@ -34,7 +35,7 @@ static const char *kind_of(const cb_stream_track *track) {
                                  : cb_reading_name(track->track.reading);
 }
 
-static void put_identity(const cb_study *study, const cb_stream_track *stream, cJSON *json) {
+static void put_identity(const cb_report *report, const cb_stream_track *stream, cJSON *json) {
     const cb_track *track = &stream->track;
     cJSON_AddBoolToObject(json, "unified", track->unified);
     cb_json_add_text(json, "metric", track->base);
@@ -47,7 +48,7 @@ static void put_identity(const cb_study *study, const cb_stream_track *stream, c
     if (stream->origin != NULL) {
         cb_json_add_text(json, "source", stream->origin->name);
         cb_json_add_text(json, "alignment", stream->origin->alignment.how);
-        cJSON_AddBoolToObject(json, "alignment_assumed", cb_study_assumed(study, stream->origin));
+        cJSON_AddBoolToObject(json, "alignment_assumed", cb_report_assumed(report, stream->origin));
     }
 }
 
@@ -58,50 +59,52 @@ static bool can_saturate(const cb_metric *metric) {
             cb_ends_with(metric->name, ".busy") || cb_ends_with(metric->name, ".utilization"));
 }
 
-static const char *doubt_about(const cb_study *study, const cb_stream_track *track,
-                               const cb_meter *meter) {
-    if (study->evidence.judged && meter->frame.covered_ns == 0) {
+static const char *doubt_about(const cb_report *report, const cb_stream_track *track,
+                               const cb_statistics *stats) {
+    if (report->evidence.judged && stats->frame.covered_ns == 0) {
         return "the counter has no value during the frame";
     }
-    if (cb_study_assumed(study, track->origin)) {
+    if (cb_report_assumed(report, track->origin)) {
         return "the counters' place in time is assumed, or not known closely enough";
     }
-    if (track->origin == NULL && study->evidence.recovered_names &&
-        study->analysis->device->profile.origin == CB_ORIGIN_BUILTIN) {
+    if (track->origin == NULL && report->evidence.recovered_names &&
+        report->analysis->device->profile.origin == CB_ORIGIN_BUILTIN) {
         return "the counters were named from a built-in profile, and ids vary by driver";
     }
     return track->track.fidelity == CB_FIDELITY_PROXY ? "the counter is only a proxy for the metric"
                                                       : NULL;
 }
 
-static void note_pressure(cb_study *study, const cb_stream_track *track, const cb_meter *meter,
-                          cb_movement movement) {
+static void note_pressure(cb_report *report, const cb_stream_track *track,
+                          const cb_statistics *stats, cb_movement movement) {
     const cb_metric *metric = track->metric;
     const bool on_gpu = cb_starts_with(metric->name, "gpu.");
     const bool high = on_gpu && can_saturate(metric) &&
-                      movement.level >= cb_study_limit(study, "pressure.high") * 100;
+                      movement.level >= cb_report_threshold(report, "pressure.high") * 100;
     if (on_gpu) {
-        cb_trend_raise(&study->evidence.counters, movement.trend);
+        cb_trend_raise(&report->evidence.counters, movement.trend);
     }
     if (movement.trend != CB_TREND_ROSE && !high) {
         return;
     }
-    cb_clue clue = {.kind = on_gpu && !cb_equal(metric->pressure, "load") ? CB_CLUE_PRESSURE
-                                                                          : CB_CLUE_LOAD,
-                    .text = movement.text,
-                    .strength = movement.strength,
-                    .pressure = metric->pressure,
-                    .doubt = doubt_about(study, track, meter)};
+    cb_finding finding = {.kind = on_gpu && !cb_equal(metric->pressure, "load")
+                                      ? CB_FINDING_PRESSURE
+                                      : CB_FINDING_LOAD,
+                          .text = movement.text,
+                          .strength = movement.strength,
+                          .pressure = metric->pressure,
+                          .doubt = doubt_about(report, track, stats)};
     if (movement.trend != CB_TREND_ROSE) {
-        clue.text = cb_arena_printf(&study->arena, "%s was high, at %s", track->track.name,
-                                    cb_show(movement.level, "%").text);
-        clue.strength = 0;
+        finding.text = cb_arena_printf(&report->arena, "%s was high, at %s", track->track.name,
+                                       cb_show(movement.level, "%").text);
+        finding.strength = 0;
     }
-    study->evidence.gpu_loaded |= on_gpu;
-    cb_study_add_clue(study, clue);
+    report->evidence.gpu_loaded |= on_gpu;
+    cb_report_add_finding(report, finding);
 }
 
-static void put_track(cb_study *study, const cb_stream_track *track, cb_meter *meter, cJSON *json) {
+static void put_track(cb_report *report, const cb_stream_track *track, cb_statistics *stats,
+                      cJSON *json) {
     const cb_metric *metric = track->metric;
     const char *name = metric != NULL ? metric->name : "";
     const bool is_clock = cb_equal(name, "gpu.clock.frequency");
@@ -110,47 +113,48 @@ static void put_track(cb_study *study, const cb_stream_track *track, cb_meter *m
                                 .mean = cb_equal(kind_of(track), "ratio") ? CB_MEAN_RATIO
                                         : is_clock                        ? CB_MEAN_RUNNING
                                                                           : CB_MEAN_PLAIN,
-                                .least_step = cb_equal(track->track.unit, "%")
-                                                  ? cb_study_limit(study, "trend.points") * 100
-                                                  : 0};
-    cb_meter_flush(meter);
+                                .least_step =
+                                    cb_equal(track->track.unit, "%")
+                                        ? cb_report_threshold(report, "trend.points") * 100
+                                        : 0};
+    cb_statistics_flush(stats);
     const bool unreliable =
-        (double)meter->implausible > cb_study_limit(study, "range.strays") *
-                                         (double)(meter->window.samples + meter->implausible);
+        (double)stats->implausible > cb_report_threshold(report, "range.strays") *
+                                         (double)(stats->window.samples + stats->implausible);
     if (metric != NULL && cb_equal(metric->unit, "Cel")) {
-        cb_study_measure_heat(study, meter, rule.name, json);
+        cb_report_measure_heat(report, stats, rule.name, json);
     } else if (is_clock) {
-        cb_study_measure_clock(study, meter, &rule, json);
+        cb_report_measure_clock(report, stats, &rule, json);
     } else {
-        const cb_movement movement = cb_study_measure(study, meter, &rule, json);
+        const cb_movement movement = cb_report_measure(report, stats, &rule, json);
         /* A counter that often gives impossible values is no evidence where it gives possible ones,
          * and nor are the zeros of a blocked driver. */
-        const bool blocked = track->origin == NULL && cb_study_only_zeros(study);
+        const bool blocked = track->origin == NULL && cb_report_only_zeros(report);
         if (metric != NULL && cb_given(metric->pressure) && !unreliable && !blocked) {
-            note_pressure(study, track, meter, movement);
+            note_pressure(report, track, stats, movement);
         }
     }
-    cb_json_add_int(json, "samples", (int64_t)meter->window.samples);
-    cb_json_add_int(json, "implausible", (int64_t)meter->implausible);
+    cb_json_add_int(json, "samples", (int64_t)stats->window.samples);
+    cb_json_add_int(json, "implausible", (int64_t)stats->implausible);
     cJSON_AddBoolToObject(json, "unreliable", unreliable);
     if (unreliable) {
         cJSON_DeleteItemFromObjectCaseSensitive(json, "trend");
         cb_json_add_text(json, "trend", "unreliable");
     }
-    put_identity(study, track, json);
-    study->evidence.has[CB_SIGNAL_GPU_COUNTERS] |=
+    put_identity(report, track, json);
+    report->evidence.has[CB_SIGNAL_GPU_COUNTERS] |=
         track->track.on_gpu && !cb_equal(name, "gpu.stage.share") &&
-        meter->window.samples + meter->rest.samples + meter->implausible > 0;
+        stats->window.samples + stats->rest.samples + stats->implausible > 0;
 }
 
 /* The trace's own counters outrank merged ones, and both outrank --device. */
-static void identify_gpu(cb_study *study, const cb_normalizer *normalizer) {
-    const cb_catalog *catalog = study->analysis->catalog;
-    const cb_profile *profile = &study->analysis->device->profile;
-    const cb_scan *scan = &study->trace.scan;
+static void identify_gpu(cb_report *report, const cb_normalizer *normalizer) {
+    const cb_catalog *catalog = report->analysis->catalog;
+    const cb_profile *profile = &report->analysis->device->profile;
+    const cb_scan *scan = &report->trace.scan;
     const cb_gpu_plans plans = cb_normalizer_plans(normalizer);
     const cb_stream_tracks tracks = cb_normalizer_tracks(normalizer);
-    cb_evidence_log *evidence = &study->evidence;
+    cb_report_evidence *evidence = &report->evidence;
     const cb_gpu *gpu = cb_find_gpu_in(catalog, scan->system.gpu_name);
     for (size_t i = 0; i < plans.count && evidence->vendor == NULL; i++) {
         evidence->vendor = plans.items[i].plan.vendor;
@@ -176,25 +180,26 @@ static void identify_gpu(cb_study *study, const cb_normalizer *normalizer) {
 
 /* A saturated counter jitters around 100%, and to drop only its high samples would lower its mean.
  */
-static double highest_plausible(const cb_study *study, const cb_metric *metric) {
-    const double slack = cb_equal(metric->unit, "%") ? cb_study_limit(study, "range.overshoot") : 0;
+static double highest_plausible(const cb_report *report, const cb_metric *metric) {
+    const double slack =
+        cb_equal(metric->unit, "%") ? cb_report_threshold(report, "range.overshoot") : 0;
     return fmin(metric->max * (1 + slack), FLT_MAX);
 }
 
-static bool measure_tracks(cb_study *study, cb_normalizer *normalizer, cb_diag *diag) {
+static bool measure_tracks(cb_report *report, cb_normalizer *normalizer, cb_diag *diag) {
     const cb_stream_tracks tracks = cb_normalizer_tracks(normalizer);
-    cb_meter *meters = cb_arena_alloc(&study->arena, tracks.count, sizeof *meters);
-    cJSON *json = cJSON_AddObjectToObject(study->json, "metrics");
-    meter_bank bank = {meters,
-                       cb_arena_alloc(&study->arena, tracks.count, sizeof(cb_meter_batch *)),
-                       &study->arena};
-    if (meters == NULL || bank.batches == NULL) {
+    cb_statistics *series = cb_arena_alloc(&report->arena, tracks.count, sizeof *series);
+    cJSON *json = cJSON_AddObjectToObject(report->json, "metrics");
+    track_statistics bank = {
+        series, cb_arena_alloc(&report->arena, tracks.count, sizeof(cb_statistics_batch *)),
+        &report->arena};
+    if (series == NULL || bank.batches == NULL) {
         return cb_fail_memory(diag);
     }
     for (size_t i = 0; i < tracks.count; i++) {
         const cb_metric *metric = tracks.items[i].metric;
-        cb_meter_init(&meters[i], &study->timeline, metric != NULL ? metric->min : -FLT_MAX,
-                      metric != NULL ? highest_plausible(study, metric) : FLT_MAX);
+        cb_statistics_init(&series[i], &report->timeline, metric != NULL ? metric->min : -FLT_MAX,
+                           metric != NULL ? highest_plausible(report, metric) : FLT_MAX);
     }
     if (tracks.count > 0 &&
         !cb_normalizer_run(normalizer, &(cb_row_sink){.on_row = on_row, .user = &bank}, diag)) {
@@ -203,28 +208,28 @@ static bool measure_tracks(cb_study *study, cb_normalizer *normalizer, cb_diag *
     cb_normalizer_warn(normalizer, diag);
     for (size_t i = 0; i < tracks.count; i++) {
         if (bank.batches[i] != NULL) {
-            cb_meter_batch_drain(bank.batches[i]);
+            cb_statistics_batch_drain(bank.batches[i]);
         }
-        put_track(study, &tracks.items[i], &meters[i],
+        put_track(report, &tracks.items[i], &series[i],
                   cb_json_add_named(json, tracks.items[i].track.name));
     }
     return true;
 }
 
-bool cb_report_metrics(cb_study *study, cb_diag *diag) {
-    const cb_analysis *analysis = study->analysis;
+bool cb_report_metrics(cb_report *report, cb_diag *diag) {
+    const cb_analysis *analysis = report->analysis;
     const cb_normalize_options options = {.catalog = analysis->catalog,
                                           .hints = &analysis->device->hints,
                                           .fallback = analysis->device->descriptor,
                                           .sink_checks_range = true,
                                           .vendor_tracks = CB_VENDOR_TRACKS_UNMAPPED};
-    cb_normalizer *normalizer = cb_normalizer_new(&study->trace.scan, &options, diag);
+    cb_normalizer *normalizer = cb_normalizer_new(&report->trace.scan, &options, diag);
     if (normalizer == NULL) {
         return false;
     }
-    identify_gpu(study, normalizer);
-    study->evidence.has[CB_SIGNAL_GPU_COUNTERS] = study->trace.scan.counter_packets > 0;
-    const bool ok = measure_tracks(study, normalizer, diag);
+    identify_gpu(report, normalizer);
+    report->evidence.has[CB_SIGNAL_GPU_COUNTERS] = report->trace.scan.counter_packets > 0;
+    const bool ok = measure_tracks(report, normalizer, diag);
     cb_normalizer_free(normalizer);
     return ok;
 }

@@ -1,20 +1,20 @@
 /* The sections of a report that need no pass of their own to collect. Each adds its keys to the
- * study's JSON and its findings to the study's evidence. */
+ * report's JSON and its findings to the report's evidence. */
 #ifndef CB_REPORT_SECTIONS_H
 #define CB_REPORT_SECTIONS_H
 
 #include "bridge/report/health.h"
 
 /* Chooses the frame to judge, unless the window came from one, and gives the worst in `worst`. */
-bool cb_choose_frame(cb_study *study, cb_window_range *worst, cb_diag *diag);
-bool cb_report_frames(cb_study *study, cb_diag *diag);
+bool cb_choose_frame(cb_report *report, cb_range *worst, cb_diag *diag);
+bool cb_report_frames(cb_report *report, cb_diag *diag);
 /* Reads the trace a second time, if it has counters. */
-bool cb_report_metrics(cb_study *study, cb_diag *diag);
+bool cb_report_metrics(cb_report *report, cb_diag *diag);
 /* After the metrics, which it reads. */
-void cb_report_dsp(cb_study *study);
+void cb_report_dsp(cb_report *report);
 /* After every section that finds signals. */
-void cb_report_inventory(cb_study *study, const cb_health *health);
+void cb_report_inventory(cb_report *report, const cb_health *health);
 /* Last. */
-void cb_report_conclusions(cb_study *study);
+void cb_report_conclusions(cb_report *report);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     const cb_system_series *series;
     cb_timeline timeline;
-    cb_meter meter;
+    cb_statistics stats;
     bool started;
     int64_t time_ns, gap_ns;
     double value;
@@ -28,7 +28,7 @@ typedef struct {
 } series_reader;
 
 typedef struct {
-    cb_study *study;
+    cb_report *report;
     cJSON *lists[CB_SERIES_BATTERY + 1];
     bool charged_elsewhere;
     double highest_current, charge_change, gpu_mw, display_mw, current_ua;
@@ -46,34 +46,35 @@ static void add_level(series_reader *reader, int64_t ns) {
 }
 
 /* The last value lasted until `end_ns`. */
-static void hold(const cb_study *study, series_reader *reader, int64_t end_ns) {
-    cb_meter_add(&reader->meter, reader->time_ns, end_ns, reader->value);
+static void hold(const cb_report *report, series_reader *reader, int64_t end_ns) {
+    cb_statistics_add(&reader->stats, reader->time_ns, end_ns, reader->value);
     if (reader->series->kind == CB_SERIES_FREQUENCY) {
-        add_level(reader, cb_window_overlap(&study->window, reader->time_ns, end_ns));
+        add_level(reader, cb_window_overlap(&report->window, reader->time_ns, end_ns));
     }
 }
 
 /* A count that goes down was reset, so that interval's energy is unknown. */
-static void add_energy(const cb_study *study, series_reader *reader, int64_t time_ns, double uws) {
+static void add_energy(const cb_report *report, series_reader *reader, int64_t time_ns,
+                       double uws) {
     if (uws < reader->value) {
-        reader->decreases += cb_window_overlap(&study->window, reader->time_ns, time_ns) > 0;
+        reader->decreases += cb_window_overlap(&report->window, reader->time_ns, time_ns) > 0;
     } else if (time_ns > reader->time_ns) {
-        cb_meter_add(&reader->meter, reader->time_ns, time_ns,
-                     (uws - reader->value) * 1e6 / (double)(time_ns - reader->time_ns));
+        cb_statistics_add(&reader->stats, reader->time_ns, time_ns,
+                          (uws - reader->value) * 1e6 / (double)(time_ns - reader->time_ns));
     }
 }
 
-static void add_sample(const cb_study *study, series_reader *reader, const cb_record *sample) {
+static void add_sample(const cb_report *report, series_reader *reader, const cb_record *sample) {
     const double value = cb_double_of_bits((uint64_t)sample->a);
     const cb_series_kind kind = reader->series->kind;
     if (kind == CB_SERIES_WORK) {
-        cb_meter_add(&reader->meter, sample->key, sample->b, value);
+        cb_statistics_add(&reader->stats, sample->key, sample->b, value);
     } else if (reader->started && kind == CB_SERIES_RAIL) {
-        add_energy(study, reader, sample->key, value);
+        add_energy(report, reader, sample->key, value);
     } else if (reader->started) {
-        hold(study, reader, sample->key);
+        hold(report, reader, sample->key);
     }
-    if (cb_study_touches(study, sample->key, kind == CB_SERIES_WORK ? sample->b : sample->key)) {
+    if (cb_report_touches(report, sample->key, kind == CB_SERIES_WORK ? sample->b : sample->key)) {
         reader->first = reader->samples++ == 0 ? value : reader->first;
         reader->last = value;
         reader->low = fmin(reader->low, value);
@@ -86,40 +87,41 @@ static void add_sample(const cb_study *study, series_reader *reader, const cb_re
 }
 
 /* An event holds until the next one. A poll says nothing past the time of the next poll. */
-static void end_series(const cb_study *study, series_reader *reader) {
+static void end_series(const cb_report *report, series_reader *reader) {
     const cb_series_kind kind = reader->series->kind;
     if (!reader->started || kind == CB_SERIES_RAIL || kind == CB_SERIES_WORK) {
         return;
     }
-    hold(study, reader,
+    hold(report, reader,
          reader->series->polled && reader->gap_ns > 0 ? reader->time_ns + reader->gap_ns
-                                                      : study->trace.bounds.end_ns);
+                                                      : report->trace.bounds.end_ns);
     if (kind == CB_SERIES_BATTERY || kind == CB_SERIES_MEMORY) {
-        reader->meter.window.min = fmin(reader->meter.window.min, reader->low);
-        reader->meter.window.max = fmax(reader->meter.window.max, reader->high);
+        reader->stats.window.min = fmin(reader->stats.window.min, reader->low);
+        reader->stats.window.max = fmax(reader->stats.window.max, reader->high);
     }
 }
 
-static void add_clue(cb_study *study, cb_clue_kind kind, cb_movement movement) {
-    cb_study_add_clue(
-        study, (cb_clue){.kind = kind, .text = movement.text, .strength = movement.strength});
+static void add_finding(cb_report *report, cb_finding_kind kind, cb_movement movement) {
+    cb_report_add_finding(
+        report, (cb_finding){.kind = kind, .text = movement.text, .strength = movement.strength});
 }
 
-static cb_movement measure(cb_study *study, series_reader *reader, cb_trend_rule rule, cJSON *row) {
+static cb_movement measure(cb_report *report, series_reader *reader, cb_trend_rule rule,
+                           cJSON *row) {
     rule.exact = !reader->series->polled;
     cb_json_add_text(row, "name", rule.name);
     cb_json_add_int(row, "samples", reader->samples);
-    return cb_study_measure(study, &reader->meter, &rule, row);
+    return cb_report_measure(report, &reader->stats, &rule, row);
 }
 
-static void put_frequency(cb_study *study, series_reader *reader, cJSON *row) {
+static void put_frequency(cb_report *report, series_reader *reader, cJSON *row) {
     const cb_system_series *series = reader->series;
-    const char *name = cb_arena_printf(&study->arena, "GPU %" PRId32 " frequency%s", series->gpu_id,
-                                       series->polled ? " (polled)" : "");
+    const char *name = cb_arena_printf(&report->arena, "GPU %" PRId32 " frequency%s",
+                                       series->gpu_id, series->polled ? " (polled)" : "");
     const cb_trend_rule rule = {
         .name = name, .unit = "Hz", .mean = CB_MEAN_RUNNING, .exact = !series->polled};
     cb_json_add_text(row, "name", name);
-    cb_study_measure_clock(study, &reader->meter, &rule, row);
+    cb_report_measure_clock(report, &reader->stats, &rule, row);
     cb_json_add_int(row, "gpu_id", series->gpu_id);
     cJSON *levels = cJSON_AddArrayToObject(row, "levels");
     for (size_t i = 0; i < reader->level_count; i++) {
@@ -128,41 +130,42 @@ static void put_frequency(cb_study *study, series_reader *reader, cJSON *row) {
         cb_json_add_int(level, "ns", reader->levels[i].ns);
     }
     cb_json_keep_largest(levels, "khz", MAX_LEVELS);
-    study->evidence.polled_frequency |= series->polled;
+    report->evidence.polled_frequency |= series->polled;
 }
 
-static void put_memory(cb_study *study, series_reader *reader, cJSON *row) {
+static void put_memory(cb_report *report, series_reader *reader, cJSON *row) {
     const int32_t pid = reader->series->id;
-    const char *name = pid == 0 ? "all processes" : cb_study_process(study, pid);
-    measure(study, reader, (cb_trend_rule){.name = name, .unit = "B"}, row);
+    const char *name = pid == 0 ? "all processes" : cb_report_process(report, pid);
+    measure(report, reader, (cb_trend_rule){.name = name, .unit = "B"}, row);
     cb_json_add_known(row, "pid", pid != 0, pid);
-    cb_json_add_text(row, "process", pid == 0 ? "" : cb_process_name(&study->trace.processes, pid));
+    cb_json_add_text(row, "process",
+                     pid == 0 ? "" : cb_process_name(&report->trace.processes, pid));
     cb_json_add_int(row, "gpu_id", reader->series->gpu_id);
-    study->evidence.has[CB_SIGNAL_GPU_MEMORY] = true;
-    if (pid != 0 && reader->meter.window.max >= cb_study_limit(study, "memory.high") &&
-        (!cb_given(study->trace.app) ||
-         cb_process_is(&study->trace.processes, pid, study->trace.app))) {
-        add_clue(
-            study, CB_CLUE_MEMORY,
-            (cb_movement){.text = cb_arena_printf(&study->arena, "%s held %s of GPU memory", name,
-                                                  cb_show(reader->meter.window.max, "B").text)});
+    report->evidence.has[CB_SIGNAL_GPU_MEMORY] = true;
+    if (pid != 0 && reader->stats.window.max >= cb_report_threshold(report, "memory.high") &&
+        (!cb_given(report->trace.app) ||
+         cb_process_is(&report->trace.processes, pid, report->trace.app))) {
+        add_finding(
+            report, CB_FINDING_MEMORY,
+            (cb_movement){.text = cb_arena_printf(&report->arena, "%s held %s of GPU memory", name,
+                                                  cb_show(reader->stats.window.max, "B").text)});
     }
 }
 
-static void put_work(cb_study *study, series_reader *reader, cJSON *row) {
+static void put_work(cb_report *report, series_reader *reader, cJSON *row) {
     const int32_t uid = reader->series->id;
-    const char *package = cb_package_name(&study->trace.processes, uid);
-    cb_meter_flush(&reader->meter);
+    const char *package = cb_package_name(&report->trace.processes, uid);
+    cb_statistics_flush(&reader->stats);
     cb_json_add_text(row, "name",
                      cb_given(package) ? package
-                                       : cb_arena_printf(&study->arena, "uid %" PRId32, uid));
+                                       : cb_arena_printf(&report->arena, "uid %" PRId32, uid));
     cb_json_add_int(row, "uid", uid);
     cb_json_add_int(row, "gpu_id", reader->series->gpu_id);
     cb_json_add_int(row, "periods", reader->samples);
-    cb_json_add_number(row, "active_ns", round(reader->meter.window.sum / 100));
+    cb_json_add_number(row, "active_ns", round(reader->stats.window.sum / 100));
     cb_json_add_number(row, "active_percent",
-                       reader->meter.window.sum / (double)study->window.length_ns);
-    cb_study_plot(study, &reader->meter, true, row);
+                       reader->stats.window.sum / (double)report->window.length_ns);
+    cb_report_plot(report, &reader->stats, true, row);
 }
 
 static void add_to(double *total, double value) {
@@ -170,30 +173,31 @@ static void add_to(double *total, double value) {
 }
 
 static void put_rail(signal_summary *summary, series_reader *reader, cJSON *row) {
-    cb_study *study = summary->study;
+    cb_report *report = summary->report;
     const char *raw = reader->series->name, *subsystem = reader->series->subsystem;
     const cb_trend_rule rule = {
-        .name = cb_given(subsystem) ? cb_arena_printf(&study->arena, "rail %s (%s)", raw, subsystem)
-                                    : cb_arena_printf(&study->arena, "rail %s", raw),
+        .name = cb_given(subsystem)
+                    ? cb_arena_printf(&report->arena, "rail %s (%s)", raw, subsystem)
+                    : cb_arena_printf(&report->arena, "rail %s", raw),
         .unit = "mW",
-        .least_step = cb_study_limit(study, "trend.power") * 1e3};
+        .least_step = cb_report_threshold(report, "trend.power") * 1e3};
     cb_json_add_text(row, "name", cb_given(subsystem) ? subsystem : raw);
     cb_json_add_text(row, "raw_name", raw);
-    const cb_movement movement = cb_study_measure(study, &reader->meter, &rule, row);
-    const cb_tally *window = &reader->meter.window;
-    cb_json_add_number(row, "avg_power_mw", cb_tally_mean(window));
+    const cb_movement movement = cb_report_measure(report, &reader->stats, &rule, row);
+    const cb_totals *window = &reader->stats.window;
+    cb_json_add_number(row, "avg_power_mw", cb_totals_mean(window));
     cb_json_add_number(row, "energy_uws", window->covered_ns > 0 ? window->sum / 1e6 : NAN);
     cb_json_add_int(row, "valid_samples", (int64_t)window->samples);
     cb_json_add_int(row, "decreases", reader->decreases);
-    study->evidence.has[CB_SIGNAL_POWER_RAILS] = true;
-    cb_trend_raise(&study->evidence.rails, movement.trend);
+    report->evidence.has[CB_SIGNAL_POWER_RAILS] = true;
+    cb_trend_raise(&report->evidence.rails, movement.trend);
     if (movement.trend == CB_TREND_ROSE) {
-        add_clue(study, CB_CLUE_RAIL, movement);
+        add_finding(report, CB_FINDING_RAIL, movement);
     }
     if (strcasecmp(subsystem, "GPU") == 0 || strcasestr(raw, "G3D") || strcasestr(raw, "GPU")) {
-        add_to(&summary->gpu_mw, cb_tally_mean(window));
+        add_to(&summary->gpu_mw, cb_totals_mean(window));
     } else if (strcasecmp(subsystem, "Display") == 0 || strcasestr(raw, "DISP")) {
-        add_to(&summary->display_mw, cb_tally_mean(window));
+        add_to(&summary->display_mw, cb_totals_mean(window));
     }
 }
 
@@ -202,23 +206,23 @@ static void put_battery(signal_summary *summary, series_reader *reader, cJSON *r
                                               [CB_BATTERY_CAPACITY] = {"capacity_pct", "%"},
                                               [CB_BATTERY_CURRENT] = {"current_ua", "uA"},
                                               [CB_BATTERY_VOLTAGE] = {"voltage_uv", "uV"}};
-    cb_study *study = summary->study;
+    cb_report *report = summary->report;
     const cb_system_series *series = reader->series;
-    const char *name = cb_arena_printf(&study->arena, "batt.%s%s%s", series->name,
+    const char *name = cb_arena_printf(&report->arena, "batt.%s%s%s", series->name,
                                        cb_given(series->name) ? "." : "", COUNTERS[series->id][0]);
-    measure(study, reader, (cb_trend_rule){.name = name, .unit = COUNTERS[series->id][1]}, row);
+    measure(report, reader, (cb_trend_rule){.name = name, .unit = COUNTERS[series->id][1]}, row);
     if (series->id == CB_BATTERY_CURRENT) {
-        study->evidence.has[CB_SIGNAL_BATTERY_CURRENT] = true;
-        summary->highest_current = fmax(summary->highest_current, reader->meter.window.max);
-        summary->charged_elsewhere |= reader->meter.rest.max > 0;
-        add_to(&summary->current_ua, cb_tally_mean(&reader->meter.window));
+        report->evidence.has[CB_SIGNAL_BATTERY_CURRENT] = true;
+        summary->highest_current = fmax(summary->highest_current, reader->stats.window.max);
+        summary->charged_elsewhere |= reader->stats.rest.max > 0;
+        add_to(&summary->current_ua, cb_totals_mean(&reader->stats.window));
     } else if (series->id == CB_BATTERY_CHARGE && reader->samples > 0) {
         summary->charge_change += reader->last - reader->first;
     }
 }
 
 static void put_series(signal_summary *summary, series_reader *reader) {
-    cb_study *study = summary->study;
+    cb_report *report = summary->report;
     const cb_system_series *series = reader->series;
     if (!reader->started || (series->kind == CB_SERIES_RAIL && !cb_given(series->name))) {
         return;
@@ -227,26 +231,26 @@ static void put_series(signal_summary *summary, series_reader *reader) {
     cb_movement movement;
     switch (series->kind) {
     case CB_SERIES_FREQUENCY:
-        put_frequency(study, reader, row);
+        put_frequency(report, reader, row);
         break;
     case CB_SERIES_MEMORY:
-        put_memory(study, reader, row);
+        put_memory(report, reader, row);
         break;
     case CB_SERIES_WORK:
-        put_work(study, reader, row);
+        put_work(report, reader, row);
         break;
     case CB_SERIES_DEVFREQ:
         /* Drivers disagree on the unit. */
         movement =
-            measure(study, reader, (cb_trend_rule){.name = series->name, .unit = "raw"}, row);
+            measure(report, reader, (cb_trend_rule){.name = series->name, .unit = "raw"}, row);
         if (movement.trend >= CB_TREND_FELL) {
-            add_clue(study, CB_CLUE_DEVFREQ, movement);
+            add_finding(report, CB_FINDING_DEVFREQ, movement);
         }
         break;
     case CB_SERIES_THERMAL:
         cb_json_add_text(row, "name", series->name);
-        cb_study_measure_heat(study, &reader->meter, series->name, row);
-        cb_json_add_int(row, "implausible", (int64_t)reader->meter.implausible);
+        cb_report_measure_heat(report, &reader->stats, series->name, row);
+        cb_json_add_int(row, "implausible", (int64_t)reader->stats.implausible);
         break;
     case CB_SERIES_RAIL:
         put_rail(summary, reader, row);
@@ -280,8 +284,8 @@ static const char *usb_power_state(const signal_summary *summary) {
 }
 
 static void put_statuses(const signal_summary *summary) {
-    const cb_evidence_log *evidence = &summary->study->evidence;
-    cJSON *json = summary->study->json;
+    const cb_report_evidence *evidence = &summary->report->evidence;
+    cJSON *json = summary->report->json;
     cb_json_keep_largest(summary->lists[CB_SERIES_MEMORY], "max", LISTED_ROWS);
     cb_json_keep_largest(summary->lists[CB_SERIES_WORK], "active_ns", LISTED_ROWS);
     cb_json_keep_largest(summary->lists[CB_SERIES_THERMAL], "max", LISTED_ROWS);
@@ -304,17 +308,17 @@ static void put_statuses(const signal_summary *summary) {
                                                            : cb_trend_name(evidence->thermal));
 }
 
-bool cb_report_signals(cb_study *study, cb_signals *signals, cb_diag *diag) {
+bool cb_report_signals(cb_report *report, cb_signals *signals, cb_diag *diag) {
     static const char *const KEYS[] = {"gpu_frequency", "gpu_memory", "gpu_work_periods", "devfreq",
                                        "temperatures",  "rails",      "battery"};
-    signal_summary summary = {.study = study,
+    signal_summary summary = {.report = report,
                               .highest_current = -INFINITY,
                               .gpu_mw = NAN,
                               .display_mw = NAN,
                               .current_ua = NAN};
     cb_record sample;
     for (size_t i = 0; i < CB_COUNT_OF(KEYS); i++) {
-        summary.lists[i] = cJSON_AddArrayToObject(study->json, KEYS[i]);
+        summary.lists[i] = cJSON_AddArrayToObject(report->json, KEYS[i]);
     }
     if (!cb_sorter_rewind(&signals->samples, diag)) {
         return false;
@@ -322,20 +326,20 @@ bool cb_report_signals(cb_study *study, cb_signals *signals, cb_diag *diag) {
     bool more = cb_sorter_next(&signals->samples, &sample);
     for (size_t i = 0; i < signals->series.count; i++) {
         series_reader reader = {.series = &signals->series.items[i],
-                                .timeline = cb_timeline_like(&study->timeline),
+                                .timeline = cb_timeline_like(&report->timeline),
                                 .low = INFINITY,
                                 .high = -INFINITY};
         const bool thermal = reader.series->kind == CB_SERIES_THERMAL;
         if (i >= CB_MAX_SERIES / 8) {
             reader.timeline.view_count = 0; /* plots are text, and far larger than statistics */
         }
-        cb_meter_init(&reader.meter, &reader.timeline, thermal ? ABSOLUTE_ZERO + 1 : -FLT_MAX,
-                      thermal ? HOTTEST_SENSOR : FLT_MAX);
+        cb_statistics_init(&reader.stats, &reader.timeline, thermal ? ABSOLUTE_ZERO + 1 : -FLT_MAX,
+                           thermal ? HOTTEST_SENSOR : FLT_MAX);
         for (; more && sample.group == (int64_t)i;
              more = cb_sorter_next(&signals->samples, &sample)) {
-            add_sample(study, &reader, &sample);
+            add_sample(report, &reader, &sample);
         }
-        end_series(study, &reader);
+        end_series(report, &reader);
         put_series(&summary, &reader);
         cb_arena_free(&reader.timeline.arena);
     }

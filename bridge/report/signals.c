@@ -65,7 +65,7 @@ static bool add_named(const reading *at, cb_system_series series, cb_bytes name,
         return true;
     }
     cb_sorter_add(&at->signals->samples, (cb_record){.group = (int64_t)index,
-                                                     .key = cb_window_clamp(at->time_ns),
+                                                     .key = cb_time_clamp(at->time_ns),
                                                      .a = (int64_t)cb_bits_of_double(value),
                                                      .b = at->end_ns});
     return true;
@@ -92,11 +92,11 @@ static bool read_memory(const reading *at, cb_bytes event) {
 /* A period carries its own times, on MONOTONIC_RAW. */
 static bool read_work(reading at, const cb_clocks *clocks, cb_bytes event) {
     const uint64_t start = number_of(event, WORK_START), end = number_of(event, WORK_END);
-    if (end <= start || end > CB_WINDOW_MAX_NS ||
+    if (end <= start || end > CB_TIME_MAX_NS ||
         !cb_clocks_convert(clocks, CB_CLOCK_MONOTONIC_RAW, (int64_t)start, &at.time_ns)) {
         return true;
     }
-    at.end_ns = cb_window_clamp(cb_window_clamp(at.time_ns) + (int64_t)(end - start));
+    at.end_ns = cb_time_clamp(cb_time_clamp(at.time_ns) + (int64_t)(end - start));
     return add(&at,
                (cb_system_series){.kind = CB_SERIES_WORK,
                                   .id = id_of(event, WORK_UID),

@@ -2,7 +2,7 @@
 #ifndef CB_REPORT_SIGNALS_H
 #define CB_REPORT_SIGNALS_H
 
-#include "bridge/report/study.h"
+#include "bridge/report/report.h"
 
 enum { CB_MAX_SERIES = 4096 };
 
@@ -45,6 +45,6 @@ typedef struct {
 bool cb_signals_feed(cb_signals *signals, const cb_packet *packet, cb_diag *diag);
 void cb_signals_free(cb_signals *signals);
 
-bool cb_report_signals(cb_study *study, cb_signals *signals, cb_diag *diag);
+bool cb_report_signals(cb_report *report, cb_signals *signals, cb_diag *diag);
 
 #endif

@@ -55,14 +55,14 @@ static bool find_kind(cb_stage_log *log, const char *queue, int32_t gpu_id, cons
 /* In a record, key and b are the start and end, name is the kind, and flags the sequence. */
 static bool on_stage(void *user, const cb_trace_stage *found, cb_diag *diag) {
     cb_stage_log *log = user;
-    const int64_t start_ns = cb_window_clamp(found->stage.start_ns);
-    const int64_t duration_ns = cb_later(0, cb_window_clamp(found->stage.duration_ns));
+    const int64_t start_ns = cb_time_clamp(found->stage.start_ns);
+    const int64_t duration_ns = cb_later(0, cb_time_clamp(found->stage.duration_ns));
     size_t kind = 0;
     if (!find_kind(log, found->stage.queue, found->gpu_id, found->kind_name, &kind)) {
         return cb_fail_memory(diag);
     }
     cb_sorter_add(&log->stages, (cb_record){.key = start_ns,
-                                            .b = cb_window_clamp(start_ns + duration_ns),
+                                            .b = cb_time_clamp(start_ns + duration_ns),
                                             .pid = found->stage.pid,
                                             .name = (uint32_t)kind,
                                             .flags = found->sequence});
@@ -76,24 +76,24 @@ bool cb_stage_log_feed(cb_stage_log *log, const cb_packet *packet, cb_diag *diag
 }
 
 /* The part of the stage that earlier ones did not cover. */
-static cb_window_range fresh_part(coverage *covered, const cb_record *stage) {
+static cb_range fresh_part(coverage *covered, const cb_record *stage) {
     const int64_t start_ns = cb_later(stage->key, covered->until_ns);
     covered->until_ns = cb_later(start_ns, stage->b);
-    return (cb_window_range){start_ns, covered->until_ns};
+    return (cb_range){start_ns, covered->until_ns};
 }
 
-static cb_window_range cover(const cb_study *study, coverage *covered, const cb_record *stage,
-                             bool inside) {
-    const cb_window_range part = fresh_part(covered, stage);
+static cb_range cover(const cb_report *report, coverage *covered, const cb_record *stage,
+                      bool inside) {
+    const cb_range part = fresh_part(covered, stage);
     if (inside) {
-        covered->busy_ns += cb_window_overlap(&study->window, part.start_ns, part.end_ns);
+        covered->busy_ns += cb_window_overlap(&report->window, part.start_ns, part.end_ns);
         covered->count++;
     }
     return part;
 }
 
-static void cover_frame(cb_window_range frame, coverage *covered, const cb_record *stage) {
-    const cb_window_range part = fresh_part(covered, stage);
+static void cover_frame(cb_range frame, coverage *covered, const cb_record *stage) {
+    const cb_range part = fresh_part(covered, stage);
     covered->busy_ns += cb_later(0, cb_earlier(part.end_ns, frame.end_ns) -
                                         cb_later(part.start_ns, frame.start_ns));
     covered->count++;
@@ -101,61 +101,61 @@ static void cover_frame(cb_window_range frame, coverage *covered, const cb_recor
 
 typedef struct {
     coverage window[ALL_CLASSES + 1], frame[ALL_CLASSES + 1], own;
-    cb_meter meters[ALL_CLASSES + 1];
+    cb_statistics series[ALL_CLASSES + 1];
     int64_t unattributed; /* stages in the frame that name no process */
 } stage_totals;
 
-static void add_to_frame(cb_study *study, const cb_stage_log *log, stage_totals *totals,
+static void add_to_frame(cb_report *report, const cb_stage_log *log, stage_totals *totals,
                          const cb_record *stage) {
     const struct cb_stage_kind *kind = &log->kinds.items[stage->name];
-    const cb_window_range frame = study->timeline.frame;
+    const cb_range frame = report->timeline.frame;
     if (stage->key >= frame.end_ns || stage->b <= frame.start_ns) {
         return;
     }
-    const cb_stored_source *source = cb_manifest_owner(&study->trace.scan.manifest, stage->flags);
-    study->evidence.stages_assumed |= source != NULL && cb_study_assumed(study, &source->origin);
+    const cb_stored_source *source = cb_manifest_owner(&report->trace.scan.manifest, stage->flags);
+    report->evidence.stages_assumed |= source != NULL && cb_report_assumed(report, &source->origin);
     totals->unattributed += stage->pid == 0;
     cover_frame(frame, &totals->frame[ALL_CLASSES], stage);
-    if (stage->pid != 0 && stage->pid == study->evidence.frame.pid) {
+    if (stage->pid != 0 && stage->pid == report->evidence.frame.pid) {
         cover_frame(frame, &totals->own, stage);
     }
-    if (!kind->container && (stage->pid == 0 || stage->pid == study->evidence.frame.pid)) {
+    if (!kind->container && (stage->pid == 0 || stage->pid == report->evidence.frame.pid)) {
         cover_frame(frame, &totals->frame[kind->stage_class], stage);
     }
 }
 
-static void add_stage(cb_study *study, cb_stage_log *log, stage_totals *totals,
+static void add_stage(cb_report *report, cb_stage_log *log, stage_totals *totals,
                       const cb_record *stage) {
     struct cb_stage_kind *kind = &log->kinds.items[stage->name];
-    const bool inside = cb_study_touches(study, stage->key, stage->b);
+    const bool inside = cb_report_touches(report, stage->key, stage->b);
     const size_t classes[] = {ALL_CLASSES, kind->stage_class};
-    cover(study, &kind->window, stage, inside);
-    cover(study, &log->queues.items[kind->queue].window, stage, inside);
+    cover(report, &kind->window, stage, inside);
+    cover(report, &log->queues.items[kind->queue].window, stage, inside);
     for (size_t i = 0; i < (kind->container ? 1 : 2); i++) {
-        const cb_window_range part = cover(study, &totals->window[classes[i]], stage, inside);
-        if (totals->meters[classes[i]].plot != NULL) {
-            cb_meter_add(&totals->meters[classes[i]], part.start_ns, part.end_ns, 100);
+        const cb_range part = cover(report, &totals->window[classes[i]], stage, inside);
+        if (totals->series[classes[i]].plot != NULL) {
+            cb_statistics_add(&totals->series[classes[i]], part.start_ns, part.end_ns, 100);
         }
     }
-    if (study->evidence.judged) {
-        add_to_frame(study, log, totals, stage);
+    if (report->evidence.judged) {
+        add_to_frame(report, log, totals, stage);
     }
 }
 
-static cb_stage_work judge_work(const cb_study *study, const coverage *covered) {
-    const cb_window_range expected = study->evidence.frame.expected;
+static cb_stage_work judge_work(const cb_report *report, const coverage *covered) {
+    const cb_range expected = report->evidence.frame.expected;
     const double share = (double)covered->busy_ns / (double)cb_range_ns(expected);
     const bool known = cb_range_ns(expected) > 0 && covered->count > 0;
-    const bool fills = known && share >= cb_study_limit(study, "stage.fills");
+    const bool fills = known && share >= cb_report_threshold(report, "stage.fills");
     const bool overruns = known && covered->until_ns > expected.end_ns &&
-                          share >= cb_study_limit(study, "stage.late");
+                          share >= cb_report_threshold(report, "stage.late");
     return (cb_stage_work){covered->busy_ns, covered->until_ns, fills || overruns, fills};
 }
 
-static void put_frame(cb_study *study, const stage_totals *totals, cJSON *json) {
-    cb_evidence_log *evidence = &study->evidence;
-    evidence->all_stages = judge_work(study, &totals->frame[ALL_CLASSES]);
-    evidence->own_stages = judge_work(study, &totals->own);
+static void put_frame(cb_report *report, const stage_totals *totals, cJSON *json) {
+    cb_report_evidence *evidence = &report->evidence;
+    evidence->all_stages = judge_work(report, &totals->frame[ALL_CLASSES]);
+    evidence->own_stages = judge_work(report, &totals->own);
     for (cb_stage_class each = 0; each < CB_STAGE_CLASSES; each++) {
         if (totals->frame[each].busy_ns > totals->frame[evidence->main_class].busy_ns) {
             evidence->main_class = each;
@@ -169,21 +169,21 @@ static void put_frame(cb_study *study, const stage_totals *totals, cJSON *json) 
     cJSON_AddBoolToObject(json, "linked", evidence->own_stages.late);
 }
 
-static cJSON *put_coverage(const cb_study *study, const coverage *covered, cJSON *json) {
+static cJSON *put_coverage(const cb_report *report, const coverage *covered, cJSON *json) {
     cb_json_add_int(json, "busy_ns", covered->busy_ns);
     cb_json_add_int(json, "count", covered->count);
     cb_json_add_number(json, "busy_percent",
-                       (double)covered->busy_ns / (double)study->window.length_ns * 100);
+                       (double)covered->busy_ns / (double)report->window.length_ns * 100);
     return json;
 }
 
-static void put_rows(const cb_study *study, const cb_stage_log *log, cJSON *json) {
+static void put_rows(const cb_report *report, const cb_stage_log *log, cJSON *json) {
     cJSON *queues = cJSON_AddArrayToObject(json, "queues");
     cJSON *kinds = cJSON_AddArrayToObject(json, "by_name");
     for (size_t i = 0; i < log->queues.count; i++) {
         const struct cb_stage_queue *queue = &log->queues.items[i];
         if (queue->window.count > 0) {
-            cJSON *row = put_coverage(study, &queue->window, cb_json_append_object(queues));
+            cJSON *row = put_coverage(report, &queue->window, cb_json_append_object(queues));
             cb_json_add_text(row, "name", queue->name);
             cb_json_add_int(row, "gpu_id", queue->gpu_id);
         }
@@ -191,7 +191,7 @@ static void put_rows(const cb_study *study, const cb_stage_log *log, cJSON *json
     for (size_t i = 0; i < log->kinds.count; i++) {
         const struct cb_stage_kind *kind = &log->kinds.items[i];
         if (kind->window.count > 0) {
-            cJSON *row = put_coverage(study, &kind->window, cb_json_append_object(kinds));
+            cJSON *row = put_coverage(report, &kind->window, cb_json_append_object(kinds));
             cb_json_add_text(row, "name", kind->name);
             cb_json_add_text(row, "queue", log->queues.items[kind->queue].name);
             cb_json_add_text(row, "class",
@@ -203,7 +203,7 @@ static void put_rows(const cb_study *study, const cb_stage_log *log, cJSON *json
     cb_json_keep_largest(kinds, "busy_ns", LISTED_ROWS);
 }
 
-static void put_totals(cb_study *study, stage_totals *totals, cJSON *json) {
+static void put_totals(cb_report *report, stage_totals *totals, cJSON *json) {
     cJSON *classes = cJSON_AddArrayToObject(json, "classes");
     for (size_t i = 0; i <= ALL_CLASSES; i++) {
         if (i < ALL_CLASSES && totals->window[i].until_ns == INT64_MIN) {
@@ -213,51 +213,51 @@ static void put_totals(cb_study *study, stage_totals *totals, cJSON *json) {
         if (i < ALL_CLASSES) {
             cb_json_add_text(row, "name", cb_stage_class_name((cb_stage_class)i));
         }
-        put_coverage(study, &totals->window[i], row);
-        cb_meter_flush(&totals->meters[i]);
-        cb_study_plot(study, &totals->meters[i], true, row);
+        put_coverage(report, &totals->window[i], row);
+        cb_statistics_flush(&totals->series[i]);
+        cb_report_plot(report, &totals->series[i], true, row);
     }
     cb_json_keep_largest(classes, "busy_ns", LISTED_ROWS);
-    if (study->evidence.judged) {
-        put_frame(study, totals, cJSON_AddObjectToObject(json, "frame"));
+    if (report->evidence.judged) {
+        put_frame(report, totals, cJSON_AddObjectToObject(json, "frame"));
     }
 }
 
-static void classify(const cb_study *study, cb_stage_log *log) {
-    const cb_vendor_info *vendor = study->evidence.vendor;
+static void classify(const cb_report *report, cb_stage_log *log) {
+    const cb_vendor_info *vendor = report->evidence.vendor;
     for (size_t i = 0; i < log->kinds.count; i++) {
         struct cb_stage_kind *kind = &log->kinds.items[i];
         const cb_stage_name *known = cb_find_stage(
-            study->analysis->catalog, vendor != NULL ? vendor->name : NULL, kind->name);
+            report->analysis->catalog, vendor != NULL ? vendor->name : NULL, kind->name);
         kind->stage_class = known != NULL ? known->stage_class : CB_STAGE_OTHER;
         kind->container = known != NULL && known->container;
     }
 }
 
-bool cb_report_stages(cb_study *study, cb_stage_log *log, cb_diag *diag) {
-    cJSON *json = cJSON_AddObjectToObject(study->json, "stages");
+bool cb_report_stages(cb_report *report, cb_stage_log *log, cb_diag *diag) {
+    cJSON *json = cJSON_AddObjectToObject(report->json, "stages");
     const bool known = log->stages.count > 0;
-    study->evidence.has[CB_SIGNAL_GPU_STAGES] = known;
-    cb_json_add_text(study->json, "gpu_stage_status", known ? "available" : "unavailable");
+    report->evidence.has[CB_SIGNAL_GPU_STAGES] = known;
+    cb_json_add_text(report->json, "gpu_stage_status", known ? "available" : "unavailable");
     if (!known) {
         cJSON_AddNullToObject(json, "busy_ns");
         cb_json_add_int(json, "count", 0);
         return true;
     }
-    cb_timeline timeline = cb_timeline_like(&study->timeline);
+    cb_timeline timeline = cb_timeline_like(&report->timeline);
     stage_totals totals = {.own = NO_COVERAGE};
     cb_record stage;
     for (size_t i = 0; i <= ALL_CLASSES; i++) {
         totals.window[i] = totals.frame[i] = NO_COVERAGE;
-        cb_meter_init(&totals.meters[i], &timeline, 0, 100);
+        cb_statistics_init(&totals.series[i], &timeline, 0, 100);
     }
-    classify(study, log);
+    classify(report, log);
     const bool ok = cb_sorter_rewind(&log->stages, diag);
     while (ok && cb_sorter_next(&log->stages, &stage)) {
-        add_stage(study, log, &totals, &stage);
+        add_stage(report, log, &totals, &stage);
     }
-    put_totals(study, &totals, json);
-    put_rows(study, log, json);
+    put_totals(report, &totals, json);
+    put_rows(report, log, json);
     cb_arena_free(&timeline.arena);
     return ok && cb_sorter_check(&log->stages, diag);
 }

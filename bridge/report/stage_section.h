@@ -3,7 +3,7 @@
 #define CB_REPORT_STAGE_SECTION_H
 
 #include "bridge/perfetto/stages.h"
-#include "bridge/report/study.h"
+#include "bridge/report/report.h"
 
 /* Pairs of a queue and a stage name; further pairs share one row. */
 enum { CB_MAX_STAGE_KINDS = 4096 };
@@ -19,7 +19,7 @@ typedef struct {
 
 bool cb_stage_log_feed(cb_stage_log *log, const cb_packet *packet, cb_diag *diag);
 /* After the metrics, which find the vendor. */
-bool cb_report_stages(cb_study *study, cb_stage_log *log, cb_diag *diag);
+bool cb_report_stages(cb_report *report, cb_stage_log *log, cb_diag *diag);
 void cb_stage_log_free(cb_stage_log *log);
 
 #endif

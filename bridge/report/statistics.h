@@ -1,31 +1,31 @@
 /* Statistics of one signal, weighted by time, at a few nanoseconds a sample. */
-#ifndef CB_REPORT_METER_H
-#define CB_REPORT_METER_H
+#ifndef CB_BRIDGE_REPORT_STATISTICS_H
+#define CB_BRIDGE_REPORT_STATISTICS_H
 
 #include "base/arena.h"
 #include "bridge/window/window.h"
 
 enum {
     CB_TIMELINE_VIEWS = 3,
-    /* What the histograms and plots of all meters may take. A meter that needs more has none.
+    /* What the histograms and plots of all series may take. A stats that needs more has none.
      * Plots stop at half, as percentiles matter more. */
     CB_TIMELINE_BYTES = 16 * 1024 * 1024,
     /* A histogram has a page for each sign and exponent of a float, and a bucket for each value
      * of the mantissa's top bits. So a bucket is at most 1/128 (0.8%) of its values wide. */
-    CB_METER_PAGES = 512,
-    CB_METER_BUCKETS = 128,
+    CB_HISTOGRAM_PAGES = 512,
+    CB_HISTOGRAM_BUCKETS = 128,
 };
 
 typedef struct {
     const char *name;
-    cb_window_range range;
+    cb_range range;
 } cb_view;
 
-/* What the meters of one report share. */
+/* What the series of one report share. */
 typedef struct {
-    cb_window_range bounds;
+    cb_range bounds;
     const cb_window *window;
-    cb_window_range frame; /* the frame being judged; empty without one */
+    cb_range frame; /* the frame being judged; empty without one */
     cb_view views[CB_TIMELINE_VIEWS];
     size_t view_count, bins; /* each view is plotted in `bins` equal parts */
     size_t used_bytes;
@@ -42,14 +42,14 @@ int64_t cb_view_bin_start(const cb_timeline *timeline, const cb_view *view, size
 typedef struct {
     double sum, covered_ns, active_ns, min, max;
     uint64_t samples;
-} cb_tally;
+} cb_totals;
 
 typedef struct {
     /* A bucket's time is the sum of these two. The small one is 0 only in an empty bucket, and is
      * all that most samples touch, which keeps histograms in the cache. */
-    uint32_t recent_ns[CB_METER_BUCKETS];
-    double ns[CB_METER_BUCKETS];
-    double first[CB_METER_BUCKETS]; /* the first value that fell in a bucket stands for all */
+    uint32_t recent_ns[CB_HISTOGRAM_BUCKETS];
+    double ns[CB_HISTOGRAM_BUCKETS];
+    double first[CB_HISTOGRAM_BUCKETS]; /* the first value that fell in a bucket stands for all */
     char spacing[64]; /* so that pages do not all compete for the same part of the cache */
 } cb_page;
 
@@ -59,42 +59,42 @@ typedef struct {
 
 typedef struct {
     /* The stretch being filled, inside which neither the window nor any bin changes. */
-    cb_window_range stretch;
-    cb_tally open;
+    cb_range stretch;
+    cb_totals open;
     double low, high;     /* the plausible range */
     cb_page **open_pages; /* `pages` while the stretch is in the window, else NULL */
 
     cb_timeline *timeline;
-    cb_tally window, rest, frame; /* `frame` is part of `window` */
-    cb_page **pages;              /* NULL without a histogram */
-    cb_plot_bin *plot;            /* the views one after another; NULL without a plot */
+    cb_totals window, rest, frame; /* `frame` is part of `window` */
+    cb_page **pages;               /* NULL without a histogram */
+    cb_plot_bin *plot;             /* the views one after another; NULL without a plot */
     uint64_t implausible;
-} cb_meter;
+} cb_statistics;
 
-void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double high);
-/* Call before reading the tallies. */
-void cb_meter_flush(cb_meter *meter);
+void cb_statistics_init(cb_statistics *stats, cb_timeline *timeline, double low, double high);
+/* Call before reading the totals. */
+void cb_statistics_flush(cb_statistics *stats);
 /* The value that `share` (0 to 1) of the covered window is at or below; NaN when unknown. */
-double cb_meter_percentile(const cb_meter *meter, double share);
+double cb_statistics_percentile(const cb_statistics *stats, double share);
 
 /* Both are NaN without any such time. */
-double cb_tally_mean(const cb_tally *tally);
-double cb_tally_active_mean(const cb_tally *tally);
+double cb_totals_mean(const cb_totals *totals);
+double cb_totals_active_mean(const cb_totals *totals);
 
 /* The signal had `value` from start_ns to end_ns. NaN is no value. */
-void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value);
+void cb_statistics_add(cb_statistics *stats, int64_t start_ns, int64_t end_ns, double value);
 
-/* Rows of values that neighbouring meters share, held back to be weighed together, which is
+/* Rows of values that neighbouring series share, held back to be weighed together, which is
  * several times as fast. */
-typedef struct cb_meter_batch cb_meter_batch;
-enum { CB_METER_BATCH_LEAST = 4 }; /* fewer meters are not worth a batch's memory */
+typedef struct cb_statistics_batch cb_statistics_batch;
+enum { CB_STATISTICS_BATCH_LEAST = 4 }; /* fewer series are not worth a batch's memory */
 
 /* Lives in `arena`; NULL without memory. */
-cb_meter_batch *cb_meter_batch_new(cb_meter *meters, size_t count, cb_arena *arena);
-/* A value for each meter. Rows come in time order, and do not overlap. */
-void cb_meter_batch_add(cb_meter_batch *batch, int64_t start_ns, int64_t end_ns,
-                        const double *values);
+cb_statistics_batch *cb_statistics_batch_new(cb_statistics *series, size_t count, cb_arena *arena);
+/* A value for each stats. Rows come in time order, and do not overlap. */
+void cb_statistics_batch_add(cb_statistics_batch *batch, int64_t start_ns, int64_t end_ns,
+                             const double *values);
 /* Call after the last row. */
-void cb_meter_batch_drain(cb_meter_batch *batch);
+void cb_statistics_batch_drain(cb_statistics_batch *batch);
 
 #endif

@@ -1,9 +1,9 @@
-#include "bridge/report/meter.h"
+#include "bridge/report/statistics.h"
 
 #include <math.h>
 #include <string.h>
 
-static const cb_tally EMPTY_TALLY = {.min = INFINITY, .max = -INFINITY};
+static const cb_totals NO_TOTALS = {.min = INFINITY, .max = -INFINITY};
 
 cb_timeline cb_timeline_like(const cb_timeline *timeline) {
     cb_timeline copy = *timeline;
@@ -32,21 +32,21 @@ static void *take(cb_timeline *timeline, size_t count, size_t size) {
     return cb_arena_alloc(&timeline->arena, count, size);
 }
 
-void cb_meter_init(cb_meter *meter, cb_timeline *timeline, double low, double high) {
+void cb_statistics_init(cb_statistics *stats, cb_timeline *timeline, double low, double high) {
     const size_t bins =
         timeline->used_bytes < CB_TIMELINE_BYTES / 2 ? timeline->view_count * timeline->bins : 0;
-    *meter = (cb_meter){.open = EMPTY_TALLY,
-                        .low = low,
-                        .high = high,
-                        .timeline = timeline,
-                        .window = EMPTY_TALLY,
-                        .rest = EMPTY_TALLY,
-                        .frame = EMPTY_TALLY,
-                        .pages = take(timeline, CB_METER_PAGES, sizeof(cb_page *)),
-                        .plot = take(timeline, bins, sizeof(cb_plot_bin))};
+    *stats = (cb_statistics){.open = NO_TOTALS,
+                             .low = low,
+                             .high = high,
+                             .timeline = timeline,
+                             .window = NO_TOTALS,
+                             .rest = NO_TOTALS,
+                             .frame = NO_TOTALS,
+                             .pages = take(timeline, CB_HISTOGRAM_PAGES, sizeof(cb_page *)),
+                             .plot = take(timeline, bins, sizeof(cb_plot_bin))};
 }
 
-static bool holds(cb_window_range range, int64_t time_ns) {
+static bool holds(cb_range range, int64_t time_ns) {
     return time_ns >= range.start_ns && time_ns < range.end_ns;
 }
 
@@ -56,7 +56,7 @@ static bool in_window(const cb_timeline *timeline, int64_t time_ns) {
            holds(timeline->window->ranges.items[at], time_ns);
 }
 
-static void add_tally(cb_tally *total, const cb_tally *part) {
+static void add_totals(cb_totals *total, const cb_totals *part) {
     total->sum += part->sum;
     total->covered_ns += part->covered_ns;
     total->active_ns += part->active_ns;
@@ -65,56 +65,56 @@ static void add_tally(cb_tally *total, const cb_tally *part) {
     total->samples += part->samples;
 }
 
-void cb_meter_flush(cb_meter *meter) {
-    const cb_timeline *timeline = meter->timeline;
-    int64_t time_ns = meter->stretch.start_ns;
-    if (meter->open.covered_ns == 0) {
+void cb_statistics_flush(cb_statistics *stats) {
+    const cb_timeline *timeline = stats->timeline;
+    int64_t time_ns = stats->stretch.start_ns;
+    if (stats->open.covered_ns == 0) {
         return;
     }
     bool inside = in_window(timeline, time_ns);
-    add_tally(inside ? &meter->window : &meter->rest, &meter->open);
+    add_totals(inside ? &stats->window : &stats->rest, &stats->open);
     if (inside && holds(timeline->frame, time_ns)) {
-        add_tally(&meter->frame, &meter->open);
+        add_totals(&stats->frame, &stats->open);
     }
-    for (size_t i = 0; meter->plot != NULL && i < timeline->view_count; i++) {
+    for (size_t i = 0; stats->plot != NULL && i < timeline->view_count; i++) {
         const cb_view *view = &timeline->views[i];
         if (holds(view->range, time_ns)) {
             cb_plot_bin *bin =
-                &meter->plot[i * timeline->bins + cb_view_bin(timeline, view, time_ns)];
-            bin->sum += meter->open.sum;
-            bin->covered_ns += meter->open.covered_ns;
+                &stats->plot[i * timeline->bins + cb_view_bin(timeline, view, time_ns)];
+            bin->sum += stats->open.sum;
+            bin->covered_ns += stats->open.covered_ns;
         }
     }
-    meter->open = EMPTY_TALLY;
+    stats->open = NO_TOTALS;
 }
 
 /* Ends the stretch at the first edge of `range` that lies in it. */
-static void stop_at(cb_window_range *stretch, cb_window_range range) {
+static void stop_at(cb_range *stretch, cb_range range) {
     int64_t edge = range.start_ns > stretch->start_ns ? range.start_ns : range.end_ns;
     if (edge > stretch->start_ns) {
         stretch->end_ns = cb_earlier(stretch->end_ns, edge);
     }
 }
 
-static void open_stretch(cb_meter *meter, int64_t time_ns) {
-    const cb_timeline *timeline = meter->timeline;
-    cb_meter_flush(meter);
-    meter->stretch = (cb_window_range){time_ns, timeline->bounds.end_ns};
+static void open_stretch(cb_statistics *stats, int64_t time_ns) {
+    const cb_timeline *timeline = stats->timeline;
+    cb_statistics_flush(stats);
+    stats->stretch = (cb_range){time_ns, timeline->bounds.end_ns};
     size_t at = cb_window_next(timeline->window, time_ns);
     if (at < timeline->window->ranges.count) {
-        stop_at(&meter->stretch, timeline->window->ranges.items[at]);
+        stop_at(&stats->stretch, timeline->window->ranges.items[at]);
     }
-    stop_at(&meter->stretch, timeline->frame);
-    for (size_t i = 0; meter->plot != NULL && i < timeline->view_count; i++) {
+    stop_at(&stats->stretch, timeline->frame);
+    for (size_t i = 0; stats->plot != NULL && i < timeline->view_count; i++) {
         const cb_view *view = &timeline->views[i];
-        stop_at(&meter->stretch, view->range);
+        stop_at(&stats->stretch, view->range);
         if (holds(view->range, time_ns)) {
             int64_t next =
                 cb_view_bin_start(timeline, view, cb_view_bin(timeline, view, time_ns) + 1);
-            meter->stretch.end_ns = cb_earlier(meter->stretch.end_ns, next);
+            stats->stretch.end_ns = cb_earlier(stats->stretch.end_ns, next);
         }
     }
-    meter->open_pages = in_window(timeline, time_ns) ? meter->pages : NULL;
+    stats->open_pages = in_window(timeline, time_ns) ? stats->pages : NULL;
 }
 
 static inline uint32_t bits_of(float value) {
@@ -124,14 +124,14 @@ static inline uint32_t bits_of(float value) {
 }
 
 static inline uint32_t page_of(uint32_t bits) { return bits >> 23; }
-static inline uint32_t bucket_of(uint32_t bits) { return (bits >> 16) % CB_METER_BUCKETS; }
+static inline uint32_t bucket_of(uint32_t bits) { return (bits >> 16) % CB_HISTOGRAM_BUCKETS; }
 
-/* False once the memory for histograms has run out, which leaves this meter without one. */
-static bool fill_bucket(cb_meter *meter, double ns, double value) {
+/* False once the memory for histograms has run out, which leaves this stats without one. */
+static bool fill_bucket(cb_statistics *stats, double ns, double value) {
     const uint32_t bits = bits_of((float)value), bucket = bucket_of(bits);
-    cb_page **page = &meter->pages[page_of(bits)];
-    if (*page == NULL && (*page = take(meter->timeline, 1, sizeof **page)) == NULL) {
-        meter->pages = meter->open_pages = NULL;
+    cb_page **page = &stats->pages[page_of(bits)];
+    if (*page == NULL && (*page = take(stats->timeline, 1, sizeof **page)) == NULL) {
+        stats->pages = stats->open_pages = NULL;
         return false;
     }
     if ((*page)->recent_ns[bucket] == 0) {
@@ -142,58 +142,58 @@ static bool fill_bucket(cb_meter *meter, double ns, double value) {
     return true;
 }
 
-static void weigh(cb_meter *meter, double ns, double value) {
-    cb_tally *open = &meter->open;
+static void weigh(cb_statistics *stats, double ns, double value) {
+    cb_totals *open = &stats->open;
     open->sum += value * ns;
     open->covered_ns += ns;
     open->active_ns += value != 0 ? ns : 0;
     open->min = open->min < value ? open->min : value;
     open->max = open->max > value ? open->max : value;
-    if (meter->open_pages != NULL) {
-        fill_bucket(meter, ns, value);
+    if (stats->open_pages != NULL) {
+        fill_bucket(stats, ns, value);
     }
 }
 
-static bool stretch_holds(const cb_meter *meter, int64_t start_ns, int64_t end_ns) {
-    return start_ns >= meter->stretch.start_ns && end_ns <= meter->stretch.end_ns;
+static bool stretch_holds(const cb_statistics *stats, int64_t start_ns, int64_t end_ns) {
+    return start_ns >= stats->stretch.start_ns && end_ns <= stats->stretch.end_ns;
 }
 
-void cb_meter_add(cb_meter *meter, int64_t start_ns, int64_t end_ns, double value) {
-    const cb_timeline *timeline = meter->timeline;
+void cb_statistics_add(cb_statistics *stats, int64_t start_ns, int64_t end_ns, double value) {
+    const cb_timeline *timeline = stats->timeline;
     start_ns = cb_later(start_ns, timeline->bounds.start_ns);
     end_ns = cb_earlier(end_ns, timeline->bounds.end_ns);
     if (end_ns <= start_ns || isnan(value)) {
         return;
     }
-    if (value < meter->low || value > meter->high) {
-        meter->implausible += cb_window_overlap(timeline->window, start_ns, end_ns) > 0;
+    if (value < stats->low || value > stats->high) {
+        stats->implausible += cb_window_overlap(timeline->window, start_ns, end_ns) > 0;
         return;
     }
-    if (stretch_holds(meter, start_ns, end_ns)) {
-        meter->open.samples++;
-        weigh(meter, (double)(end_ns - start_ns), value);
+    if (stretch_holds(stats, start_ns, end_ns)) {
+        stats->open.samples++;
+        weigh(stats, (double)(end_ns - start_ns), value);
         return;
     }
     const int64_t inside_ns = cb_window_overlap(timeline->window, start_ns, end_ns);
-    meter->window.samples += inside_ns > 0;
-    meter->rest.samples += inside_ns < end_ns - start_ns;
+    stats->window.samples += inside_ns > 0;
+    stats->rest.samples += inside_ns < end_ns - start_ns;
     while (start_ns < end_ns) {
-        if (!holds(meter->stretch, start_ns)) {
-            open_stretch(meter, start_ns);
+        if (!holds(stats->stretch, start_ns)) {
+            open_stretch(stats, start_ns);
         }
-        const int64_t stop_ns = cb_earlier(end_ns, meter->stretch.end_ns);
-        weigh(meter, (double)(stop_ns - start_ns), value);
+        const int64_t stop_ns = cb_earlier(end_ns, stats->stretch.end_ns);
+        weigh(stats, (double)(stop_ns - start_ns), value);
         start_ns = stop_ns;
     }
 }
 
-/* LANES meters are tallied side by side, in loops that compilers turn into vector code. */
+/* LANES series are tallied side by side, in loops that compilers turn into vector code. */
 enum { BATCH_ROWS = 256, LANES = 4 };
 
-struct cb_meter_batch {
-    cb_meter *meters;
+struct cb_statistics_batch {
+    cb_statistics *series;
     size_t count, stride, rows;
-    cb_window_range ranges[BATCH_ROWS];
+    cb_range ranges[BATCH_ROWS];
     double ns[BATCH_ROWS], total_ns;
     uint32_t short_ns[BATCH_ROWS]; /* 0 where it does not fit */
     double values[];               /* row by row */
@@ -201,22 +201,22 @@ struct cb_meter_batch {
 
 typedef struct {
     double sum[LANES], active_ns[LANES], min[LANES], max[LANES];
-} lane_tallies;
+} lane_totals;
 
-cb_meter_batch *cb_meter_batch_new(cb_meter *meters, size_t count, cb_arena *arena) {
+cb_statistics_batch *cb_statistics_batch_new(cb_statistics *series, size_t count, cb_arena *arena) {
     const size_t stride = (count + LANES - 1) / LANES * LANES;
-    cb_meter_batch *batch =
+    cb_statistics_batch *batch =
         cb_arena_alloc(arena, 1, sizeof *batch + BATCH_ROWS * stride * sizeof(double));
     if (batch != NULL) {
-        batch->meters = meters;
+        batch->series = series;
         batch->count = count;
         batch->stride = stride;
     }
     return batch;
 }
 
-static lane_tallies tally_lanes(const cb_meter_batch *batch, const double *values) {
-    lane_tallies all = {0};
+static lane_totals total_lanes(const cb_statistics_batch *batch, const double *values) {
+    lane_totals all = {0};
     memcpy(all.min, values, sizeof all.min);
     memcpy(all.max, values, sizeof all.max);
 #pragma GCC unroll 2
@@ -237,36 +237,37 @@ static lane_tallies tally_lanes(const cb_meter_batch *batch, const double *value
 /* Reading the trace pushes the buckets out of the cache, and to wait for each in turn is slow. Most
  * values lie within a few halvings of the largest. Unless it is inlined, GCC drops the call. */
 __attribute__((always_inline)) static inline void fetch_pages(cb_page *const *pages,
-                                                              const cb_tally *tally) {
+                                                              const cb_totals *totals) {
     enum { HALVINGS = 6, BUCKETS_PER_LINE = 16 };
-    const uint32_t top = page_of(bits_of((float)tally->max));
-    const uint32_t bottom = page_of(bits_of((float)fmax(tally->min, tally->max / (1 << HALVINGS))));
+    const uint32_t top = page_of(bits_of((float)totals->max));
+    const uint32_t bottom =
+        page_of(bits_of((float)fmax(totals->min, totals->max / (1 << HALVINGS))));
     for (uint32_t page = bottom; page <= top; page++) {
-        for (size_t i = 0; pages[page] != NULL && i < CB_METER_BUCKETS; i += BUCKETS_PER_LINE) {
+        for (size_t i = 0; pages[page] != NULL && i < CB_HISTOGRAM_BUCKETS; i += BUCKETS_PER_LINE) {
             __builtin_prefetch(&pages[page]->recent_ns[i], 1);
         }
     }
 }
 
 /* A gap, an implausible value or an edge of the stretch sends the values through one by one. */
-static void add_column(const cb_meter_batch *batch, size_t column, const cb_tally *tally) {
-    cb_meter *meter = &batch->meters[column];
+static void add_column(const cb_statistics_batch *batch, size_t column, const cb_totals *totals) {
+    cb_statistics *stats = &batch->series[column];
     const double *value = &batch->values[column];
     const size_t rows = batch->rows, stride = batch->stride;
-    if (isnan(tally->sum) || tally->min < meter->low || tally->max > meter->high ||
-        !stretch_holds(meter, batch->ranges[0].start_ns, batch->ranges[rows - 1].end_ns)) {
+    if (isnan(totals->sum) || totals->min < stats->low || totals->max > stats->high ||
+        !stretch_holds(stats, batch->ranges[0].start_ns, batch->ranges[rows - 1].end_ns)) {
         for (size_t row = 0; row < rows; row++) {
-            cb_meter_add(meter, batch->ranges[row].start_ns, batch->ranges[row].end_ns,
-                         value[row * stride]);
+            cb_statistics_add(stats, batch->ranges[row].start_ns, batch->ranges[row].end_ns,
+                              value[row * stride]);
         }
         return;
     }
-    add_tally(&meter->open, tally);
-    if (meter->open_pages == NULL) {
+    add_totals(&stats->open, totals);
+    if (stats->open_pages == NULL) {
         return;
     }
-    cb_page *const *pages = meter->open_pages;
-    fetch_pages(pages, tally);
+    cb_page *const *pages = stats->open_pages;
+    fetch_pages(pages, totals);
 #pragma GCC unroll 4
     for (size_t row = 0; row < rows; row++, value += stride) {
         const uint32_t bits = bits_of((float)*value);
@@ -275,51 +276,51 @@ static void add_column(const cb_meter_batch *batch, size_t column, const cb_tall
         const uint32_t after = before + batch->short_ns[row];
         if (__builtin_expect(before > 0 && after > before, 1)) {
             page->recent_ns[bucket_of(bits)] = after;
-        } else if (!fill_bucket(meter, batch->ns[row], *value)) {
+        } else if (!fill_bucket(stats, batch->ns[row], *value)) {
             return;
         }
     }
 }
 
-void cb_meter_batch_drain(cb_meter_batch *batch) {
+void cb_statistics_batch_drain(cb_statistics_batch *batch) {
     for (size_t first = 0; batch->rows > 0 && first < batch->count; first += LANES) {
-        const lane_tallies lanes = tally_lanes(batch, &batch->values[first]);
+        const lane_totals lanes = total_lanes(batch, &batch->values[first]);
         for (size_t i = 0; i < LANES && first + i < batch->count; i++) {
             add_column(batch, first + i,
-                       &(cb_tally){lanes.sum[i], batch->total_ns, lanes.active_ns[i], lanes.min[i],
-                                   lanes.max[i], batch->rows});
+                       &(cb_totals){lanes.sum[i], batch->total_ns, lanes.active_ns[i], lanes.min[i],
+                                    lanes.max[i], batch->rows});
         }
     }
     batch->rows = 0;
     batch->total_ns = 0;
 }
 
-void cb_meter_batch_add(cb_meter_batch *batch, int64_t start_ns, int64_t end_ns,
-                        const double *values) {
+void cb_statistics_batch_add(cb_statistics_batch *batch, int64_t start_ns, int64_t end_ns,
+                             const double *values) {
     const size_t row = batch->rows++;
-    batch->ranges[row] = (cb_window_range){start_ns, end_ns};
-    batch->ns[row] = (double)(cb_window_clamp(end_ns) - cb_window_clamp(start_ns));
+    batch->ranges[row] = (cb_range){start_ns, end_ns};
+    batch->ns[row] = (double)(cb_time_clamp(end_ns) - cb_time_clamp(start_ns));
     batch->short_ns[row] =
         batch->ns[row] > 0 && batch->ns[row] <= UINT32_MAX ? (uint32_t)batch->ns[row] : 0;
     batch->total_ns += batch->ns[row];
     memcpy(&batch->values[row * batch->stride], values, batch->count * sizeof *values);
     if (batch->rows == BATCH_ROWS) {
-        cb_meter_batch_drain(batch);
+        cb_statistics_batch_drain(batch);
     }
 }
 
-double cb_meter_percentile(const cb_meter *meter, double share) {
-    const size_t half = CB_METER_PAGES / 2;
+double cb_statistics_percentile(const cb_statistics *stats, double share) {
+    const size_t half = CB_HISTOGRAM_PAGES / 2;
     double below_ns = 0, value = NAN;
-    for (size_t i = 0; meter->pages != NULL && i < CB_METER_PAGES; i++) {
+    for (size_t i = 0; stats->pages != NULL && i < CB_HISTOGRAM_PAGES; i++) {
         /* The bits of negative floats count away from zero. */
-        const cb_page *page = meter->pages[i < half ? CB_METER_PAGES - 1 - i : i - half];
-        for (size_t j = 0; page != NULL && j < CB_METER_BUCKETS; j++) {
-            const size_t bucket = i < half ? CB_METER_BUCKETS - 1 - j : j;
+        const cb_page *page = stats->pages[i < half ? CB_HISTOGRAM_PAGES - 1 - i : i - half];
+        for (size_t j = 0; page != NULL && j < CB_HISTOGRAM_BUCKETS; j++) {
+            const size_t bucket = i < half ? CB_HISTOGRAM_BUCKETS - 1 - j : j;
             if (page->recent_ns[bucket] > 0) {
                 value = page->first[bucket];
                 below_ns += page->ns[bucket] + page->recent_ns[bucket];
-                if (below_ns >= share * meter->window.covered_ns) {
+                if (below_ns >= share * stats->window.covered_ns) {
                     return value;
                 }
             }
@@ -328,10 +329,10 @@ double cb_meter_percentile(const cb_meter *meter, double share) {
     return value;
 }
 
-double cb_tally_mean(const cb_tally *tally) {
-    return tally->covered_ns > 0 ? tally->sum / tally->covered_ns : NAN;
+double cb_totals_mean(const cb_totals *totals) {
+    return totals->covered_ns > 0 ? totals->sum / totals->covered_ns : NAN;
 }
 
-double cb_tally_active_mean(const cb_tally *tally) {
-    return tally->active_ns > 0 ? tally->sum / tally->active_ns : NAN;
+double cb_totals_active_mean(const cb_totals *totals) {
+    return totals->active_ns > 0 ? totals->sum / totals->active_ns : NAN;
 }

@@ -1,4 +1,4 @@
-#include "bridge/report/meter.h"
+#include "bridge/report/statistics.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
@@ -23,49 +23,49 @@ static double value_for(size_t column, uint64_t *seed) {
     return values[column];
 }
 
-static void check_column(cb_meter *meter, weighed *inside, size_t count) {
+static void check_column(cb_statistics *stats, weighed *inside, size_t count) {
     double sum = 0, total = 0, active = 0;
-    cb_meter_flush(meter);
+    cb_statistics_flush(stats);
     qsort(inside, count, sizeof *inside, by_value);
     for (size_t i = 0; i < count; i++) {
         sum += inside[i].value * inside[i].ns;
         total += inside[i].ns;
         active += inside[i].value != 0 ? inside[i].ns : 0;
     }
-    assert_int_equal(meter->window.samples, count);
-    assert_close(meter->window.covered_ns, total, 0);
-    assert_close(cb_tally_mean(&meter->window), sum / total, fabs(sum / total) * 1e-12);
-    assert_close(cb_tally_active_mean(&meter->window), sum / active, fabs(sum / active) * 1e-12);
-    assert_close(meter->window.min, inside[0].value, 0);
-    assert_close(meter->window.max, inside[count - 1].value, 0);
+    assert_int_equal(stats->window.samples, count);
+    assert_close(stats->window.covered_ns, total, 0);
+    assert_close(cb_totals_mean(&stats->window), sum / total, fabs(sum / total) * 1e-12);
+    assert_close(cb_totals_active_mean(&stats->window), sum / active, fabs(sum / active) * 1e-12);
+    assert_close(stats->window.min, inside[0].value, 0);
+    assert_close(stats->window.max, inside[count - 1].value, 0);
     for (int percent = 5; percent < 100; percent += 5) {
         size_t at = 0;
         double below = inside[0].ns;
         while (below < total * (percent / 100.0)) {
             below += inside[++at].ns;
         }
-        assert_close(cb_meter_percentile(meter, percent / 100.0), inside[at].value,
+        assert_close(cb_statistics_percentile(stats, percent / 100.0), inside[at].value,
                      fabs(inside[at].value) / 128);
     }
 }
 
 static void batches_agree_with_plain_arithmetic_and_the_stated_error(void **state) {
     (void)state;
-    static const cb_window_range PARTS[] = {{1234, 200050}, {260010, 260020}, {300001, 480099}};
+    static const cb_range PARTS[] = {{1234, 200050}, {260010, 260020}, {300001, 480099}};
     static weighed inside[WIDTH][ROWS];
     size_t counts[WIDTH] = {0};
     uint64_t seed = 7;
     cb_diag diag = {0};
     cb_window window = {0};
     cb_timeline timeline = {.bounds = {0, END_NS}, .window = &window};
-    cb_meter meters[WIDTH];
+    cb_statistics series[WIDTH];
     for (size_t i = 0; i < CB_COUNT_OF(PARTS); i++) {
         assert_true(cb_window_add(&window, PARTS[i], timeline.bounds, &diag));
     }
     for (size_t i = 0; i < WIDTH; i++) {
-        cb_meter_init(&meters[i], &timeline, -1e12, 1e12);
+        cb_statistics_init(&series[i], &timeline, -1e12, 1e12);
     }
-    cb_meter_batch *batch = cb_meter_batch_new(meters, WIDTH, &timeline.arena);
+    cb_statistics_batch *batch = cb_statistics_batch_new(series, WIDTH, &timeline.arena);
     for (int64_t start = 0; start < END_NS; start += STEP_NS) {
         const int64_t end = start + 30 + (int64_t)(test_random(&seed) % 71);
         double values[WIDTH], ns = 0;
@@ -79,13 +79,13 @@ static void batches_agree_with_plain_arithmetic_and_the_stated_error(void **stat
                 inside[i][counts[i]++] = (weighed){values[i], ns};
             }
         }
-        cb_meter_batch_add(batch, start, end, values);
+        cb_statistics_batch_add(batch, start, end, values);
     }
-    cb_meter_batch_drain(batch);
+    cb_statistics_batch_drain(batch);
     for (size_t i = 0; i < WIDTH; i++) {
-        check_column(&meters[i], inside[i], counts[i]);
+        check_column(&series[i], inside[i], counts[i]);
     }
-    assert_int_equal(meters[4].implausible, counts[0] - counts[4]);
+    assert_int_equal(series[4].implausible, counts[0] - counts[4]);
     cb_window_free(&window);
     cb_arena_free(&timeline.arena);
 }
@@ -95,15 +95,15 @@ static void without_memory_for_a_histogram_only_percentiles_are_lost(void **stat
     cb_diag diag = {0};
     cb_window window = {0};
     cb_timeline timeline = {.bounds = {0, 10}, .window = &window};
-    cb_meter meter;
+    cb_statistics stats;
     assert_true(cb_window_add(&window, timeline.bounds, timeline.bounds, &diag));
-    cb_meter_init(&meter, &timeline, 0, 100);
-    cb_meter_add(&meter, 0, 5, 1);
+    cb_statistics_init(&stats, &timeline, 0, 100);
+    cb_statistics_add(&stats, 0, 5, 1);
     timeline.used_bytes = CB_TIMELINE_BYTES;
-    cb_meter_add(&meter, 5, 10, 99);
-    cb_meter_flush(&meter);
-    assert_close(cb_tally_mean(&meter.window), 50, 0);
-    assert_true(isnan(cb_meter_percentile(&meter, 0.95)));
+    cb_statistics_add(&stats, 5, 10, 99);
+    cb_statistics_flush(&stats);
+    assert_close(cb_totals_mean(&stats.window), 50, 0);
+    assert_true(isnan(cb_statistics_percentile(&stats, 0.95)));
     cb_window_free(&window);
     cb_arena_free(&timeline.arena);
 }

@@ -1,9 +1,9 @@
 /* What the sections of one report share: the window, the JSON, and the evidence to be graded. */
-#ifndef CB_REPORT_STUDY_H
-#define CB_REPORT_STUDY_H
+#ifndef CB_BRIDGE_REPORT_REPORT_H
+#define CB_BRIDGE_REPORT_REPORT_H
 
 #include "bridge/report/analysis.h"
-#include "bridge/report/meter.h"
+#include "bridge/report/statistics.h"
 #include "bridge/report/values.h"
 #include "bridge/window/landmarks.h"
 #include "catalog/thresholds.h"
@@ -19,24 +19,24 @@ typedef enum {
 } cb_trend;
 
 typedef enum {
-    CB_CLUE_PRESSURE, /* a GPU counter that points at one part of the pipeline */
-    CB_CLUE_LOAD,     /* a counter that rose but points at none */
-    CB_CLUE_BOOST,
-    CB_CLUE_SLOWDOWN,
-    CB_CLUE_DEVFREQ,
-    CB_CLUE_RAIL,
-    CB_CLUE_THERMAL,
-    CB_CLUE_MEMORY,
-    CB_CLUE_THROTTLE,
-} cb_clue_kind;
+    CB_FINDING_PRESSURE, /* a GPU counter that points at one part of the pipeline */
+    CB_FINDING_LOAD,     /* a counter that rose but points at none */
+    CB_FINDING_BOOST,
+    CB_FINDING_SLOWDOWN,
+    CB_FINDING_DEVFREQ,
+    CB_FINDING_RAIL,
+    CB_FINDING_THERMAL,
+    CB_FINDING_MEMORY,
+    CB_FINDING_THROTTLE,
+} cb_finding_kind;
 
 typedef struct {
-    cb_clue_kind kind;
+    cb_finding_kind kind;
     const char *text;
-    double strength;      /* from 0 to 1, to order clues of a kind */
+    double strength;      /* from 0 to 1, to order findings of a kind */
     const char *pressure; /* of a GPU counter */
     const char *doubt;    /* why it cannot carry a strong conclusion, or NULL */
-} cb_clue;
+} cb_finding;
 
 /* The stages inside the judged frame. */
 typedef struct {
@@ -60,36 +60,37 @@ typedef struct {
     double hottest_mean;
     const cb_vendor_info *vendor;
     const char *gpu_title;
-    CB_VEC(cb_clue) clues;
-} cb_evidence_log;
+    CB_VEC(cb_finding) findings;
+} cb_report_evidence;
 
 typedef struct {
     const cb_analysis *analysis;
     cb_landmarks trace;
     cb_window window;
     cb_timeline timeline;
-    cb_evidence_log evidence;
+    cb_report_evidence evidence;
+    cb_report_result result;
     cJSON *json;
     cb_arena arena; /* its `failed` stands for any allocation */
-} cb_study;
+} cb_report;
 
-static inline double cb_study_limit(const cb_study *study, const char *name) {
-    return cb_threshold_value(study->analysis->catalog, name);
+static inline double cb_report_threshold(const cb_report *report, const char *name) {
+    return cb_threshold_value(report->analysis->catalog, name);
 }
 /* Milliseconds since the start of the trace. */
-static inline double cb_study_ms(const cb_study *study, int64_t time_ns) {
-    return (double)(time_ns - study->trace.bounds.start_ns) / 1e6;
+static inline double cb_report_ms(const cb_report *report, int64_t time_ns) {
+    return (double)(time_ns - report->trace.bounds.start_ns) / 1e6;
 }
 /* The trace's own GPU counters gave nothing but zeros, as those of a blocked driver do. */
-static inline bool cb_study_only_zeros(const cb_study *study) {
-    return study->trace.scan.counter_packets > 0 && !study->trace.scan.counters_nonzero;
+static inline bool cb_report_only_zeros(const cb_report *report) {
+    return report->trace.scan.counter_packets > 0 && !report->trace.scan.counters_nonzero;
 }
 /* Whether an instant, or any part of a span, is in the window. */
-bool cb_study_touches(const cb_study *study, int64_t start_ns, int64_t end_ns);
-const char *cb_study_process(cb_study *study, int32_t pid);
+bool cb_report_touches(const cb_report *report, int64_t start_ns, int64_t end_ns);
+const char *cb_report_process(cb_report *report, int32_t pid);
 /* Whether a merged source's place in time was assumed rather than measured. NULL is the trace. */
-bool cb_study_assumed(const cb_study *study, const cb_origin *origin);
-void cb_study_add_clue(cb_study *study, cb_clue clue);
+bool cb_report_assumed(const cb_report *report, const cb_origin *origin);
+void cb_report_add_finding(cb_report *report, cb_finding finding);
 
 typedef enum {
     CB_MEAN_PLAIN,
@@ -113,15 +114,15 @@ typedef struct {
     double level; /* the higher of the two means that were fit to judge; NaN for neither */
 } cb_movement;
 
-/* Flushes the meter, adds its statistics, trends and plot to `json`, and says how it moved. */
-cb_movement cb_study_measure(cb_study *study, cb_meter *meter, const cb_trend_rule *rule,
-                             cJSON *json);
+/* Flushes the stats, adds its statistics, trends and plot to `json`, and says how it moved. */
+cb_movement cb_report_measure(cb_report *report, cb_statistics *stats, const cb_trend_rule *rule,
+                              cJSON *json);
 /* The same for the GPU's clock and for a temperature, which they also log as evidence. */
-void cb_study_measure_clock(cb_study *study, cb_meter *meter, const cb_trend_rule *rule,
-                            cJSON *json);
-void cb_study_measure_heat(cb_study *study, cb_meter *meter, const char *name, cJSON *json);
+void cb_report_measure_clock(cb_report *report, cb_statistics *stats, const cb_trend_rule *rule,
+                             cJSON *json);
+void cb_report_measure_heat(cb_report *report, cb_statistics *stats, const char *name, cJSON *json);
 /* Without `of_time` a bin is the mean of what it holds; with it, uncovered time counts as 0. */
-void cb_study_plot(const cb_study *study, const cb_meter *meter, bool of_time, cJSON *json);
+void cb_report_plot(const cb_report *report, const cb_statistics *stats, bool of_time, cJSON *json);
 const char *cb_trend_name(cb_trend trend);
 
 static inline void cb_trend_raise(cb_trend *all, cb_trend one) { *all = one > *all ? one : *all; }

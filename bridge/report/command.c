@@ -1,0 +1,105 @@
+/* cbridge_report */
+#include "bridge/report/analysis.h"
+#include "bridge/report/format.h"
+#include "bridge/report/render.h"
+
+#include <stdlib.h>
+
+static bool is_json(cbridge_format format) {
+    return format == CBRIDGE_FORMAT_JSON || format == CBRIDGE_FORMAT_JSONL;
+}
+
+static bool choose_format(const cbridge_report_options *options, cbridge_format *format,
+                          cb_diag *diag) {
+    const bool several = options->traces.count > 1;
+    *format = cb_format_for(options->format, options->output);
+    if (*format == CBRIDGE_FORMAT_DEFAULT || *format == CBRIDGE_FORMAT_JSON) {
+        *format = several                          ? CBRIDGE_FORMAT_JSONL
+                  : *format == CBRIDGE_FORMAT_JSON ? *format
+                                                   : CBRIDGE_FORMAT_TEXT;
+    }
+    if (options->traces.count == 0) {
+        return cb_fail_usage(diag, "a report needs a trace");
+    }
+    if (*format > CBRIDGE_FORMAT_HTML) {
+        return cb_fail_usage(diag,
+                             "a report is text, json, md or html; `cbridge export` writes CSV");
+    }
+    return !several || *format != CBRIDGE_FORMAT_HTML ||
+           cb_fail_usage(diag, "an HTML page shows one trace; run the command once for each");
+}
+
+/* The line of a trace that failed keeps the results in step with the inputs. */
+static void put_failure(const char *path, cbridge_format format, cb_buf *out, cb_diag *diag) {
+    if (is_json(format)) {
+        cJSON *line = cJSON_CreateObject();
+        cb_json_add_text(line, "trace", path);
+        cb_json_add_text(line, "error", diag->message);
+        cb_json_print(line, false, out);
+        cJSON_Delete(line);
+    }
+    char message[CB_MESSAGE_MAX];
+    memcpy(message, diag->message, sizeof message);
+    cb_clear_error(diag);
+    cb_warn(diag, "%s", message);
+}
+
+static bool write_reports(cbridge *cb, const cbridge_report_options *options,
+                          const cb_analysis *analysis, cbridge_format format, cb_output *output) {
+    cb_diag *diag = &cb->diag;
+    const size_t count = options->traces.count;
+    size_t failures = 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count && !ferror(output->stream); i++) {
+        cb_buf out = {0};
+        cJSON *report = cb_analyze_file(analysis, options->traces.items[i], diag);
+        if (report == NULL && count == 1) {
+            return false;
+        }
+        if (report == NULL) {
+            failures++;
+            put_failure(options->traces.items[i], format, &out, diag);
+        } else if (is_json(format)) {
+            cb_json_print(report, format == CBRIDGE_FORMAT_JSON, &out);
+        } else {
+            cb_render_report(report, format, cb_colour_for(cb, options->output), &out);
+            cb_buf_puts(&out, i + 1 < count ? "\n" : "");
+        }
+        ok = !out.failed || cb_fail_memory(diag);
+        fputs(ok ? cb_buf_text(&out) : "", output->stream);
+        fflush(output->stream);
+        cJSON_Delete(report);
+        cb_buf_free(&out);
+    }
+    return ok && cb_output_commit(output, diag) &&
+           (failures == 0 || cb_fail(diag, "%zu of %zu traces gave no report", failures, count));
+}
+
+cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options) {
+    cb_diag *diag = cb_enter(cb);
+    cb_device_facts device = {0};
+    cb_analysis analysis = {.catalog = &cb->catalog,
+                            .device = &device,
+                            .app = options->app,
+                            .scenario = options->scenario};
+    cbridge_format format = CBRIDGE_FORMAT_DEFAULT;
+    cb_output output = {0};
+    CB_VEC(const char *) inputs = {0};
+    bool ok = choose_format(options, &format, diag) &&
+              cb_window_parse(options->window, &analysis.window, diag) &&
+              cb_device_facts_load(&device, &cb->catalog, &options->device, diag) &&
+              (CB_PUSH(inputs, device.profile.path) || cb_fail_memory(diag));
+    for (size_t i = 0; ok && i < options->traces.count; i++) {
+        ok = CB_PUSH(inputs, options->traces.items[i]) || cb_fail_memory(diag);
+    }
+    analysis.plots = is_json(format)                 ? CB_PLOT_NONE
+                     : format == CBRIDGE_FORMAT_HTML ? CB_PLOT_PAGE
+                                                     : CB_PLOT_SPARKLINES;
+    ok = ok &&
+         cb_output_open(&output, options->output, (cb_strings){inputs.items, inputs.count}, diag) &&
+         write_reports(cb, options, &analysis, format, &output);
+    cb_output_discard(&output);
+    cb_device_facts_free(&device);
+    free(inputs.items);
+    return cb_leave(cb, ok);
+}

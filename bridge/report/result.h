@@ -1,0 +1,87 @@
+/* A report's results as typed values. Its JSON is written from them, and its conclusions and a
+ * comparison's gates are computed from them. Unknown numbers are NaN, and unknown texts "". */
+#ifndef CB_BRIDGE_REPORT_RESULT_H
+#define CB_BRIDGE_REPORT_RESULT_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/json.h"
+
+enum {
+    CB_REPORT_VERSION = 1,
+    /* Rises whenever a figure's meaning changes. A stored report without one is 1. */
+    CB_RULES_VERSION = 2,
+};
+
+/* Which of the JSON's lists holds a figure. */
+typedef enum {
+    CB_FIGURE_METRIC, /* `metrics` */
+    CB_FIGURE_CLOCK,  /* `gpu_frequency` */
+    CB_FIGURE_MEMORY,
+    CB_FIGURE_WORK,
+    CB_FIGURE_DEVFREQ,
+    CB_FIGURE_TEMPERATURE,
+    CB_FIGURE_RAIL,
+    CB_FIGURE_BATTERY,
+    CB_FIGURE_LISTS,
+} cb_figure_list;
+
+/* One track over the window. */
+typedef struct {
+    cb_figure_list list;
+    const char *name;              /* the track's: "METRIC [INSTANCE]" */
+    const char *metric, *instance; /* a rail's instance is its raw name */
+    const char *unit, *kind;       /* a metric's kind, or how a vendor's counter is read */
+    double value;                  /* what to compare: `active_mean` of a ratio, else `mean` */
+    double mean, active_mean, min, max, p50, p95;
+    double coverage;   /* the share of the window that has a value, from 0 to 1 */
+    bool plain_mean;   /* a ratio, with no signal of load to show when the GPU was idle */
+    bool unreliable;   /* it is no evidence */
+    const char *cause; /* of that */
+    bool unified;
+    const char *vendor, *fidelity, *caveat;
+    const char *source, *alignment; /* of a merged track */
+    bool alignment_assumed;
+} cb_figure;
+
+typedef struct {
+    double mean, p50, p90, p95, p99, max;
+} cb_frame_times;
+
+/* The app's frames in the window. */
+typedef struct {
+    const char *source;
+    double count, janky, presented, jank_rate;
+    double rate, coverage; /* frames a second over the time covered, and its share of the window */
+    double refresh_rate_hz, target_ms;
+    cb_frame_times time_ms;
+} cb_frame_figures;
+
+/* What the trace says of its own losses. */
+typedef enum { CB_QUALITY_UNKNOWN, CB_QUALITY_OK, CB_QUALITY_WARNING, CB_QUALITY_LOSS } cb_quality;
+
+typedef struct {
+    int64_t rules_version;
+    const char *trace, *device, *android_build, *counter_vendor, *config_hash;
+    const char *app, *window_source;
+    int64_t window_ns;
+    cb_quality quality;
+    bool truncated; /* the file was cut off */
+
+    cb_frame_figures frames;
+    double stages_busy_percent, stages_coverage;
+    CB_VEC(cb_figure) figures;
+    double gpu_rail_mw, display_rail_mw, battery_ua, hottest_cel;
+    const char *thermal_status, *usb_power_state;
+
+    cJSON *json;    /* all of it, and more, as docs/reports.md lists; NULL if none was written */
+    cb_arena arena; /* holds the texts */
+} cb_report_result;
+
+/* A result in which nothing is known. */
+cb_report_result cb_result_unknown(void);
+void cb_result_free(cb_report_result *result);
+/* As `stats_quality_level` spells it. */
+const char *cb_quality_name(cb_quality quality);
+
+#endif
