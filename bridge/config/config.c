@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 static const cb_config_format FORMATS[] = {
-    {"text", ".pbtxt", cb_recipe_text, false},
-    {"binary", ".pb", cb_recipe_binary, false},
-    {"ids", ".ids", cb_recipe_ids, true},
-    {"json", ".config.json", cb_recipe_json, false},
+    {"text", ".pbtxt", cb_capture_plan_text, false},
+    {"binary", ".pb", cb_capture_plan_binary, false},
+    {"ids", ".ids", cb_capture_plan_ids, true},
+    {"json", ".config.json", cb_capture_plan_json, false},
 };
 
 bool cb_is_folder(const char *path) {
@@ -25,40 +25,40 @@ bool cb_config_job_load(cb_config_job *job, const char *device, cb_diag *diag) {
 }
 
 void cb_config_job_free(cb_config_job *job) {
-    cb_recipe_free(&job->recipe);
+    cb_capture_plan_free(&job->plan);
     cb_profile_free(&job->profile);
 }
 
-static bool check_profiler_counters(const cb_recipe *recipe, cb_diag *diag) {
-    if (recipe->selection.profiler_counters.count == 0) {
+static bool check_profiler_counters(const cb_capture_plan *plan, cb_diag *diag) {
+    if (plan->selection.profiler_counters.count == 0) {
         return true;
     }
-    const cb_profiler_counter *named = recipe->selection.profiler_counters.items;
-    for (size_t i = 0; !named->outright && i < recipe->selection.profiler_counters.count; i++) {
-        named = recipe->selection.profiler_counters.items[i].outright
-                    ? &recipe->selection.profiler_counters.items[i]
+    const cb_profiler_counter *named = plan->selection.profiler_counters.items;
+    for (size_t i = 0; !named->outright && i < plan->selection.profiler_counters.count; i++) {
+        named = plan->selection.profiler_counters.items[i].outright
+                    ? &plan->selection.profiler_counters.items[i]
                     : named;
     }
-    const char *format = recipe->selection.offer.vendor->profiler->format;
-    if (named->outright || !cb_given(recipe->counter_source)) {
+    const char *format = plan->selection.offer.vendor->profiler->format;
+    if (named->outright || !cb_given(plan->counter_source)) {
         return cb_fail(diag,
                        "Perfetto cannot record %s; get its profiler's command with --format %s",
                        named->wanted_for, format);
     }
     cb_warn(diag, "left out: %zu counters that need --format %s, such as that of %s",
-            recipe->selection.profiler_counters.count, format, named->wanted_for);
+            plan->selection.profiler_counters.count, format, named->wanted_for);
     return true;
 }
 
 static bool render_pass(void *user, size_t pass, cb_buf *out, cb_diag *diag) {
     cb_config_job *job = user;
-    return job->format->render(&job->recipe, pass, out, diag);
+    return job->format->render(&job->plan, pass, out, diag);
 }
 
 static bool render_all(void *user, size_t only, cb_buf *out, cb_diag *diag) {
     const cb_config_job *job = user;
     bool ok = true;
-    for (size_t pass = only; ok && pass < job->recipe.selection.passes.count; pass++) {
+    for (size_t pass = only; ok && pass < job->plan.selection.passes.count; pass++) {
         ok = render_pass(user, pass, out, diag);
     }
     return ok;
@@ -66,13 +66,13 @@ static bool render_all(void *user, size_t only, cb_buf *out, cb_diag *diag) {
 
 bool cb_config_job_run(cb_config_job *job, const char *output, cb_strings inputs, cb_diag *diag) {
     const bool ids_only = job->format->ids_only;
-    if (!(ids_only ? cb_recipe_select : cb_recipe_build)(&job->recipe, job->catalog, &job->profile,
-                                                         &job->options->capture, diag) ||
-        !check_profiler_counters(&job->recipe, diag)) {
+    if (!(ids_only ? cb_capture_plan_select : cb_capture_plan_build)(
+            &job->plan, job->catalog, &job->profile, &job->options->capture, diag) ||
+        !check_profiler_counters(&job->plan, diag)) {
         return false;
     }
     const bool as_one = ids_only && job->options->pass == 0;
-    const cb_pass_files files = {.count = as_one ? 1 : job->recipe.selection.passes.count,
+    const cb_pass_files files = {.count = as_one ? 1 : job->plan.selection.passes.count,
                                  .wanted = job->options->pass,
                                  .output = output,
                                  .inputs = inputs,
@@ -83,8 +83,8 @@ bool cb_config_job_run(cb_config_job *job, const char *output, cb_strings inputs
 
 static bool configure_one(cb_config_job *job, cb_diag *diag) {
     const char *output = cb_given(job->options->output) ? job->options->output : "-";
-    if (job->format->render == cb_recipe_binary && cb_equal(output, "-") && diag->results != NULL &&
-        isatty(fileno(diag->results))) {
+    if (job->format->render == cb_capture_plan_binary && cb_equal(output, "-") &&
+        diag->results != NULL && isatty(fileno(diag->results))) {
         return cb_fail_usage(diag, "a binary config is not for a terminal; give -o FILE");
     }
     const bool ok = cb_config_job_load(job, job->options->devices.items[0], diag) &&

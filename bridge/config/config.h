@@ -2,11 +2,11 @@
 #ifndef CB_BRIDGE_CONFIG_CONFIG_H
 #define CB_BRIDGE_CONFIG_CONFIG_H
 
-#include "bridge/config/recipe.h"
+#include "bridge/config/capture_plan.h"
 
 typedef struct {
     const char *name, *extension;
-    bool (*render)(cb_recipe *recipe, size_t pass, cb_buf *out, cb_diag *diag);
+    bool (*render)(cb_capture_plan *plan, size_t pass, cb_buf *out, cb_diag *diag);
     bool ids_only; /* every pass is a line of one output, and the preset does not matter */
 } cb_config_format;
 
@@ -16,7 +16,7 @@ typedef struct {
     const cbridge_config_options *options;
     const cb_config_format *format;
     cb_profile profile;
-    cb_recipe recipe;
+    cb_capture_plan plan;
 } cb_config_job;
 
 /* The caller sets the first three fields, and frees the job either way. */

@@ -89,24 +89,24 @@ static void set_cell(fleet *f, member *m, const char *name, const char *cell) {
     f->arena.failed |= !ok;
 }
 
-static void note_abilities(fleet *f, member *m, const cb_recipe *recipe) {
-    for (size_t i = 0; i < recipe->selection.choices.count; i++) {
-        const cb_binding *binding = recipe->selection.choices.items[i].binding;
+static void note_abilities(fleet *f, member *m, const cb_capture_plan *plan) {
+    for (size_t i = 0; i < plan->selection.choices.count; i++) {
+        const cb_binding *binding = plan->selection.choices.items[i].binding;
         const char *cell = binding != NULL ? cb_fidelity_name(binding->mapping->fidelity) : "yes";
         if (binding != NULL && binding->status == CB_BINDING_NEEDS_CONSTANT) {
             cell = cb_arena_printf(&f->arena, "%s, with --const", cell);
         }
-        set_cell(f, m, recipe->selection.choices.items[i].name, cell);
+        set_cell(f, m, plan->selection.choices.items[i].name, cell);
     }
-    for (size_t i = 0; i < recipe->selection.omissions.count; i++) {
-        set_cell(f, m, recipe->selection.omissions.items[i].name, NULL);
+    for (size_t i = 0; i < plan->selection.omissions.count; i++) {
+        set_cell(f, m, plan->selection.omissions.items[i].name, NULL);
     }
-    for (size_t i = 0; i < recipe->selection.unverified.count; i++) {
-        set_cell(f, m, recipe->selection.unverified.items[i], "unknown");
+    for (size_t i = 0; i < plan->selection.unverified.count; i++) {
+        set_cell(f, m, plan->selection.unverified.items[i], "unknown");
     }
-    memcpy(m->has, recipe->profile->has, sizeof m->has);
-    for (size_t i = 0; i < recipe->signals.count; i++) {
-        const cb_wanted_signal *signal = &recipe->signals.items[i];
+    memcpy(m->has, plan->profile->has, sizeof m->has);
+    for (size_t i = 0; i < plan->signals.count; i++) {
+        const cb_wanted_signal *signal = &plan->signals.items[i];
         f->wants[signal->signal] = true;
         if (signal->left_out != NULL) {
             m->has[signal->signal] = CB_EVIDENCE_NO;
@@ -131,8 +131,8 @@ static bool write_member(fleet *f, member *m, cb_config_job *job, cb_diag *diag)
     }
     const bool ok =
         cb_config_job_run(job, output, (cb_strings){f->paths.items, f->paths.count}, diag);
-    note_abilities(f, m, &job->recipe);
-    m->result = cb_arena_printf(&f->arena, "%zu", job->recipe.selection.passes.count);
+    note_abilities(f, m, &job->plan);
+    m->result = cb_arena_printf(&f->arena, "%zu", job->plan.selection.passes.count);
     if (!ok && output != NULL) {
         cb_warn_of_stale_passes(output, 0, diag);
     }
@@ -148,7 +148,7 @@ static bool run_member(fleet *f, member *m) {
     m->label = loaded ? make_label(f, &job.profile) : m->path;
     const bool ok = loaded && write_member(f, m, &job, &diag);
     const bool request_is_sound =
-        diag.fault != CB_FAULT_USAGE || job.recipe.selection.passes.count > 0;
+        diag.fault != CB_FAULT_USAGE || job.plan.selection.passes.count > 0;
     cb_config_job_free(&job);
     if (!ok && (diag.fault == CB_FAULT_MEMORY || !request_is_sound)) {
         cb_set_error(f->diag, diag.fault, "%s", diag.message);

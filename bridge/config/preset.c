@@ -38,26 +38,26 @@ static bool no_such_preset(const char *name, cb_diag *diag) {
     return false;
 }
 
-bool cb_preset_load(cb_recipe *recipe, bool *wants_counters, cb_diag *diag) {
-    const char *text = cb_asset(cb_arena_printf(&recipe->arena, "%s" EXTENSION, recipe->preset));
+bool cb_preset_load(cb_capture_plan *plan, bool *wants_counters, cb_diag *diag) {
+    const char *text = cb_asset(cb_arena_printf(&plan->arena, "%s" EXTENSION, plan->preset));
     if (text == NULL) {
-        return no_such_preset(recipe->preset, diag);
+        return no_such_preset(plan->preset, diag);
     }
-    cb_config_file file = {.arena = recipe->arena};
+    cb_config_file file = {.arena = plan->arena};
     const bool ok = cb_config_parse_text(&file, text, strlen(text), diag);
-    recipe->base = file.root;
-    recipe->arena = file.arena;
+    plan->base = file.root;
+    plan->arena = file.arena;
     file.arena = (cb_arena){0};
     cb_config_file_free(&file);
     if (!ok) {
-        return cb_fail_in(diag, "preset %s", recipe->preset);
+        return cb_fail_in(diag, "preset %s", plan->preset);
     }
-    recipe->duration_ns = (int64_t)cb_node_number(recipe->base, "duration_ms") * CB_NS_PER_MS;
+    plan->duration_ns = (int64_t)cb_node_number(plan->base, "duration_ms") * CB_NS_PER_MS;
     cb_node *source = NULL;
-    for (cb_node *config; (config = cb_next_source(recipe->base, &source)) != NULL;) {
+    for (cb_node *config; (config = cb_next_source(plan->base, &source)) != NULL;) {
         if (cb_equal(cb_node_text(config, "name"), CB_SOURCE_COUNTERS)) {
             *wants_counters = true;
-            cb_node_remove(recipe->base, source);
+            cb_node_remove(plan->base, source);
         }
     }
     return true;
@@ -109,64 +109,64 @@ static const char *process_pattern(cb_arena *arena, const char *app) {
     return text;
 }
 
-static void fit_ftrace(cb_recipe *recipe, cb_node *ftrace, cb_buf *lacking) {
-    const cb_strings known = recipe->profile->atrace_categories;
+static void fit_ftrace(cb_capture_plan *plan, cb_node *ftrace, cb_buf *lacking) {
+    const cb_strings known = plan->profile->atrace_categories;
     for (cb_node *f = cb_node_first(ftrace, "atrace_categories"); f != NULL; f = cb_node_next(f)) {
         if (known.count > 0 && !cb_strings_contain(known, f->text)) {
-            cb_buf_join(lacking, ", ", cb_arena_printf(&recipe->arena, "atrace %s", f->text));
+            cb_buf_join(lacking, ", ", cb_arena_printf(&plan->arena, "atrace %s", f->text));
             cb_node_remove(ftrace, f);
         }
     }
-    if (cb_given(recipe->app)) {
-        cb_node_set_text(&recipe->arena, ftrace, "atrace_apps", recipe->app);
+    if (cb_given(plan->app)) {
+        cb_node_set_text(&plan->arena, ftrace, "atrace_apps", plan->app);
     } else {
         cb_node_remove_all(ftrace, "atrace_apps");
     }
 }
 
 /* An app registers track_event only while it runs, so no profile can rule that source out. */
-static void fit_markers(cb_recipe *recipe, cb_node *source) {
-    if (cb_given(recipe->app)) {
-        cb_node_set_text(&recipe->arena, source, "producer_name_filter", recipe->app);
-        cb_node_set_text(&recipe->arena, source, "producer_name_regex_filter",
-                         process_pattern(&recipe->arena, recipe->app));
+static void fit_markers(cb_capture_plan *plan, cb_node *source) {
+    if (cb_given(plan->app)) {
+        cb_node_set_text(&plan->arena, source, "producer_name_filter", plan->app);
+        cb_node_set_text(&plan->arena, source, "producer_name_regex_filter",
+                         process_pattern(&plan->arena, plan->app));
     } else {
-        cb_node_remove(recipe->base, source);
+        cb_node_remove(plan->base, source);
     }
 }
 
-static void fit_sources(cb_recipe *recipe, cb_buf *lacking, cb_diag *diag) {
-    const cb_profile *profile = recipe->profile;
+static void fit_sources(cb_capture_plan *plan, cb_buf *lacking, cb_diag *diag) {
+    const cb_profile *profile = plan->profile;
     cb_node *source = NULL;
-    for (cb_node *config; (config = cb_next_source(recipe->base, &source)) != NULL;) {
+    for (cb_node *config; (config = cb_next_source(plan->base, &source)) != NULL;) {
         const char *name = cb_node_text(config, "name");
         const bool stages = cb_equal(name, CB_SOURCE_STAGES);
         const cb_evidence has = cb_profile_has_source(profile, name);
         if (stages && cb_given(profile->stage_source)) {
-            cb_node_set_text(&recipe->arena, config, "name", profile->stage_source);
+            cb_node_set_text(&plan->arena, config, "name", profile->stage_source);
         } else if (cb_equal(name, CB_SOURCE_TRACK_EVENT)) {
-            fit_markers(recipe, source);
+            fit_markers(plan, source);
         } else if (has == CB_EVIDENCE_NO ||
                    (stages && profile->has[CB_SIGNAL_GPU_STAGES] == CB_EVIDENCE_NO)) {
             cb_buf_join(lacking, ", ", name);
-            cb_node_remove(recipe->base, source);
+            cb_node_remove(plan->base, source);
         } else if (stages) {
             cb_warn(diag, "the profile does not show the render stage source, so %s is a guess",
                     name);
         } else {
-            fit_ftrace(recipe, cb_node_first(config, "ftrace_config"), lacking);
+            fit_ftrace(plan, cb_node_first(config, "ftrace_config"), lacking);
         }
     }
 }
 
 /* Parts of a shared source that the inventory rules out. */
-static void fit_asks(cb_recipe *recipe, cb_buf *lacking) {
+static void fit_asks(cb_capture_plan *plan, cb_buf *lacking) {
     for (size_t ask = 0; ask < CB_COUNT_OF(ASKS); ask++) {
         cb_node *parent = NULL;
         const char *name = NULL;
-        cb_node *field = find_ask(recipe->base, ask, &parent, &name);
+        cb_node *field = find_ask(plan->base, ask, &parent, &name);
         if (field != NULL && parent != NULL &&
-            recipe->profile->has[ASKS[ask].signal] == CB_EVIDENCE_NO) {
+            plan->profile->has[ASKS[ask].signal] == CB_EVIDENCE_NO) {
             cb_buf_join(lacking, ", ", ASKS[ask].value != NULL ? ASKS[ask].value : field->name);
             cb_node_remove(parent, field);
         }
@@ -196,51 +196,51 @@ static void drop_idle_pollers(cb_node *root) {
     }
 }
 
-static void fit(cb_recipe *recipe, cb_diag *diag) {
-    const uint32_t version = cb_profile_perfetto(recipe->profile);
+static void fit(cb_capture_plan *plan, cb_diag *diag) {
+    const uint32_t version = cb_profile_perfetto(plan->profile);
     cb_buf lacking = {0};
     cb_buf too_new = {0};
-    fit_sources(recipe, &lacking, diag);
-    fit_asks(recipe, &lacking);
-    fit_fields(recipe->base, version != 0 ? version : CB_PERFETTO_ANDROID_11, &too_new);
-    drop_idle_pollers(recipe->base);
+    fit_sources(plan, &lacking, diag);
+    fit_asks(plan, &lacking);
+    fit_fields(plan->base, version != 0 ? version : CB_PERFETTO_ANDROID_11, &too_new);
+    drop_idle_pollers(plan->base);
     if (lacking.size > 0) {
         cb_warn(diag, "left out, as the device lacks them: %s", cb_buf_text(&lacking));
     }
     if (too_new.size > 0) {
         cb_warn(diag, "left out, as %s %s not know them: %s",
-                cb_profile_perfetto_title(recipe->profile, &recipe->arena),
+                cb_profile_perfetto_title(plan->profile, &plan->arena),
                 version != 0 ? "does" : "may", cb_buf_text(&too_new));
     }
     cb_buf_free(&lacking);
     cb_buf_free(&too_new);
 }
 
-bool cb_preset_fit(cb_recipe *recipe, const cb_wanted_signal *counters, cb_diag *diag) {
-    const cb_node *asked = cb_tree_copy(&recipe->arena, recipe->base);
-    cb_wanted_signal *signals = cb_arena_alloc(&recipe->arena, CB_SIGNALS, sizeof *signals);
+bool cb_preset_fit(cb_capture_plan *plan, const cb_wanted_signal *counters, cb_diag *diag) {
+    const cb_node *asked = cb_tree_copy(&plan->arena, plan->base);
+    cb_wanted_signal *signals = cb_arena_alloc(&plan->arena, CB_SIGNALS, sizeof *signals);
     if (asked == NULL || signals == NULL) {
         return cb_fail_memory(diag);
     }
-    fit(recipe, diag);
+    fit(plan, diag);
     size_t count = 0;
     if (counters != NULL) {
         signals[count++] = *counters;
     }
     for (cb_signal signal = 0; signal < CB_SIGNALS; signal++) {
         const char *before = source_asking(asked, signal);
-        const char *after = source_asking(recipe->base, signal);
+        const char *after = source_asking(plan->base, signal);
         if (after != NULL) {
             signals[count++] = (cb_wanted_signal){signal, after, NULL};
         } else if (before != NULL) {
-            const bool lacks = recipe->profile->has[signal] == CB_EVIDENCE_NO ||
-                               cb_profile_has_source(recipe->profile, before) == CB_EVIDENCE_NO;
+            const bool lacks = plan->profile->has[signal] == CB_EVIDENCE_NO ||
+                               cb_profile_has_source(plan->profile, before) == CB_EVIDENCE_NO;
             signals[count++] = (cb_wanted_signal){signal, before,
                                                   lacks ? "the device does not offer it"
                                                         : "it needs a newer Perfetto"};
         }
     }
-    recipe->signals.items = signals;
-    recipe->signals.count = count;
-    return !recipe->arena.failed || cb_fail_memory(diag);
+    plan->signals.items = signals;
+    plan->signals.count = count;
+    return !plan->arena.failed || cb_fail_memory(diag);
 }

@@ -3,14 +3,14 @@
 #ifndef CB_BRIDGE_CONFIG_PRESET_H
 #define CB_BRIDGE_CONFIG_PRESET_H
 
-#include "bridge/config/recipe.h"
+#include "bridge/config/capture_plan.h"
 
 #define CB_DEFAULT_PRESET "gpu_counter_lab"
 
-/* Sets the recipe's `base` to its preset, less the counter source, and `duration_ns`. */
-bool cb_preset_load(cb_recipe *recipe, bool *wants_counters, cb_diag *diag);
+/* Sets the plan's `base` to its preset, less the counter source, and `duration_ns`. */
+bool cb_preset_load(cb_capture_plan *plan, bool *wants_counters, cb_diag *diag);
 /* Fits `base` to the device and the app, warns of what that leaves out, and sets `signals`.
- * `counters` is the recipe's own entry for those, or NULL. */
-bool cb_preset_fit(cb_recipe *recipe, const cb_wanted_signal *counters, cb_diag *diag);
+ * `counters` is the plan's own entry for those, or NULL. */
+bool cb_preset_fit(cb_capture_plan *plan, const cb_wanted_signal *counters, cb_diag *diag);
 
 #endif

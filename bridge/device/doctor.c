@@ -3,8 +3,8 @@
 #include "bridge/context.h"
 #include "bridge/device/checks.h"
 #include "bridge/device/leftovers.h"
+#include "bridge/device/probe.h"
 #include "bridge/device/profiler.h"
-#include "bridge/device/survey.h"
 
 typedef enum { FINE, NOTE, PROBLEM } level;
 
@@ -119,21 +119,20 @@ static bool check_leftovers(visit *v, cb_diag *diag) {
 
 static bool check_producer(visit *v, cb_diag *diag) {
     const size_t earlier = v->phone.journal.changes.count;
-    cb_survey survey = {0};
-    const bool ok = passed(
-        v, "producer",
-        cb_survey_phone(&survey, &v->phone, v->catalog, &(cb_survey_request){0}, diag), diag);
-    if (ok && survey.no_counters.what != NULL) {
-        report(v, PROBLEM, "producer", survey.no_counters.what, survey.no_counters.fix);
+    cb_probe probe = {0};
+    const bool ok =
+        passed(v, "producer",
+               cb_probe_phone(&probe, &v->phone, v->catalog, &(cb_probe_request){0}, diag), diag);
+    if (ok && probe.no_counters.what != NULL) {
+        report(v, PROBLEM, "producer", probe.no_counters.what, probe.no_counters.fix);
     } else if (ok) {
         report(v, FINE, "producer",
-               cb_arena_printf(&v->phone.arena, "%s has %zu counters",
-                               survey.profile.counter_source,
-                               survey.profile.descriptor.specs.count),
+               cb_arena_printf(&v->phone.arena, "%s has %zu counters", probe.profile.counter_source,
+                               probe.profile.descriptor.specs.count),
                NULL);
     }
     const bool undone = passed(v, "restore", cb_changes_undo(&v->phone, earlier, diag), diag);
-    cb_survey_free(&survey);
+    cb_probe_free(&probe);
     return ok && undone;
 }
 

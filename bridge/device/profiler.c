@@ -49,21 +49,21 @@ bool cb_profiler_find(cb_profiler *profiler, cb_phone *phone, cbridge_capture_op
     return true;
 }
 
-static bool plan_jobs(cb_profiler *profiler, cb_phone *phone, const cb_recipe *recipe,
+static bool plan_jobs(cb_profiler *profiler, cb_phone *phone, const cb_capture_plan *plan,
                       const cbridge_capture_options *options, cb_diag *diag) {
-    const size_t count = recipe->selection.profiler_counters.count;
+    const size_t count = plan->selection.profiler_counters.count;
     const cb_counter **counters = cb_arena_alloc(&phone->arena, count, sizeof *counters);
     if (counters == NULL) {
         return cb_fail_memory(diag);
     }
     for (size_t i = 0; i < count; i++) {
-        counters[i] = recipe->selection.profiler_counters.items[i].counter;
+        counters[i] = plan->selection.profiler_counters.items[i].counter;
     }
-    cb_profiler_request request = cb_profiler_request_of(recipe->catalog, options);
+    cb_profiler_request request = cb_profiler_request_of(plan->catalog, options);
     request.counters.items = counters;
     request.counters.count = count;
-    request.period_ns = recipe->period_given ? recipe->period_ns : 0;
-    request.duration_ns = recipe->duration_ns + OVERHANG;
+    request.period_ns = plan->period_given ? plan->period_ns : 0;
+    request.duration_ns = plan->duration_ns + OVERHANG;
     cb_profiler_runs runs = {0};
     if (!profiler->vendor->profiler->plan(&request, &phone->arena, &runs, diag)) {
         return false;
@@ -90,24 +90,24 @@ static bool is_planned(const cb_profiler *profiler, const cb_counter *counter) {
     return false;
 }
 
-const char *cb_profiler_wanted_for(const cb_recipe *recipe, const cb_counter *counter) {
-    for (size_t i = 0; i < recipe->selection.profiler_counters.count; i++) {
-        if (recipe->selection.profiler_counters.items[i].counter == counter) {
-            return recipe->selection.profiler_counters.items[i].wanted_for;
+const char *cb_profiler_wanted_for(const cb_capture_plan *plan, const cb_counter *counter) {
+    for (size_t i = 0; i < plan->selection.profiler_counters.count; i++) {
+        if (plan->selection.profiler_counters.items[i].counter == counter) {
+            return plan->selection.profiler_counters.items[i].wanted_for;
         }
     }
     return counter->name;
 }
 
-bool cb_profiler_plan(cb_profiler *profiler, cb_phone *phone, const cb_recipe *recipe,
+bool cb_profiler_plan(cb_profiler *profiler, cb_phone *phone, const cb_capture_plan *plan,
                       const cbridge_capture_options *options, cb_diag *diag) {
-    if (recipe->selection.profiler_counters.count > 0 && profiler->unusable == NULL &&
-        !plan_jobs(profiler, phone, recipe, options, diag)) {
+    if (plan->selection.profiler_counters.count > 0 && profiler->unusable == NULL &&
+        !plan_jobs(profiler, phone, plan, options, diag)) {
         return false;
     }
     const char *why = profiler->unusable != NULL ? profiler->unusable : "no capability gives it";
-    for (size_t i = 0; i < recipe->selection.profiler_counters.count; i++) {
-        const cb_profiler_counter *wanted = &recipe->selection.profiler_counters.items[i];
+    for (size_t i = 0; i < plan->selection.profiler_counters.count; i++) {
+        const cb_profiler_counter *wanted = &plan->selection.profiler_counters.items[i];
         if (is_planned(profiler, wanted->counter)) {
             continue;
         }

@@ -2,7 +2,7 @@
 #ifndef CB_BRIDGE_DEVICE_PROFILER_H
 #define CB_BRIDGE_DEVICE_PROFILER_H
 
-#include "bridge/config/recipe.h"
+#include "bridge/config/capture_plan.h"
 #include "bridge/device/changes.h"
 #include "bridge/device/timer_bounds.h"
 #include "vendors/device.h"
@@ -35,7 +35,7 @@ typedef struct {
 bool cb_profiler_find(cb_profiler *profiler, cb_phone *phone, cbridge_capture_options *options,
                       cb_diag *diag);
 /* Fails when something that was named outright cannot be recorded. */
-bool cb_profiler_plan(cb_profiler *profiler, cb_phone *phone, const cb_recipe *recipe,
+bool cb_profiler_plan(cb_profiler *profiler, cb_phone *phone, const cb_capture_plan *plan,
                       const cbridge_capture_options *options, cb_diag *diag);
 /* Each job writes a file beside `trace`. */
 bool cb_profiler_start(cb_profiler *profiler, cb_phone *phone, const char *trace, cb_diag *diag);
@@ -50,6 +50,6 @@ bool cb_profiler_offset(const cb_profiler *profiler, cbridge_measured_offset *of
 void cb_profiler_free(cb_profiler *profiler);
 
 /* The metric, or else the counter's own name. */
-const char *cb_profiler_wanted_for(const cb_recipe *recipe, const cb_counter *counter);
+const char *cb_profiler_wanted_for(const cb_capture_plan *plan, const cb_counter *counter);
 
 #endif

@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "bridge/config/pass_files.h"
 #include "bridge/context.h"
+#include "bridge/device/capture.h"
 #include "bridge/device/file_names.h"
 #include "bridge/device/finish.h"
-#include "bridge/device/take.h"
 #include "bridge/device/verify.h"
 #include "bridge/device/wait.h"
 
@@ -19,9 +19,9 @@ typedef struct {
     const cbridge_record_options *options;
     cbridge_capture_options capture; /* with the device's own capabilities */
     cb_phone phone;
-    cb_survey survey;
+    cb_probe probe;
     cb_profile registered; /* the latest list of sources */
-    cb_recipe recipe;
+    cb_capture_plan plan;
     cb_profiler profiler;
     cb_app app;
     bool stages_enabled;
@@ -53,31 +53,31 @@ static bool check_options(const cbridge_record_options *options, cb_diag *diag) 
     return check_output(options->output, options, diag);
 }
 
-static const cb_wanted_signal *find_signal(const cb_recipe *recipe, cb_signal signal) {
-    for (size_t i = 0; i < recipe->signals.count; i++) {
-        if (recipe->signals.items[i].signal == signal) {
-            return &recipe->signals.items[i];
+static const cb_wanted_signal *find_signal(const cb_capture_plan *plan, cb_signal signal) {
+    for (size_t i = 0; i < plan->signals.count; i++) {
+        if (plan->signals.items[i].signal == signal) {
+            return &plan->signals.items[i];
         }
     }
     return NULL;
 }
 
-/* Where counters are wanted and the device has none, the survey knows why. */
-static bool build_recipe(recording *r, cb_diag *diag) {
-    const cb_trouble trouble = r->survey.no_counters;
-    cb_recipe_free(&r->recipe);
-    if (!cb_recipe_build(&r->recipe, &r->cb->catalog, &r->survey.profile, &r->capture, diag)) {
+/* Where counters are wanted and the device has none, the probe knows why. */
+static bool build_plan(recording *r, cb_diag *diag) {
+    const cb_trouble trouble = r->probe.no_counters;
+    cb_capture_plan_free(&r->plan);
+    if (!cb_capture_plan_build(&r->plan, &r->cb->catalog, &r->probe.profile, &r->capture, diag)) {
         if (trouble.what == NULL || diag->fault != CB_FAULT_FAILED) {
             return false;
         }
         cb_warn(diag, "%s", diag->message);
         return cb_fail(diag, "%s. %s", trouble.what, trouble.fix);
     }
-    const cb_wanted_signal *counters = find_signal(&r->recipe, CB_SIGNAL_GPU_COUNTERS);
+    const cb_wanted_signal *counters = find_signal(&r->plan, CB_SIGNAL_GPU_COUNTERS);
     if (counters != NULL && counters->left_out != NULL && trouble.what != NULL) {
         return cb_fail(diag, "%s. %s", trouble.what, trouble.fix);
     }
-    return cb_check_pass(r->options->pass, r->recipe.selection.passes.count, diag);
+    return cb_check_pass(r->options->pass, r->plan.selection.passes.count, diag);
 }
 
 /* A stage source registers only once the app starts, and may still join the session then. */
@@ -88,11 +88,11 @@ static void expect_stage_source(cb_profile *profile) {
     profile->stage_source = cb_arena_printf(&profile->arena, CB_SOURCE_STAGES "%s", suffix);
 }
 
-static bool plan(recording *r, cb_diag *diag) {
+static bool plan_capture(recording *r, cb_diag *diag) {
     const char *source_name = r->capture.source_name;
-    const cb_survey_request request = {.device = r->options->device, .source_name = source_name};
-    cb_profile *profile = &r->survey.profile;
-    if (!cb_survey_phone(&r->survey, &r->phone, &r->cb->catalog, &request, diag)) {
+    const cb_probe_request request = {.device = r->options->device, .source_name = source_name};
+    cb_profile *profile = &r->probe.profile;
+    if (!cb_probe_phone(&r->probe, &r->phone, &r->cb->catalog, &request, diag)) {
         return false;
     }
     if (cb_given(source_name) && cb_given(profile->counter_source) &&
@@ -100,14 +100,14 @@ static bool plan(recording *r, cb_diag *diag) {
         return cb_fail(diag, "wrong source name: the device has %s, not %s. Drop --source-name",
                        profile->counter_source, source_name);
     }
-    if (r->survey.claims_support && !cb_given(profile->stage_source)) {
+    if (r->probe.claims_support && !cb_given(profile->stage_source)) {
         expect_stage_source(profile);
     }
     /* No preset needs a profiler. */
     return (r->capture.metrics.count == 0 ||
             cb_profiler_find(&r->profiler, &r->phone, &r->capture, diag)) &&
-           build_recipe(r, diag) &&
-           cb_profiler_plan(&r->profiler, &r->phone, &r->recipe, &r->capture, diag);
+           build_plan(r, diag) &&
+           cb_profiler_plan(&r->profiler, &r->phone, &r->plan, &r->capture, diag);
 }
 
 static bool prepare_app(recording *r, cb_diag *diag) {
@@ -121,7 +121,7 @@ static bool prepare_app(recording *r, cb_diag *diag) {
         }
         cb_warn(diag, "%s is not installed", r->app.package);
     }
-    const cb_wanted_signal *stages = find_signal(&r->recipe, CB_SIGNAL_GPU_STAGES);
+    const cb_wanted_signal *stages = find_signal(&r->plan, CB_SIGNAL_GPU_STAGES);
     r->stages_enabled = stages != NULL && stages->left_out == NULL;
     return !r->stages_enabled || cb_app_enable_stages(&r->app, &r->phone, diag);
 }
@@ -140,7 +140,7 @@ static bool await_stage_source(recording *r, cb_diag *diag) {
 }
 
 static bool launch_app(recording *r, cb_diag *diag) {
-    cb_profile *profile = &r->survey.profile;
+    cb_profile *profile = &r->probe.profile;
     if (!cb_app_restart(&r->app, &r->phone, diag) || !await_stage_source(r, diag)) {
         return false;
     }
@@ -150,7 +150,7 @@ static bool launch_app(recording *r, cb_diag *diag) {
     }
     profile->stage_source = cb_arena_text(&profile->arena, name);
     profile->has[CB_SIGNAL_GPU_STAGES] = CB_EVIDENCE_YES;
-    return build_recipe(r, diag);
+    return build_plan(r, diag);
 }
 
 /* Whatever spoils the capture is worth knowing before it, too. */
@@ -164,7 +164,7 @@ static bool get_ready(recording *r, const char *path, cb_counter_lock *lock, cb_
     if (screen.what != NULL) {
         cb_warn(diag, "%s. %s", screen.what, screen.fix);
     }
-    if (lock->state == CB_LOCK_SHUT && r->recipe.selection.choices.count > 0) {
+    if (lock->state == CB_LOCK_SHUT && r->plan.selection.choices.count > 0) {
         cb_warn(diag, "%s. %s", lock->trouble.what, lock->trouble.fix);
     }
     if (r->options->wait_to_start != NULL && !cb_should_stop(r->options)) {
@@ -173,23 +173,23 @@ static bool get_ready(recording *r, const char *path, cb_counter_lock *lock, cb_
     return true;
 }
 
-static bool show(recording *r, const cb_take_request *take, const cb_verdicts *verdicts,
+static bool show(recording *r, const cb_capture_request *request, const cb_verdicts *verdicts,
                  cb_diag *diag) {
     if (verdicts->arena.failed) {
         return cb_fail_memory(diag);
     }
     if (r->options->format == CBRIDGE_FORMAT_JSON) {
         cJSON *capture = cb_json_append_object(r->captures);
-        cb_json_add_text(capture, "file", take->path);
-        cb_json_add_int(capture, "run", (int64_t)take->run + 1);
-        cb_json_add_int(capture, "pass", (int64_t)take->pass + 1);
+        cb_json_add_text(capture, "file", request->path);
+        cb_json_add_int(capture, "run", (int64_t)request->run + 1);
+        cb_json_add_int(capture, "pass", (int64_t)request->pass + 1);
         cJSON_AddBoolToObject(capture, "arrived", cb_verdicts_any_arrived(verdicts));
         cb_verdicts_json(verdicts, cJSON_AddArrayToObject(capture, "signals"));
         return true;
     }
     cb_buf text = {0};
     cb_buf_puts(&text, r->made > 1 ? "\n" : "");
-    cb_escape_line(&text, take->path);
+    cb_escape_line(&text, request->path);
     cb_buf_putc(&text, '\n');
     cb_verdicts_text(verdicts, &text);
     const bool ok = diag->results == NULL || cb_write_file(NULL, (cb_strings){0}, &text, diag);
@@ -198,19 +198,19 @@ static bool show(recording *r, const cb_take_request *take, const cb_verdicts *v
 }
 
 /* `arrived` is false for an empty capture, which must not replace an earlier output. */
-static bool verify_and_finish(recording *r, const cb_take_request *take, cb_capture_facts *facts,
-                              bool *arrived, cb_diag *diag) {
+static bool verify_and_finish(recording *r, const cb_capture_request *request,
+                              cb_capture_context *context, bool *arrived, cb_diag *diag) {
     /* What is on the host can be finished without the device. */
     cb_query_sources(&r->registered, &r->phone, &(cb_diag){0});
-    facts->after = &r->registered;
+    context->after = &r->registered;
     cb_verdicts verdicts = {0};
-    cb_verify_profiler(&r->profiler, &r->recipe, &r->phone, &verdicts);
-    const bool ok =
-        cb_verify_trace(facts, take->raw_path, &verdicts, diag) && show(r, take, &verdicts, diag);
+    cb_verify_profiler(&r->profiler, &r->plan, &r->phone, &verdicts);
+    const bool ok = cb_verify_trace(context, request->raw_path, &verdicts, diag) &&
+                    show(r, request, &verdicts, diag);
     *arrived = cb_verdicts_any_arrived(&verdicts);
     cb_verdicts_free(&verdicts);
-    return ok && (!*arrived || cb_finish_trace(r->cb, &r->survey.profile, &r->profiler,
-                                               take->raw_path, take->path, diag));
+    return ok && (!*arrived || cb_finish_trace(r->cb, &r->probe.profile, &r->profiler,
+                                               request->raw_path, request->path, diag));
 }
 
 static const char *path_of(recording *r, size_t run, size_t pass) {
@@ -219,7 +219,7 @@ static const char *path_of(recording *r, size_t run, size_t pass) {
     if (r->options->repeat > 1) {
         path = cb_labelled_path(arena, path, cb_arena_printf(arena, "run%zu", run + 1), NULL);
     }
-    return r->options->pass == 0 && r->recipe.selection.passes.count > 1
+    return r->options->pass == 0 && r->plan.selection.passes.count > 1
                ? cb_pass_path(arena, path, pass)
                : path;
 }
@@ -227,43 +227,46 @@ static const char *path_of(recording *r, size_t run, size_t pass) {
 static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_diag *diag) {
     cb_arena *arena = &r->phone.arena;
     cb_buf config = {0};
-    cb_take_request take = {.options = r->options,
-                            .run = run,
-                            .pass = pass,
-                            .config = &config,
-                            .producer = &r->survey.producer,
-                            .duration_ns = r->recipe.duration_ns,
-                            .path = path_of(r, run, pass)};
-    cb_capture_facts facts = {.recipe = &r->recipe,
-                              .pass = pass,
-                              .config = &config,
-                              .survey = &r->survey,
-                              .app = &r->app,
-                              .launched = r->options->launch};
-    bool ok = get_ready(r, take.path, &facts.lock, diag);
+    cb_capture_request request = {.options = r->options,
+                                  .run = run,
+                                  .pass = pass,
+                                  .config = &config,
+                                  .producer = &r->probe.producer,
+                                  .duration_ns = r->plan.duration_ns,
+                                  .path = path_of(r, run, pass)};
+    cb_capture_context context = {.plan = &r->plan,
+                                  .pass = pass,
+                                  .config = &config,
+                                  .probe = &r->probe,
+                                  .app = &r->app,
+                                  .launched = r->options->launch};
+    bool ok = get_ready(r, request.path, &context.lock, diag);
     if (!ok || cb_should_stop(r->options)) {
         return ok;
     }
-    take.raw_path = cb_unused_path(arena, cb_labelled_path(arena, take.path, "raw", NULL));
+    request.raw_path = cb_unused_path(arena, cb_labelled_path(arena, request.path, "raw", NULL));
     r->made++;
-    cb_inform(diag, "Recording %s for %s", take.path, cb_format_duration(take.duration_ns).text);
-    ok = cb_recipe_binary(&r->recipe, pass, &config, diag) &&
-         cb_take_capture(&take, &r->phone, &r->profiler, diag) &&
-         verify_and_finish(r, &take, &facts, arrived, diag);
+    cb_inform(diag, "Recording %s for %s", request.path,
+              cb_format_duration(request.duration_ns).text);
+    ok = cb_capture_plan_binary(&r->plan, pass, &config, diag) &&
+         cb_run_capture(&request, &r->phone, &r->profiler, diag) &&
+         verify_and_finish(r, &request, &context, arrived, diag);
     cb_buf_free(&config);
     if (ok && *arrived) {
-        unlink(take.raw_path);
-    } else if (access(take.raw_path, F_OK) == 0) {
-        cb_warn(diag, "%s was not written; the raw trace is kept as %s", take.path, take.raw_path);
+        unlink(request.raw_path);
+    } else if (access(request.raw_path, F_OK) == 0) {
+        cb_warn(diag, "%s was not written; the raw trace is kept as %s", request.path,
+                request.raw_path);
     }
-    return ok && (take.workload_status == 0 ||
-                  cb_fail(diag, "the --run command failed with status %d", take.workload_status));
+    return ok &&
+           (request.workload_status == 0 ||
+            cb_fail(diag, "the --run command failed with status %d", request.workload_status));
 }
 
 static bool record_all(recording *r, cb_diag *diag) {
     const cbridge_record_options *options = r->options;
     const size_t first = options->pass > 0 ? options->pass - 1 : 0;
-    const size_t passes = options->pass > 0 ? 1 : r->recipe.selection.passes.count;
+    const size_t passes = options->pass > 0 ? 1 : r->plan.selection.passes.count;
     const size_t total = passes * (options->repeat > 0 ? options->repeat : 1);
     size_t empty = 0;
     for (size_t i = 0; i < total && !cb_should_stop(options); i++) {
@@ -305,16 +308,17 @@ cbridge_status cbridge_record(cbridge *cb, const cbridge_record_options *options
         check_options(options, diag) && cb_changes_begin(&r.phone, &options->connection, diag);
     if (ok) {
         ok = cb_changes_end(&r.phone,
-                            plan(&r, diag) && prepare_app(&r, diag) && record_all(&r, diag), diag);
+                            plan_capture(&r, diag) && prepare_app(&r, diag) && record_all(&r, diag),
+                            diag);
     }
     if (options->format == CBRIDGE_FORMAT_JSON && r.made > 0) {
         ok = write_json(json, diag) && ok;
     }
     cJSON_Delete(json);
     cb_profiler_free(&r.profiler);
-    cb_recipe_free(&r.recipe);
+    cb_capture_plan_free(&r.plan);
     cb_profile_free(&r.registered);
-    cb_survey_free(&r.survey);
+    cb_probe_free(&r.probe);
     cb_phone_close(&r.phone);
     return cb_leave(cb, ok);
 }

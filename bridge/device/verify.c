@@ -3,29 +3,31 @@
 #include "base/text.h"
 #include "bridge/device/tally.h"
 
+#include <math.h>
+
 #define BUFFER_FULL                                                                                \
     "buffer overflow: Perfetto dropped data. Shorten --duration, or lengthen --period"
 
 #define PRODUCER_ENDED "producer not running: it ended during the capture. Run `cbridge doctor`"
 
 typedef struct {
-    const cb_capture_facts *facts;
+    const cb_capture_context *context;
     cb_tally tally;
     cb_arena *arena;
-} judge;
+} verifier;
 
-static const char *in_words(const judge *j, cb_trouble trouble) {
-    return cb_arena_printf(j->arena, "%s. %s", trouble.what, trouble.fix);
+static const char *in_words(const verifier *v, cb_trouble trouble) {
+    return cb_arena_printf(v->arena, "%s. %s", trouble.what, trouble.fix);
 }
 
-static bool lost(const judge *j, const char *source) {
-    return cb_tally_lost(&j->tally, cb_buffer_of(cb_bytes_of(j->facts->config), source));
+static bool lost(const verifier *v, const char *source) {
+    return cb_tally_lost(&v->tally, cb_buffer_of(cb_bytes_of(v->context->config), source));
 }
 
 /* In the trace's own descriptor, by name where `name` is given and else by id. */
-static const cb_spec *find_in_trace(const judge *j, const char *name, int64_t id) {
-    for (size_t i = 0; i < j->tally.scan.gpus.count; i++) {
-        const cb_descriptor *descriptor = &j->tally.scan.gpus.items[i].descriptor;
+static const cb_spec *find_in_trace(const verifier *v, const char *name, int64_t id) {
+    for (size_t i = 0; i < v->tally.scan.gpus.count; i++) {
+        const cb_descriptor *descriptor = &v->tally.scan.gpus.items[i].descriptor;
         for (size_t k = 0; k < descriptor->specs.count; k++) {
             const cb_spec *spec = &descriptor->specs.items[k];
             if (name != NULL ? cb_same_name(spec->name, name) : spec->id == id) {
@@ -36,32 +38,32 @@ static const cb_spec *find_in_trace(const judge *j, const char *name, int64_t id
     return NULL;
 }
 
-static cb_verdict wrong_source(const judge *j, const char *asked, const char *registered,
+static cb_verdict wrong_source(const verifier *v, const char *asked, const char *registered,
                                const char *fix) {
     return (cb_verdict){.outcome = CB_NAME_MISMATCH,
                         .detail = cb_arena_printf(
-                            j->arena,
+                            v->arena,
                             "wrong source name: the config says %s, and the device has %s. %s",
                             asked, registered, fix)};
 }
 
-static cb_verdict judge_silent_counter(const judge *j) {
-    const cb_profile *after = j->facts->after;
-    const char *source = j->facts->recipe->counter_source;
+static cb_verdict verify_silent_counter(const verifier *v) {
+    const cb_profile *after = v->context->after;
+    const char *source = v->context->plan->counter_source;
     cb_verdict verdict = {.outcome = CB_NEVER_SAMPLED};
-    if (lost(j, source)) {
+    if (lost(v, source)) {
         return (cb_verdict){.outcome = CB_LOST, .detail = BUFFER_FULL};
     }
-    if (j->tally.signals[CB_SIGNAL_GPU_COUNTERS].samples > 0) {
+    if (v->tally.signals[CB_SIGNAL_GPU_COUNTERS].samples > 0) {
         verdict.detail = "described but never sampled: the driver lists it, and sent others only";
     } else if (cb_profile_has_source(after, source) == CB_EVIDENCE_NO) {
         if (cb_given(after->counter_source)) {
-            return wrong_source(j, source, after->counter_source, "Record again");
+            return wrong_source(v, source, after->counter_source, "Record again");
         }
         verdict.detail = PRODUCER_ENDED;
-    } else if (!after->lists_sources && j->tally.scan.gpus.count == 0) {
+    } else if (!after->lists_sources && v->tally.scan.gpus.count == 0) {
         verdict.detail = cb_arena_printf(
-            j->arena, "producer not running, or wrong source name: %s sent nothing", source);
+            v->arena, "producer not running, or wrong source name: %s sent nothing", source);
     } else {
         verdict.detail = "described but never sampled: the driver sent no samples. Keep the GPU "
                          "busy, and close other profilers";
@@ -69,57 +71,58 @@ static cb_verdict judge_silent_counter(const judge *j) {
     return verdict;
 }
 
-static const char *why_zero(const judge *j) {
-    if (j->tally.signals[CB_SIGNAL_GPU_COUNTERS].nonzero && j->facts->lock.state != CB_LOCK_SHUT) {
+static const char *why_zero(const verifier *v) {
+    if (v->tally.signals[CB_SIGNAL_GPU_COUNTERS].nonzero &&
+        v->context->lock.state != CB_LOCK_SHUT) {
         return "other counters moved, so the GPU may have done no work of this kind";
     }
-    return j->facts->lock.trouble.what != NULL
-               ? in_words(j, j->facts->lock.trouble)
+    return v->context->lock.trouble.what != NULL
+               ? in_words(v, v->context->lock.trouble)
                : "every counter is 0: the GPU was idle, or its driver withholds counters";
 }
 
-static cb_verdict judge_counter(const judge *j, const cb_spec *wanted) {
-    const cb_recipe *recipe = j->facts->recipe;
-    const cb_spec *named = find_in_trace(j, wanted->name, 0);
+static cb_verdict verify_counter(const verifier *v, const cb_spec *wanted) {
+    const cb_capture_plan *plan = v->context->plan;
+    const cb_spec *named = find_in_trace(v, wanted->name, 0);
     const cb_spec *found =
-        recipe->selection.omit_ids || recipe->by_names ? named : find_in_trace(j, NULL, wanted->id);
+        plan->selection.omit_ids || plan->by_names ? named : find_in_trace(v, NULL, wanted->id);
     if (found != NULL ? !cb_same_name(found->name, wanted->name) : named != NULL) {
         return (cb_verdict){
             .outcome = CB_NAME_MISMATCH,
-            .detail = cb_arena_printf(j->arena,
+            .detail = cb_arena_printf(v->arena,
                                       "ids of another device: here id %lld is \"%s\", not \"%s\". "
                                       "Use a profile that was probed from this device",
                                       (long long)wanted->id, found != NULL ? found->name : "",
                                       wanted->name)};
     }
-    const cb_count count = cb_tally_counter(&j->tally, found != NULL ? found->id : wanted->id);
+    const cb_count count = cb_tally_counter(&v->tally, found != NULL ? found->id : wanted->id);
     if (count.samples == 0) {
-        return judge_silent_counter(j);
+        return verify_silent_counter(v);
     }
     cb_verdict verdict = {.samples = count.samples};
     if (!count.nonzero) {
         verdict.outcome = CB_ALL_ZERO;
-        verdict.detail = why_zero(j);
+        verdict.detail = why_zero(v);
     } else if (found == NULL) {
         verdict.outcome = CB_LOST;
         verdict.detail = "descriptor lost: the trace does not name its samples, so the names are "
                          "those from before the capture";
-    } else if (lost(j, recipe->counter_source)) {
+    } else if (lost(v, plan->counter_source)) {
         verdict.outcome = CB_LOST;
         verdict.detail = BUFFER_FULL;
-    } else if (cb_profile_has_source(j->facts->after, recipe->counter_source) == CB_EVIDENCE_NO) {
+    } else if (cb_profile_has_source(v->context->after, plan->counter_source) == CB_EVIDENCE_NO) {
         verdict.detail = PRODUCER_ENDED;
     }
     return verdict;
 }
 
 /* As its worst input, except that it is all zero only when they all are. */
-static cb_verdict judge_choice(const judge *j, const cb_choice *choice) {
-    const cb_descriptor *descriptor = &j->facts->recipe->profile->descriptor;
+static cb_verdict verify_choice(const verifier *v, const cb_choice *choice) {
+    const cb_descriptor *descriptor = &v->context->plan->profile->descriptor;
     cb_verdict worst = {.outcome = CB_ALL_ZERO};
     for (size_t i = 0; i < choice->inputs.count; i++) {
         const cb_verdict input =
-            judge_counter(j, &descriptor->specs.items[choice->inputs.items[i]]);
+            verify_counter(v, &descriptor->specs.items[choice->inputs.items[i]]);
         if (i == 0 || worst.outcome == CB_ALL_ZERO ||
             (input.outcome != CB_ALL_ZERO && input.outcome > worst.outcome) ||
             (input.outcome == worst.outcome && input.samples < worst.samples)) {
@@ -128,7 +131,7 @@ static cb_verdict judge_choice(const judge *j, const cb_choice *choice) {
     }
     if (worst.outcome == CB_RECORDED && choice->binding != NULL &&
         choice->binding->status != CB_BINDING_READY) {
-        worst.detail = cb_arena_printf(j->arena, "its counters are there, but it %s",
+        worst.detail = cb_arena_printf(v->arena, "its counters are there, but it %s",
                                        choice->binding->missing);
     }
     worst.name = choice->name;
@@ -136,11 +139,12 @@ static cb_verdict judge_choice(const judge *j, const cb_choice *choice) {
     return worst;
 }
 
-static cb_verdict judge_missing_stages(const judge *j, const char *source) {
-    const cb_app *app = j->facts->app;
-    const char *registered = j->facts->after->stage_source, *why = NULL;
-    if (cb_given(registered) && cb_profile_has_source(j->facts->after, source) == CB_EVIDENCE_NO) {
-        return wrong_source(j, source, registered, "Leave the app running, and record again");
+static cb_verdict verify_missing_stages(const verifier *v, const char *source) {
+    const cb_app *app = v->context->app;
+    const char *registered = v->context->after->stage_source, *why = NULL;
+    if (cb_given(registered) &&
+        cb_profile_has_source(v->context->after, source) == CB_EVIDENCE_NO) {
+        return wrong_source(v, source, registered, "Leave the app running, and record again");
     }
     if (app->refusal != NULL) {
         why = app->refusal;
@@ -150,37 +154,37 @@ static cb_verdict judge_missing_stages(const judge *j, const char *source) {
         why = "the app is not installed";
     } else if (!app->debuggable) {
         why = "the app is not debuggable. Build it with android:debuggable=\"true\"";
-    } else if (!j->facts->launched) {
+    } else if (!v->context->launched) {
         why = "the app must start after they are switched on. Add --launch";
     } else {
         return (cb_verdict){.outcome = cb_given(registered) ? CB_NEVER_SAMPLED : CB_UNSUPPORTED,
                             .detail = "stages were enabled, but the app's driver reported none"};
     }
     return (cb_verdict){.outcome = CB_NEVER_SAMPLED,
-                        .detail = cb_arena_printf(j->arena, "stages not enabled: %s", why)};
+                        .detail = cb_arena_printf(v->arena, "stages not enabled: %s", why)};
 }
 
-static cb_verdict judge_signal(const judge *j, const cb_wanted_signal *wanted) {
-    const bool of_app = wanted->signal == CB_SIGNAL_FRAMES && cb_given(j->facts->app->package);
-    const cb_count count = j->tally.signals[wanted->signal];
-    const uint64_t samples = of_app ? j->tally.app_frames : count.samples;
+static cb_verdict verify_signal(const verifier *v, const cb_wanted_signal *wanted) {
+    const bool of_app = wanted->signal == CB_SIGNAL_FRAMES && cb_given(v->context->app->package);
+    const cb_count count = v->tally.signals[wanted->signal];
+    const uint64_t samples = of_app ? v->tally.app_frames : count.samples;
     if (wanted->left_out != NULL) {
         return (cb_verdict){.outcome = CB_UNSUPPORTED, .detail = wanted->left_out};
     }
     if (samples > 0 && !count.nonzero) {
         return (cb_verdict){.outcome = CB_ALL_ZERO, .samples = samples};
     }
-    if (lost(j, wanted->source)) {
+    if (lost(v, wanted->source)) {
         return (cb_verdict){.outcome = CB_LOST, .samples = samples, .detail = BUFFER_FULL};
     }
     if (samples > 0) {
         return (cb_verdict){.outcome = CB_RECORDED, .samples = samples};
     }
     if (wanted->signal == CB_SIGNAL_GPU_STAGES) {
-        return judge_missing_stages(j, wanted->source);
+        return verify_missing_stages(v, wanted->source);
     }
     const char *detail = "the device sent none: it lacks this signal, or the value never changed";
-    if (of_app && !j->facts->app->installed) {
+    if (of_app && !v->context->app->installed) {
         detail = "no frames: the app is not installed. Check --app";
     } else if (wanted->signal == CB_SIGNAL_FRAMES) {
         detail = "no frames: nothing was drawn, or only into a SurfaceView, which FrameTimeline "
@@ -189,9 +193,9 @@ static cb_verdict judge_signal(const judge *j, const cb_wanted_signal *wanted) {
     return (cb_verdict){.outcome = CB_NEVER_SAMPLED, .detail = detail};
 }
 
-static cb_verdict judge_kernel_events(const judge *j) {
-    cb_verdict verdict = {.name = "kernel_events", .samples = j->tally.kernel_events};
-    if (lost(j, CB_SOURCE_FTRACE)) {
+static cb_verdict verify_kernel_events(const verifier *v) {
+    cb_verdict verdict = {.name = "kernel_events", .samples = v->tally.kernel_events};
+    if (lost(v, CB_SOURCE_FTRACE)) {
         verdict.outcome = CB_LOST;
         verdict.detail = BUFFER_FULL;
     } else if (verdict.samples == 0) {
@@ -202,49 +206,121 @@ static cb_verdict judge_kernel_events(const judge *j) {
     return verdict;
 }
 
-static void judge_all(const judge *j, cb_verdicts *verdicts) {
-    const cb_recipe *recipe = j->facts->recipe;
-    const cb_trouble no_counters = j->facts->survey->no_counters;
-    for (size_t i = 0; i < recipe->selection.choices.count; i++) {
-        if (recipe->selection.choices.items[i].pass == j->facts->pass) {
-            cb_verdicts_add(verdicts, judge_choice(j, &recipe->selection.choices.items[i]));
+static void verify_all(const verifier *v, cb_verdicts *verdicts) {
+    const cb_capture_plan *plan = v->context->plan;
+    const cb_trouble no_counters = v->context->probe->no_counters;
+    for (size_t i = 0; i < plan->selection.choices.count; i++) {
+        if (plan->selection.choices.items[i].pass == v->context->pass) {
+            cb_verdicts_add(verdicts, verify_choice(v, &plan->selection.choices.items[i]));
         }
     }
-    for (size_t i = 0; i < recipe->selection.omissions.count; i++) {
-        const cb_omission *omission = &recipe->selection.omissions.items[i];
+    for (size_t i = 0; i < plan->selection.omissions.count; i++) {
+        const cb_omission *omission = &plan->selection.omissions.items[i];
         cb_verdicts_add(verdicts, (cb_verdict){omission->name, CB_UNSUPPORTED, 0,
-                                               no_counters.what != NULL ? in_words(j, no_counters)
+                                               no_counters.what != NULL ? in_words(v, no_counters)
                                                                         : omission->why,
                                                true});
     }
-    for (size_t i = 0; i < recipe->signals.count; i++) {
-        const cb_wanted_signal *wanted = &recipe->signals.items[i];
+    for (size_t i = 0; i < plan->signals.count; i++) {
+        const cb_wanted_signal *wanted = &plan->signals.items[i];
         const bool counters = wanted->signal == CB_SIGNAL_GPU_COUNTERS;
-        if (counters && recipe->selection.choices.count > 0) {
+        if (counters && plan->selection.choices.count > 0) {
             continue;
         }
-        cb_verdict verdict = judge_signal(j, wanted);
+        cb_verdict verdict = verify_signal(v, wanted);
         verdict.name = cb_signal_name(wanted->signal);
         verdict.counter = counters;
         cb_verdicts_add(verdicts, verdict);
     }
-    if (cb_buffer_of(cb_bytes_of(j->facts->config), CB_SOURCE_FTRACE) >= 0) {
-        cb_verdicts_add(verdicts, judge_kernel_events(j));
+    if (cb_buffer_of(cb_bytes_of(v->context->config), CB_SOURCE_FTRACE) >= 0) {
+        cb_verdicts_add(verdicts, verify_kernel_events(v));
     }
 }
 
-bool cb_verify_trace(const cb_capture_facts *facts, const char *path, cb_verdicts *verdicts,
+bool cb_verify_trace(const cb_capture_context *context, const char *path, cb_verdicts *verdicts,
                      cb_diag *diag) {
     cb_input trace;
     if (!cb_input_open(&trace, path, diag)) {
         return false;
     }
-    judge j = {.facts = facts, .arena = &verdicts->arena};
-    const bool ok = cb_tally_trace(&j.tally, &trace, facts->app->package, diag);
+    verifier v = {.context = context, .arena = &verdicts->arena};
+    const bool ok = cb_tally_trace(&v.tally, &trace, context->app->package, diag);
     if (ok) {
-        judge_all(&j, verdicts);
+        verify_all(&v, verdicts);
     }
-    cb_tally_free(&j.tally);
+    cb_tally_free(&v.tally);
     cb_input_close(&trace);
     return ok;
+}
+
+static bool read_export(const cb_profiler *profiler, const char *path, const cb_catalog *catalog,
+                        cb_capture *capture, cb_diag *diag) {
+    const char *name = profiler->tool->reader;
+    for (const cb_export_reader *const *reader = profiler->vendor->readers; *reader != NULL;
+         reader++) {
+        if (cb_equal((*reader)->name, name)) {
+            cb_input input = {0};
+            const bool ok =
+                cb_input_open(&input, path, diag) &&
+                (*reader)->read(&input, &(cb_read_options){.catalog = catalog}, capture, diag);
+            cb_input_close(&input);
+            return ok;
+        }
+    }
+    return cb_fail(diag, "there is no reader %s", name);
+}
+
+static cb_verdict verify_exported(const cb_capture *capture, const cb_counter *counter) {
+    cb_verdict verdict = {.outcome = CB_NEVER_SAMPLED, .counter = true};
+    for (size_t i = 0; i < capture->series.count; i++) {
+        const cb_series *series = &capture->series.items[i];
+        for (size_t k = 0; series->spec.id == counter->id && k < series->samples.count; k++) {
+            const double value = series->samples.values[k];
+            if (!isnan(value)) {
+                verdict.samples++;
+                verdict.outcome =
+                    value != 0 || verdict.outcome == CB_RECORDED ? CB_RECORDED : CB_ALL_ZERO;
+            }
+        }
+    }
+    return verdict;
+}
+
+static void verify_job(const cb_profiler *profiler, const cb_profiler_job *job,
+                       const cb_capture_plan *plan, cb_phone *phone, cb_verdicts *verdicts) {
+    const char *program = profiler->tool->program;
+    cb_arena *arena = &verdicts->arena;
+    cb_capture capture = {0};
+    cb_diag reading = {0};
+    const char *why =
+        cb_arena_printf(arena, "described but never sampled: %s sent others", program);
+    if (job->bounds.samples == 0) {
+        why = cb_arena_printf(arena, "%s sent no samples (%s)", program,
+                              cb_phone_complaint(phone, &job->job.shell));
+    } else if (!read_export(profiler, job->path, plan->catalog, &capture, &reading)) {
+        why = cb_arena_text(arena, reading.message);
+    }
+    for (size_t i = 0; i < job->plan.counters.count; i++) {
+        const cb_counter *counter = job->plan.counters.items[i];
+        const char *name = cb_profiler_wanted_for(plan, counter);
+        cb_verdict verdict = verify_exported(&capture, counter);
+        verdict.name = cb_given(job->plan.instance)
+                           ? cb_arena_printf(arena, "%s [%s]", name, job->plan.instance)
+                           : name;
+        verdict.detail = verdict.samples == 0 ? why : NULL;
+        cb_verdicts_add(verdicts, verdict);
+    }
+    cb_capture_free(&capture);
+}
+
+void cb_verify_profiler(const cb_profiler *profiler, const cb_capture_plan *plan, cb_phone *phone,
+                        cb_verdicts *verdicts) {
+    for (size_t i = 0; i < profiler->count; i++) {
+        verify_job(profiler, &profiler->jobs[i], plan, phone, verdicts);
+    }
+    for (size_t i = 0; i < profiler->omissions.count; i++) {
+        const cb_omission *omission = &profiler->omissions.items[i];
+        cb_verdicts_add(verdicts,
+                        (cb_verdict){omission->name, CB_UNSUPPORTED, 0, omission->why, true});
+    }
 }

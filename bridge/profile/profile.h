@@ -42,7 +42,7 @@ const char *cb_signal_name(cb_signal signal);
 /* Whether `name` is `family`, with or without a suffix. */
 bool cb_source_in_family(const char *name, const char *family);
 
-/* Where the facts first came from. A saved profile keeps this. */
+/* Where the information first came from. A saved profile keeps this. */
 typedef enum {
     CB_ORIGIN_DEVICE,
     CB_ORIGIN_QUERY,
@@ -85,7 +85,7 @@ bool cb_profile_load(cb_profile *profile, const cb_catalog *catalog, const char 
 /* The same, with --const. Of a dump's counter sources it takes `source`, which may be NULL. */
 bool cb_profile_open(cb_profile *profile, const cb_catalog *catalog, const char *device,
                      const char *source, cb_strings constants, cb_diag *diag);
-/* That warning, for a profile of cb_device_facts_load whose ids are used. */
+/* That warning, for a profile of cb_device_info_load whose ids are used. */
 void cb_profile_warn_unprobed(const cb_profile *profile, cb_diag *diag);
 /* An open file. */
 bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, const cb_input *input,
@@ -144,11 +144,15 @@ typedef struct {
     /* Names for samples whose own descriptor is lost; NULL when the profile has no counters. It
      * points into this struct, so do not copy that. profile.origin tells whether it was probed. */
     const cb_descriptor *descriptor;
-} cb_device_facts;
+} cb_device_info;
 
 /* `options` may be NULL or empty. Free the result either way. */
-bool cb_device_facts_load(cb_device_facts *facts, const cb_catalog *catalog,
-                          const cbridge_device_options *options, cb_diag *diag);
-void cb_device_facts_free(cb_device_facts *facts);
+bool cb_device_info_load(cb_device_info *info, const cb_catalog *catalog,
+                         const cbridge_device_options *options, cb_diag *diag);
+void cb_device_info_free(cb_device_info *info);
+
+#define cb_device_facts cb_device_info
+#define cb_device_facts_load cb_device_info_load
+#define cb_device_facts_free cb_device_info_free
 
 #endif

@@ -146,28 +146,28 @@ bool cb_profile_load(cb_profile *profile, const cb_catalog *catalog, const char 
     return cb_profile_open(profile, catalog, device, NULL, (cb_strings){0}, diag);
 }
 
-bool cb_device_facts_load(cb_device_facts *facts, const cb_catalog *catalog,
-                          const cbridge_device_options *options, cb_diag *diag) {
-    *facts = (cb_device_facts){0};
+bool cb_device_info_load(cb_device_info *info, const cb_catalog *catalog,
+                         const cbridge_device_options *options, cb_diag *diag) {
+    *info = (cb_device_info){0};
     if (options == NULL || !cb_given(options->device)) {
-        cb_profile_init(&facts->profile, "", CB_ORIGIN_BUILTIN);
-    } else if (!load(&facts->profile, catalog, options->device, NULL, diag)) {
+        cb_profile_init(&info->profile, "", CB_ORIGIN_BUILTIN);
+    } else if (!load(&info->profile, catalog, options->device, NULL, diag)) {
         return false;
     }
     if (options != NULL &&
-        !cb_profile_add_constants(&facts->profile, catalog,
+        !cb_profile_add_constants(&info->profile, catalog,
                                   (cb_strings){options->constants.items, options->constants.count},
                                   diag)) {
         return false;
     }
-    facts->hints = cb_profile_hints(&facts->profile);
-    if (facts->profile.descriptor.specs.count > 0) {
-        facts->descriptor = &facts->profile.descriptor;
+    info->hints = cb_profile_hints(&info->profile);
+    if (info->profile.descriptor.specs.count > 0) {
+        info->descriptor = &info->profile.descriptor;
     }
     return true;
 }
 
-void cb_device_facts_free(cb_device_facts *facts) {
-    cb_profile_free(&facts->profile);
-    *facts = (cb_device_facts){0};
+void cb_device_info_free(cb_device_info *info) {
+    cb_profile_free(&info->profile);
+    *info = (cb_device_info){0};
 }

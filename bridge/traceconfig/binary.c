@@ -47,7 +47,7 @@ static bool decode_numbers(const decoder *d, cb_node *message, const cb_field_in
 /* The schema has no cycle and unknown fields stay whole, so the depth is bounded. */
 static bool decode_field(const decoder *d, cb_node *message, cb_field field, cb_bytes whole) {
     const cb_field_info *info = cb_member_numbered(message->info, field.number);
-    const cb_field_type type = info != NULL ? info->type : CB_TYPE_OPAQUE;
+    const cb_config_type type = info != NULL ? info->type : CB_TYPE_OPAQUE;
     if (type != CB_TYPE_OPAQUE && type != CB_TYPE_MESSAGE && type != CB_TYPE_STRING) {
         return decode_numbers(d, message, info, field, whole.data);
     }

@@ -20,14 +20,14 @@ typedef enum {
     CB_TYPE_ENUM_VALUE,
     /* Known by name and release only, and carried as an unknown field is. */
     CB_TYPE_OPAQUE,
-} cb_field_type;
+} cb_config_type;
 
 /* A field, or one value of an enum. */
 typedef struct cb_field_info {
     const char *name;
     uint32_t number;
     uint32_t since; /* the first major version of Perfetto that has it */
-    cb_field_type type;
+    cb_config_type type;
     bool repeated;
     const struct cb_field_info *members; /* of a message or an enum; ends in a NULL name */
 } cb_field_info;

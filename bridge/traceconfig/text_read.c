@@ -59,7 +59,7 @@ static bool read_enum(cb_scanner *scanner, cb_node *field, const char *word) {
     return true;
 }
 
-static bool read_word_value(cb_scanner *scanner, cb_node *field, cb_field_type type) {
+static bool read_word_value(cb_scanner *scanner, cb_node *field, cb_config_type type) {
     const char *word = cb_scan_word(scanner);
     if (word[0] == '\0') {
         return cb_scan_expected(scanner, "a value");
@@ -114,7 +114,7 @@ static bool read_value(cb_scanner *scanner, cb_node *parent, const char *name, u
     scanner->gap = false;
     scanner->on_this_line = field;
 
-    cb_field_type type = field->info != NULL ? field->info->type : CB_TYPE_OPAQUE;
+    cb_config_type type = field->info != NULL ? field->info->type : CB_TYPE_OPAQUE;
     bool opens = next == '{' || next == '<';
     bool quoted = next == '"' || next == '\'';
     if (type == CB_TYPE_MESSAGE && !opens) {

@@ -1,5 +1,5 @@
 /* Profiles, dumps and traces as --device. A profile that is read must survive being saved. */
-#include "bridge/config/recipe.h"
+#include "bridge/config/capture_plan.h"
 #include "bridge/context.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "tests/support/testing.h"
 
 #include "base/text.h"
-#include "bridge/config/recipe.h"
+#include "bridge/config/capture_plan.h"
 #include "bridge/context.h"
 #include "bridge/traceconfig/tree.h"
 #include "catalog/lookup.h"
@@ -184,11 +184,11 @@ static size_t random_counters(device *d, const cb_gpu *gpu, uint64_t *seed) {
 }
 
 /* Reads the ids back from the pass's binary config. */
-static void read_pass(cb_recipe *recipe, size_t pass, bool *used) {
+static void read_pass(cb_capture_plan *plan, size_t pass, bool *used) {
     cb_diag diag = {0};
     cb_buf bytes = {0};
     cb_config_file file = {0};
-    assert_true(cb_recipe_binary(recipe, pass, &bytes, &diag));
+    assert_true(cb_capture_plan_binary(plan, pass, &bytes, &diag));
     assert_true(cb_config_parse_binary(&file, bytes.data, bytes.size, &diag));
     cb_node *source = NULL;
     for (const cb_node *config; (config = cb_next_source(file.root, &source)) != NULL;) {
@@ -264,13 +264,13 @@ static void every_pass_fits_and_every_metric_comes_from_one(void **state) {
         const char *metrics = cb_buf_text(&request);
         const cbridge_capture_options options = {.metrics = {&metrics, 1}};
         cb_diag diag = {0};
-        cb_recipe recipe;
-        if (!cb_recipe_build(&recipe, catalog, &profile, &options, &diag)) {
+        cb_capture_plan plan;
+        if (!cb_capture_plan_build(&plan, catalog, &profile, &options, &diag)) {
             fail_msg("round %d: %s", (int)round, diag.message);
         }
-        for (size_t pass = 0; pass < recipe.selection.passes.count; pass++) {
+        for (size_t pass = 0; pass < plan.selection.passes.count; pass++) {
             bool used[MOST_SPECS] = {0};
-            read_pass(&recipe, pass, used);
+            read_pass(&plan, pass, used);
             assert_true(fits(&d, used));
             cross_off(&profile, used, pending);
         }
@@ -279,10 +279,10 @@ static void every_pass_fits_and_every_metric_comes_from_one(void **state) {
                 fail_msg("round %d: no pass gives %s", (int)round, catalog->metrics.items[i].name);
             }
         }
-        several += recipe.selection.passes.count > 1 ? 1 : 0;
+        several += plan.selection.passes.count > 1 ? 1 : 0;
         test_free(pending);
         cb_buf_free(&request);
-        cb_recipe_free(&recipe);
+        cb_capture_plan_free(&plan);
         cb_profile_free(&profile);
     }
     assert_true(several > 60);

@@ -1,4 +1,4 @@
-#include "bridge/config/recipe.h"
+#include "bridge/config/capture_plan.h"
 
 #include "base/text.h"
 #include "bridge/config/counter_source.h"
@@ -75,13 +75,13 @@ static void warn_of_constants(const cb_selection *selection, cb_diag *diag) {
 }
 
 /* Sets `*records` when the config is to have a counter source. */
-static bool select_counters(cb_recipe *recipe, cb_strings metrics, bool unasked, bool *records,
+static bool select_counters(cb_capture_plan *plan, cb_strings metrics, bool unasked, bool *records,
                             cb_diag *diag) {
-    cb_selection *selection = &recipe->selection;
+    cb_selection *selection = &plan->selection;
     if (metrics.count == 0 && !unasked) {
         return true;
     }
-    if (metrics.count == 0 && recipe->profile->descriptor.specs.count == 0) {
+    if (metrics.count == 0 && plan->profile->descriptor.specs.count == 0) {
         *records = selection->omit_ids;
         if (!selection->omit_ids) {
             cb_warn(diag, "GPU counters are left out%s", cb_selection_shortfall(selection));
@@ -93,37 +93,37 @@ static bool select_counters(cb_recipe *recipe, cb_strings metrics, bool unasked,
         return false;
     }
     if (!cb_selection_check(selection, diag)) {
-        return cb_fail_in(diag, "%s", recipe->profile->name);
+        return cb_fail_in(diag, "%s", plan->profile->name);
     }
     warn_of_constants(selection, diag);
     if (selection->unverified.count > 0) {
         cb_warn(diag,
                 "%s lists its counters only in a trace, so --metrics is not checked against this "
                 "GPU; give such a trace as --device for that",
-                recipe->plan.producer->title);
+                plan->mapped.producer->title);
     }
     *records = selection->choices.count > 0 || selection->unverified.count > 0;
     return true;
 }
 
-static void name_source(cb_recipe *recipe, const char *given, cb_diag *diag) {
-    const char *known = recipe->profile->counter_source;
-    recipe->counter_source = cb_given(given) ? given : cb_given(known) ? known : CB_SOURCE_COUNTERS;
+static void name_source(cb_capture_plan *plan, const char *given, cb_diag *diag) {
+    const char *known = plan->profile->counter_source;
+    plan->counter_source = cb_given(given) ? given : cb_given(known) ? known : CB_SOURCE_COUNTERS;
     if (!cb_given(given) && !cb_given(known)) {
         cb_warn(diag, "the profile does not show the counter source, so " CB_SOURCE_COUNTERS
                       " is a guess; --source-name sets it");
     }
 }
 
-static bool fit_period(cb_recipe *recipe, cb_diag *diag) {
-    const cb_descriptor *descriptor = &recipe->profile->descriptor;
-    const int64_t nearest = cb_nearest_period(descriptor, recipe->period_ns);
-    if (nearest != recipe->period_ns && recipe->period_given) {
+static bool fit_period(cb_capture_plan *plan, cb_diag *diag) {
+    const cb_descriptor *descriptor = &plan->profile->descriptor;
+    const int64_t nearest = cb_nearest_period(descriptor, plan->period_ns);
+    if (nearest != plan->period_ns && plan->period_given) {
         return cb_fail(diag, "%s: --period %s is out of range: the device's period is %s",
-                       recipe->profile->name, cb_format_duration(recipe->period_ns).text,
-                       cb_period_limits(descriptor, &recipe->arena));
+                       plan->profile->name, cb_format_duration(plan->period_ns).text,
+                       cb_period_limits(descriptor, &plan->arena));
     }
-    if (nearest != recipe->period_ns) {
+    if (nearest != plan->period_ns) {
         cb_inform(diag, "the period is %s, the nearest to 1ms that the device allows",
                   cb_format_duration(nearest).text);
     }
@@ -131,66 +131,68 @@ static bool fit_period(cb_recipe *recipe, cb_diag *diag) {
         cb_warn(diag, "the device states no shortest period, so it may not keep to %s",
                 cb_format_duration(nearest).text);
     }
-    recipe->period_ns = nearest;
+    plan->period_ns = nearest;
     return true;
 }
 
-static bool check_names(cb_recipe *recipe, cb_diag *diag) {
-    const char *why = cb_why_no_names(recipe->profile, &recipe->arena);
-    const cb_spec *unsafe = why == NULL ? cb_unsafe_name(&recipe->selection) : NULL;
+static bool check_names(cb_capture_plan *plan, cb_diag *diag) {
+    const char *why = cb_why_no_names(plan->profile, &plan->arena);
+    const cb_spec *unsafe = why == NULL ? cb_unsafe_name(&plan->selection) : NULL;
     if (unsafe != NULL) {
-        why = cb_arena_printf(&recipe->arena, "\"%s\" may select other counters too", unsafe->name);
+        why = cb_arena_printf(&plan->arena, "\"%s\" may select other counters too", unsafe->name);
     }
     return why == NULL || cb_fail(diag, "%s: counter names will not work, as %s; drop --select",
-                                  recipe->profile->name, why);
+                                  plan->profile->name, why);
 }
 
 /* Whole MiB for a span of a pass, and one more for the descriptor. */
-static double buffer_mib(const cb_recipe *recipe, size_t pass, int64_t span_ns) {
-    const size_t listed = recipe->profile->descriptor.specs.count;
+static double buffer_mib(const cb_capture_plan *plan, size_t pass, int64_t span_ns) {
+    const size_t listed = plan->profile->descriptor.specs.count;
     const size_t all = listed > 0 ? listed : UNLISTED_COUNTERS;
     const size_t count =
-        recipe->selection.omit_ids ? all : recipe->selection.passes.items[pass].specs.count;
-    const double bytes = BUFFER_MARGIN * cb_counter_bytes(count, recipe->period_ns, span_ns);
+        plan->selection.omit_ids ? all : plan->selection.passes.items[pass].specs.count;
+    const double bytes = BUFFER_MARGIN * cb_counter_bytes(count, plan->period_ns, span_ns);
     return ceil(bytes / CB_KIB / CB_KIB) + 1;
 }
 
-static bool check_rate(const cb_recipe *recipe, cb_diag *diag) {
+static bool check_rate(const cb_capture_plan *plan, cb_diag *diag) {
     const int64_t write_ns = (int64_t)WRITE_PERIOD_MS * CB_NS_PER_MS;
-    const int64_t span_ns = recipe->duration_ns < write_ns ? recipe->duration_ns : write_ns;
-    for (size_t pass = 0; pass < recipe->selection.passes.count; pass++) {
-        if (buffer_mib(recipe, pass, span_ns) > LARGEST_BUFFER_MIB) {
+    const int64_t span_ns = plan->duration_ns < write_ns ? plan->duration_ns : write_ns;
+    for (size_t pass = 0; pass < plan->selection.passes.count; pass++) {
+        if (buffer_mib(plan, pass, span_ns) > LARGEST_BUFFER_MIB) {
             return cb_fail(diag,
                            "at a period of %s the counters would fill %d MiB within %s; raise "
                            "--period or select fewer",
-                           cb_format_duration(recipe->period_ns).text, LARGEST_BUFFER_MIB,
+                           cb_format_duration(plan->period_ns).text, LARGEST_BUFFER_MIB,
                            cb_format_duration(span_ns).text);
         }
     }
     return true;
 }
 
-static bool fit_counters(cb_recipe *recipe, const cbridge_capture_options *options, cb_diag *diag) {
-    name_source(recipe, options->source_name, diag);
-    if (!fit_period(recipe, diag) || !check_rate(recipe, diag) ||
-        (recipe->by_names && !check_names(recipe, diag))) {
+static bool fit_counters(cb_capture_plan *plan, const cbridge_capture_options *options,
+                         cb_diag *diag) {
+    name_source(plan, options->source_name, diag);
+    if (!fit_period(plan, diag) || !check_rate(plan, diag) ||
+        (plan->by_names && !check_names(plan, diag))) {
         return false;
     }
-    if (recipe->selection.omit_ids) {
-        cb_warn(diag, "counter_ids is left out for %s. %s", recipe->plan.producer->title,
-                recipe->plan.producer->caveat);
+    if (plan->selection.omit_ids) {
+        cb_warn(diag, "counter_ids is left out for %s. %s", plan->mapped.producer->title,
+                plan->mapped.producer->caveat);
     }
-    if (recipe->selection.passes.count > 1) {
+    if (plan->selection.passes.count > 1) {
         cb_inform(diag, "the counters exceed the device's blocks, so they take %zu passes%s",
-                  recipe->selection.passes.count,
-                  recipe->selection.fewest_passes ? "" : " (fewer may be possible)");
+                  plan->selection.passes.count,
+                  plan->selection.fewest_passes ? "" : " (fewer may be possible)");
     }
     return true;
 }
 
-bool cb_recipe_select(cb_recipe *recipe, const cb_catalog *catalog, const cb_profile *profile,
-                      const cbridge_capture_options *options, cb_diag *diag) {
-    *recipe = (cb_recipe){
+bool cb_capture_plan_select(cb_capture_plan *plan, const cb_catalog *catalog,
+                            const cb_profile *profile, const cbridge_capture_options *options,
+                            cb_diag *diag) {
+    *plan = (cb_capture_plan){
         .catalog = catalog,
         .profile = profile,
         .preset = options->preset != NULL ? options->preset : CB_DEFAULT_PRESET,
@@ -203,47 +205,48 @@ bool cb_recipe_select(cb_recipe *recipe, const cb_catalog *catalog, const cb_pro
     hints.source_name = cb_given(options->source_name) ? options->source_name : hints.source_name;
     const cb_strings metrics = {options->metrics.items, options->metrics.count};
     bool records = false;
-    bool ok = cb_preset_load(recipe, &recipe->preset_has_counters, diag) &&
-              cb_read_timing(options, &recipe->period_ns, &recipe->duration_ns, diag) &&
+    bool ok = cb_preset_load(plan, &plan->preset_has_counters, diag) &&
+              cb_read_timing(options, &plan->period_ns, &plan->duration_ns, diag) &&
               cb_profile_check_source(profile, options->source_name, diag) &&
-              cb_plan_build(&recipe->plan, catalog, &profile->descriptor, &hints, diag) &&
-              cb_selection_start(&recipe->selection, catalog, profile, &recipe->plan, diag);
-    recipe->period_ns = recipe->period_given ? recipe->period_ns : USUAL_PERIOD_NS;
-    recipe->selection.options = options;
-    ok = ok && select_counters(recipe, metrics, recipe->preset_has_counters, &records, diag) &&
-         cb_selection_split(&recipe->selection, diag);
-    if (ok && !recipe->preset_has_counters && metrics.count == 0 &&
-        (recipe->period_given || recipe->by_names)) {
+              cb_plan_build(&plan->mapped, catalog, &profile->descriptor, &hints, diag) &&
+              cb_selection_start(&plan->selection, catalog, profile, &plan->mapped, diag);
+    plan->period_ns = plan->period_given ? plan->period_ns : USUAL_PERIOD_NS;
+    plan->selection.options = options;
+    ok = ok && select_counters(plan, metrics, plan->preset_has_counters, &records, diag) &&
+         cb_selection_split(&plan->selection, diag);
+    if (ok && !plan->preset_has_counters && metrics.count == 0 &&
+        (plan->period_given || plan->by_names)) {
         cb_warn(diag, "%s has no counters without --metrics, so --period and --select do nothing",
-                recipe->preset);
+                plan->preset);
     }
-    return ok && (!records || fit_counters(recipe, options, diag));
+    return ok && (!records || fit_counters(plan, options, diag));
 }
 
-bool cb_recipe_build(cb_recipe *recipe, const cb_catalog *catalog, const cb_profile *profile,
-                     const cbridge_capture_options *options, cb_diag *diag) {
-    if (!cb_recipe_select(recipe, catalog, profile, options, diag) ||
-        !cb_check_perfetto_ids(profile, &recipe->plan, diag)) {
+bool cb_capture_plan_build(cb_capture_plan *plan, const cb_catalog *catalog,
+                           const cb_profile *profile, const cbridge_capture_options *options,
+                           cb_diag *diag) {
+    if (!cb_capture_plan_select(plan, catalog, profile, options, diag) ||
+        !cb_check_perfetto_ids(profile, &plan->mapped, diag)) {
         return false;
     }
-    const bool records = cb_given(recipe->counter_source);
+    const bool records = cb_given(plan->counter_source);
     const cb_wanted_signal counters = {CB_SIGNAL_GPU_COUNTERS,
-                                       records ? recipe->counter_source : CB_SOURCE_COUNTERS,
+                                       records ? plan->counter_source : CB_SOURCE_COUNTERS,
                                        records ? NULL : "the device describes no GPU counters"};
-    const bool wanted = records || (recipe->preset_has_counters && options->metrics.count == 0);
-    if (!cb_preset_fit(recipe, wanted ? &counters : NULL, diag)) {
+    const bool wanted = records || (plan->preset_has_counters && options->metrics.count == 0);
+    if (!cb_preset_fit(plan, wanted ? &counters : NULL, diag)) {
         return false;
     }
-    return records || cb_node_first(recipe->base, "data_sources") != NULL ||
+    return records || cb_node_first(plan->base, "data_sources") != NULL ||
            cb_fail(diag, "%s: has none of the data sources of the preset %s", profile->name,
-                   recipe->preset);
+                   plan->preset);
 }
 
-void cb_recipe_free(cb_recipe *recipe) {
-    cb_selection_free(&recipe->selection);
-    cb_plan_free(&recipe->plan);
-    cb_arena_free(&recipe->arena);
-    *recipe = (cb_recipe){0};
+void cb_capture_plan_free(cb_capture_plan *plan) {
+    cb_selection_free(&plan->selection);
+    cb_plan_free(&plan->mapped);
+    cb_arena_free(&plan->arena);
+    *plan = (cb_capture_plan){0};
 }
 
 static cb_node *add_section(cb_arena *arena, cb_node *root, const char *name) {
@@ -255,8 +258,8 @@ static cb_node *add_section(cb_arena *arena, cb_node *root, const char *name) {
 }
 
 /* A ring would overwrite the descriptor first, so only a buffer that must be reused is one. */
-static void add_counters(cb_recipe *recipe, cb_node *root, size_t pass, double mib) {
-    cb_arena *arena = &recipe->arena;
+static void add_counters(cb_capture_plan *plan, cb_node *root, size_t pass, double mib) {
+    cb_arena *arena = &plan->arena;
     cb_node *earlier = cb_node_first(root, "buffers");
     const size_t index = cb_node_count(root, "buffers");
     while (earlier != NULL && cb_node_next(earlier) != NULL) {
@@ -269,17 +272,17 @@ static void add_counters(cb_recipe *recipe, cb_node *root, size_t pass, double m
                        mib > LARGEST_BUFFER_MIB ? CB_FILL_RING : CB_FILL_DISCARD);
 
     cb_node *config = cb_node_add(arena, add_section(arena, root, "data_sources"), "config");
-    cb_node_add_text(arena, config, "name", recipe->counter_source);
+    cb_node_add_text(arena, config, "name", plan->counter_source);
     cb_node_add_number(arena, config, "target_buffer", index);
     cb_node *counters = cb_node_add(arena, config, "gpu_counter_config");
-    cb_node_add_number(arena, counters, "counter_period_ns", (uint64_t)recipe->period_ns);
-    cb_put_counters(counters, &recipe->selection, pass, recipe->by_names, arena);
+    cb_node_add_number(arena, counters, "counter_period_ns", (uint64_t)plan->period_ns);
+    cb_put_counters(counters, &plan->selection, pass, plan->by_names, arena);
 }
 
-static void write_while_recording(cb_recipe *recipe, cb_node *root) {
-    cb_arena *arena = &recipe->arena;
+static void write_while_recording(cb_capture_plan *plan, cb_node *root) {
+    cb_arena *arena = &plan->arena;
     cb_node *at = cb_node_first(root, "duration_ms");
-    const uint32_t version = cb_profile_perfetto(recipe->profile);
+    const uint32_t version = cb_profile_perfetto(plan->profile);
     cb_node *fields[] = {cb_node_add_number(arena, root, "write_into_file", 1),
                          cb_node_add_number(arena, root, "file_write_period_ms", WRITE_PERIOD_MS),
                          cb_node_add_number(arena, root, "flush_period_ms", FLUSH_PERIOD_MS)};
@@ -291,24 +294,23 @@ static void write_while_recording(cb_recipe *recipe, cb_node *root) {
     }
 }
 
-cb_node *cb_recipe_tree(cb_recipe *recipe, size_t pass) {
-    cb_arena *arena = &recipe->arena;
-    cb_node *root = cb_tree_copy(arena, recipe->base);
+cb_node *cb_capture_plan_tree(cb_capture_plan *plan, size_t pass) {
+    cb_arena *arena = &plan->arena;
+    cb_node *root = cb_tree_copy(arena, plan->base);
     if (root == NULL) {
         return NULL;
     }
-    const int64_t duration_ms = (recipe->duration_ns + CB_NS_PER_MS - 1) / CB_NS_PER_MS;
-    const bool records = cb_given(recipe->counter_source);
-    const double mib = records ? buffer_mib(recipe, pass, recipe->duration_ns) : 0;
+    const int64_t duration_ms = (plan->duration_ns + CB_NS_PER_MS - 1) / CB_NS_PER_MS;
+    const bool records = cb_given(plan->counter_source);
+    const double mib = records ? buffer_mib(plan, pass, plan->duration_ns) : 0;
     cb_node_set_number(arena, root, "duration_ms", (uint64_t)duration_ms);
     if (records) {
-        add_counters(recipe, root, pass, mib);
+        add_counters(plan, root, pass, mib);
     }
     if (duration_ms > LONGEST_IN_MEMORY_MS || mib > LARGEST_BUFFER_MIB) {
-        write_while_recording(recipe, root);
+        write_while_recording(plan, root);
     }
-    root->above =
-        cb_config_heading(recipe->profile, recipe->preset, pass, recipe->selection.passes.count,
-                          records && !recipe->selection.omit_ids && !recipe->by_names, arena);
+    root->above = cb_config_heading(plan->profile, plan->preset, pass, plan->selection.passes.count,
+                                    records && !plan->selection.omit_ids && !plan->by_names, arena);
     return arena->failed ? NULL : root;
 }

@@ -1,6 +1,6 @@
 /* Finding out what a connected device can record. */
-#ifndef CB_BRIDGE_DEVICE_SURVEY_H
-#define CB_BRIDGE_DEVICE_SURVEY_H
+#ifndef CB_BRIDGE_DEVICE_PROBE_H
+#define CB_BRIDGE_DEVICE_PROBE_H
 
 #include "bridge/device/changes.h"
 #include "bridge/profile/profile.h"
@@ -10,19 +10,19 @@ typedef struct {
     cb_profile profile;
     bool claims_support;     /* the device says that it has GPU profiling */
     cb_trouble no_counters;  /* why the profile has none; else `what` is NULL */
-    cb_job producer;         /* if the survey started it; restoring the device stops it */
+    cb_job producer;         /* if the probe started it; restoring the device stops it */
     cb_profile given, trial; /* lend their descriptor where the device's list of sources has none */
-} cb_survey;
+} cb_probe;
 
 typedef struct {
     cbridge_device_options device; /* what the user adds */
     const char *gpu, *source_name; /* may be NULL */
-} cb_survey_request;
+} cb_probe_request;
 
 /* Starts the tracing service and the GPU counter producer if needed. Free it either way. */
-bool cb_survey_phone(cb_survey *survey, cb_phone *phone, const cb_catalog *catalog,
-                     const cb_survey_request *request, cb_diag *diag);
-void cb_survey_free(cb_survey *survey);
+bool cb_probe_phone(cb_probe *probe, cb_phone *phone, const cb_catalog *catalog,
+                    const cb_probe_request *request, cb_diag *diag);
+void cb_probe_free(cb_probe *probe);
 
 /* What is registered now, or a profile that knows nothing where the device cannot list its sources.
  * Frees the old one. */

@@ -1,6 +1,6 @@
 /* One capture: Perfetto, a vendor's profiler and the user's workload, side by side. */
-#ifndef CB_BRIDGE_DEVICE_TAKE_H
-#define CB_BRIDGE_DEVICE_TAKE_H
+#ifndef CB_BRIDGE_DEVICE_CAPTURE_H
+#define CB_BRIDGE_DEVICE_CAPTURE_H
 
 #include "bridge/device/profiler.h"
 
@@ -13,9 +13,10 @@ typedef struct {
     const char *path, *raw_path; /* of the finished trace, and of the one that is pulled */
 
     int workload_status; /* the result: 0 unless options->run failed by itself */
-} cb_take_request;
+} cb_capture_request;
 
 bool cb_should_stop(const cbridge_record_options *options);
-bool cb_take_capture(cb_take_request *take, cb_phone *phone, cb_profiler *profiler, cb_diag *diag);
+bool cb_run_capture(cb_capture_request *request, cb_phone *phone, cb_profiler *profiler,
+                    cb_diag *diag);
 
 #endif

@@ -1,4 +1,4 @@
-#include "bridge/device/take.h"
+#include "bridge/device/capture.h"
 
 #include "base/text.h"
 #include "bridge/device/host_process.h"
@@ -11,7 +11,7 @@
 #define SETTLING_TIME (250 * CB_MILLISECOND)
 
 typedef struct {
-    cb_take_request *take;
+    cb_capture_request *request;
     cb_phone *phone;
     cb_profiler *profiler;
     cb_tracer tracer;
@@ -24,10 +24,11 @@ bool cb_should_stop(const cbridge_record_options *options) {
 
 static bool start_workload(session *s, cb_diag *diag) {
     cb_arena *arena = &s->phone->arena;
-    const char *const argv[] = {"/bin/sh", "-c", s->take->options->run, NULL};
-    const char *const variables[] = {cb_arena_printf(arena, "ANDROID_SERIAL=%s", s->phone->serial),
-                                     cb_arena_printf(arena, "CBRIDGE_RUN=%zu", s->take->run + 1),
-                                     cb_arena_printf(arena, "CBRIDGE_PASS=%zu", s->take->pass + 1)};
+    const char *const argv[] = {"/bin/sh", "-c", s->request->options->run, NULL};
+    const char *const variables[] = {
+        cb_arena_printf(arena, "ANDROID_SERIAL=%s", s->phone->serial),
+        cb_arena_printf(arena, "CBRIDGE_RUN=%zu", s->request->run + 1),
+        cb_arena_printf(arena, "CBRIDGE_PASS=%zu", s->request->pass + 1)};
     const int error = cb_host_start(&s->workload, argv,
                                     (cb_strings){variables, CB_COUNT_OF(variables)}, STDERR_FILENO);
     return error == 0 || cb_fail(diag, "cannot start the --run command: %s", strerror(error));
@@ -35,7 +36,7 @@ static bool start_workload(session *s, cb_diag *diag) {
 
 static void end_workload(session *s, bool cut_short, cb_diag *diag) {
     if (cb_host_wait(&s->workload, 0)) {
-        s->take->workload_status = s->workload.status;
+        s->request->workload_status = s->workload.status;
         return;
     }
     if (!cut_short) {
@@ -62,7 +63,7 @@ static struct pollfd watch(const cb_job *job) {
  * block, and stop sampling. */
 static bool listen_once(session *s, cb_diag *diag) {
     enum { TRACER, PRODUCER, PROFILERS };
-    cb_job *producer = s->take->producer;
+    cb_job *producer = s->request->producer;
     struct pollfd fds[PROFILERS + CB_MAX_PROFILER_RUNS] = {watch(&s->tracer.job), watch(producer)};
     for (size_t i = 0; i < s->profiler->count; i++) {
         fds[PROFILERS + i] = watch(&s->profiler->jobs[i].job);
@@ -86,8 +87,8 @@ static bool interrupt_all(session *s, cb_diag *diag) {
 
 /* Until Perfetto ends, or should have, or the user stops it. */
 static bool follow(session *s, cb_diag *diag) {
-    const cbridge_record_options *options = s->take->options;
-    const int64_t start = cb_now(), duration = s->take->duration_ns;
+    const cbridge_record_options *options = s->request->options;
+    const int64_t start = cb_now(), duration = s->request->duration_ns;
     bool ok = true, workload_due = cb_given(options->run);
     for (int64_t elapsed = 0; ok && !s->tracer.job.shell.exited && !cb_should_stop(options) &&
                               elapsed - duration < s->phone->adb.timeout_ns;
@@ -121,15 +122,15 @@ static bool wind_down(session *s, cb_diag *diag) {
     bool ok = true;
     for (const int64_t deadline = cb_now() + timeout;
          ok && !all_exited(s) && perfetto->exited && perfetto->status == 0 &&
-         !cb_should_stop(s->take->options) && cb_now() < deadline;) {
+         !cb_should_stop(s->request->options) && cb_now() < deadline;) {
         ok = listen_once(s, diag);
     }
     ok = ok && interrupt_all(s, diag);
     int64_t end = cb_now();
-    if (s->tracer.job.unstoppable && end - s->tracer.job.released_ns < s->take->duration_ns) {
+    if (s->tracer.job.unstoppable && end - s->tracer.job.released_ns < s->request->duration_ns) {
         cb_warn(diag,
                 "this device does not let perfetto be stopped, so the capture runs to its end");
-        end = s->tracer.job.released_ns + s->take->duration_ns;
+        end = s->tracer.job.released_ns + s->request->duration_ns;
     }
     while (ok && !all_exited(s) && cb_now() - end < timeout) {
         ok = listen_once(s, diag);
@@ -139,14 +140,15 @@ static bool wind_down(session *s, cb_diag *diag) {
                                 "device"));
 }
 
-bool cb_take_capture(cb_take_request *take, cb_phone *phone, cb_profiler *profiler, cb_diag *diag) {
-    session s = {.take = take, .phone = phone, .profiler = profiler};
+bool cb_run_capture(cb_capture_request *request, cb_phone *phone, cb_profiler *profiler,
+                    cb_diag *diag) {
+    session s = {.request = request, .phone = phone, .profiler = profiler};
     const size_t earlier = phone->journal.changes.count;
-    const bool pulled = cb_profiler_start(profiler, phone, take->raw_path, diag) &&
-                        cb_tracer_init(&s.tracer, phone, take->raw_path, diag) &&
-                        cb_tracer_start(&s.tracer, phone, take->config, diag) && follow(&s, diag) &&
-                        wind_down(&s, diag) &&
-                        cb_tracer_collect(&s.tracer, phone, take->raw_path, diag);
+    const bool pulled = cb_profiler_start(profiler, phone, request->raw_path, diag) &&
+                        cb_tracer_init(&s.tracer, phone, request->raw_path, diag) &&
+                        cb_tracer_start(&s.tracer, phone, request->config, diag) &&
+                        follow(&s, diag) && wind_down(&s, diag) &&
+                        cb_tracer_collect(&s.tracer, phone, request->raw_path, diag);
     cb_shell_close(&s.tracer.job.shell);
     return cb_profiler_save(profiler, pulled ? diag : &(cb_diag){0}) && pulled &&
            cb_changes_undo(phone, earlier, diag);

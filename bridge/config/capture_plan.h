@@ -1,6 +1,6 @@
 /* One request, fitted to one device: the counters, their passes and the config of each pass. */
-#ifndef CB_BRIDGE_CONFIG_RECIPE_H
-#define CB_BRIDGE_CONFIG_RECIPE_H
+#ifndef CB_BRIDGE_CONFIG_CAPTURE_PLAN_H
+#define CB_BRIDGE_CONFIG_CAPTURE_PLAN_H
 
 #include "bridge/config/selection.h"
 
@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const cb_catalog *catalog;
     const cb_profile *profile;
-    cb_plan plan; /* of the profile's descriptor */
+    cb_plan mapped; /* of the profile's descriptor */
     const char *preset;
     bool preset_has_counters;
     const char *app;            /* "" for none */
@@ -27,27 +27,29 @@ typedef struct {
     CB_LIST(cb_wanted_signal) signals; /* the same in every pass */
     struct cb_node *base;              /* the fitted preset, without counters */
     cb_arena arena;
-} cb_recipe;
+} cb_capture_plan;
 
 /* Warns about everything that is left out, except the profiler's counters: those are the caller's
- * to record or to report. The recipe borrows from its arguments and must not be copied. Free it
+ * to record or to report. The plan borrows from its arguments and must not be copied. Free it
  * either way. */
-bool cb_recipe_build(cb_recipe *recipe, const cb_catalog *catalog, const cb_profile *profile,
-                     const cbridge_capture_options *options, cb_diag *diag);
-/* Only the counters and their passes, which is enough for cb_recipe_ids. */
-bool cb_recipe_select(cb_recipe *recipe, const cb_catalog *catalog, const cb_profile *profile,
-                      const cbridge_capture_options *options, cb_diag *diag);
-void cb_recipe_free(cb_recipe *recipe);
+bool cb_capture_plan_build(cb_capture_plan *plan, const cb_catalog *catalog,
+                           const cb_profile *profile, const cbridge_capture_options *options,
+                           cb_diag *diag);
+/* Only the counters and their passes, which is enough for cb_capture_plan_ids. */
+bool cb_capture_plan_select(cb_capture_plan *plan, const cb_catalog *catalog,
+                            const cb_profile *profile, const cbridge_capture_options *options,
+                            cb_diag *diag);
+void cb_capture_plan_free(cb_capture_plan *plan);
 
 /* Appends the TraceConfig of a pass, counted from 0. */
-bool cb_recipe_binary(cb_recipe *recipe, size_t pass, cb_buf *out, cb_diag *diag);
-bool cb_recipe_text(cb_recipe *recipe, size_t pass, cb_buf *out, cb_diag *diag);
+bool cb_capture_plan_binary(cb_capture_plan *plan, size_t pass, cb_buf *out, cb_diag *diag);
+bool cb_capture_plan_text(cb_capture_plan *plan, size_t pass, cb_buf *out, cb_diag *diag);
 /* The same config, with what it gives and what it leaves out. */
-bool cb_recipe_json(cb_recipe *recipe, size_t pass, cb_buf *out, cb_diag *diag);
+bool cb_capture_plan_json(cb_capture_plan *plan, size_t pass, cb_buf *out, cb_diag *diag);
 /* One line of ids. */
-bool cb_recipe_ids(cb_recipe *recipe, size_t pass, cb_buf *out, cb_diag *diag);
-/* The tree behind each of those, in the recipe's arena; NULL without memory. */
-struct cb_node *cb_recipe_tree(cb_recipe *recipe, size_t pass);
+bool cb_capture_plan_ids(cb_capture_plan *plan, size_t pass, cb_buf *out, cb_diag *diag);
+/* The tree behind each of those, in the plan's arena; NULL without memory. */
+struct cb_node *cb_capture_plan_tree(cb_capture_plan *plan, size_t pass);
 
 /* --period, or 0 without it, and --duration, which stays as it is without it. */
 bool cb_read_timing(const cbridge_capture_options *options, int64_t *period_ns,
