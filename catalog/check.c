@@ -67,13 +67,13 @@ static void check_unit(checker *c, const char *text) {
     }
 }
 
-/* Checks the fields that mean the same in every section, in nested entries too. */
-static void check_references(checker *c, const cb_record *record, const void *entry,
+/* Checks the properties that mean the same in every section, in nested entries too. */
+static void check_references(checker *c, const cb_schema *schema, const void *entry,
                              const char *vendor) {
-    for (const cb_field *field = record->fields; field->member != NULL; field++) {
-        if (field->type == CB_FIELD_TEXT) {
-            const char *text = cb_field_text(field, entry);
-            if (cb_equal(field->key, "vendor")) {
+    for (const cb_property *property = schema->properties; property->member != NULL; property++) {
+        if (property->type == CB_PROPERTY_TEXT) {
+            const char *text = cb_property_text(property, entry);
+            if (cb_equal(property->key, "vendor")) {
                 const cb_vendor_info *known = cb_find_vendor(c->catalog, vendor = text);
                 if (known == NULL || !cb_equal(known->name, text)) {
                     fault(c, "unknown vendor '%s'; %s%s", text,
@@ -81,20 +81,20 @@ static void check_references(checker *c, const cb_record *record, const void *en
                           known != NULL ? known->name : "");
                     return;
                 }
-            } else if (cb_equal(field->key, "unit")) {
+            } else if (cb_equal(property->key, "unit")) {
                 check_unit(c, text);
-            } else if (cb_equal(field->key, "producer") && cb_given(text)) {
+            } else if (cb_equal(property->key, "producer") && cb_given(text)) {
                 check_producers(c, vendor, (cb_strings){&text, 1});
             }
-        } else if (field->type == CB_FIELD_LIST) {
-            const cb_any_list list = cb_field_list(field, entry);
-            if (cb_equal(field->key, "gpus") || cb_equal(field->key, "seen_on")) {
+        } else if (property->type == CB_PROPERTY_LIST) {
+            const cb_any_list list = cb_property_list(property, entry);
+            if (cb_equal(property->key, "gpus") || cb_equal(property->key, "seen_on")) {
                 check_gpus(c, vendor, (cb_strings){list.items, list.count});
-            } else if (cb_equal(field->key, "producers")) {
+            } else if (cb_equal(property->key, "producers")) {
                 check_producers(c, vendor, (cb_strings){list.items, list.count});
             }
-            for (size_t i = 0; !cb_record_is_plain(field->item) && i < list.count; i++) {
-                check_references(c, field->item, cb_list_item(field, list, i), vendor);
+            for (size_t i = 0; !cb_schema_is_plain(property->item) && i < list.count; i++) {
+                check_references(c, property->item, cb_list_item(property, list, i), vendor);
             }
         }
     }
@@ -250,17 +250,17 @@ static const struct {
              {"id_tables", check_id_table},
              {"sets", check_set}};
 
-static void check_section(checker *c, const cb_field *section) {
-    const cb_any_list entries = cb_field_list(section, c->catalog);
-    const cb_field *file = cb_record_field(section->item, "file");
-    const cb_field *name = cb_record_field(section->item, "name");
-    name = name != NULL ? name : cb_record_field(section->item, "metric");
+static void check_section(checker *c, const cb_property *section) {
+    const cb_any_list entries = cb_property_list(section, c->catalog);
+    const cb_property *file = cb_schema_property(section->item, "file");
+    const cb_property *name = cb_schema_property(section->item, "name");
+    name = name != NULL ? name : cb_schema_property(section->item, "metric");
     c->section = section->key;
     for (size_t i = 0; i < entries.count && c->fault_count <= MAX_LISTED_FAULTS; i++) {
         const void *entry = cb_list_item(section, entries, i);
         const size_t before = c->fault_count;
-        c->file = cb_field_text(file, entry);
-        c->entry = cb_field_text(name, entry);
+        c->file = cb_property_text(file, entry);
+        c->entry = cb_property_text(name, entry);
         check_references(c, section->item, entry, "");
         for (size_t r = 0; r < CB_COUNT_OF(RULES) && c->fault_count == before; r++) {
             if (cb_equal(RULES[r].section, section->key)) {
@@ -308,8 +308,8 @@ bool cb_catalog_check(cb_catalog *catalog, cb_arena *arena, cb_diag *diag) {
     }
     checker c = {.catalog = catalog};
     const bool ready = prepare(&c);
-    for (const cb_field *section = cb_catalog_record.fields; ready && section->member != NULL;
-         section++) {
+    for (const cb_property *section = cb_catalog_schema.properties;
+         ready && section->member != NULL; section++) {
         check_section(&c, section);
     }
     bool ok = (ready && !c.scratch.failed) || cb_fail_memory(diag);

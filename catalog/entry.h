@@ -1,4 +1,4 @@
-/* Reading one catalog entry from JSON. Errors name the field, but not the file or entry. */
+/* Reading one catalog entry from JSON. Errors name the property, but not the file or entry. */
 #ifndef CB_CATALOG_ENTRY_H
 #define CB_CATALOG_ENTRY_H
 
@@ -9,15 +9,15 @@
 /* The longest list that later files may keep adding to, such as one counter's aliases. */
 enum { CB_MAX_ADDED_ITEMS = 512 };
 
-/* Sets the fields that `json` gives, and leaves the rest. A null is not given. */
-bool cb_entry_read(const cb_record *record, const cJSON *json, void *entry, cb_arena *arena,
+/* Sets the properties that `json` gives, and leaves the rest. A null is not given. */
+bool cb_entry_read(const cb_schema *schema, const cJSON *json, void *entry, cb_arena *arena,
                    cb_diag *diag);
-/* Fails when a required field is neither in `json` nor already a text of `entry`. */
-bool cb_entry_complete(const cb_record *record, const cJSON *json, const void *entry,
+/* Fails when a required property is neither in `json` nor already a text of `entry`. */
+bool cb_entry_complete(const cb_schema *schema, const cJSON *json, const void *entry,
                        cb_diag *diag);
 bool cb_entry_gives(const cJSON *json, const char *key);
-/* Fails on a key that appears twice, or that neither the record nor `others` has. */
-bool cb_entry_check_keys(const cb_record *record, cb_strings others, const cJSON *json,
+/* Fails on a key that appears twice, or that neither the schema nor `others` has. */
+bool cb_entry_check_keys(const cb_schema *schema, cb_strings others, const cJSON *json,
                          cb_diag *diag);
 
 #endif

@@ -13,7 +13,7 @@ enum { MAX_VARIANTS = 128 };
 
 /* One section while files are laid over it. Entries of one identity form a chain. */
 typedef struct {
-    const cb_field *section;
+    const cb_property *section;
     char *entries;
     size_t count, inherited;
     size_t *previous; /* in its chain, plus 1; 0 ends the chain */
@@ -38,27 +38,27 @@ static bool is_section(const section_builder *builder, const char *key) {
     return cb_equal(builder->section->key, key);
 }
 
-static void set_text(const cb_record *record, void *entry, const char *key, const char *text) {
-    const cb_field *field = cb_record_field(record, key);
-    if (field != NULL) {
-        cb_field_set(field, entry, &text);
+static void set_text(const cb_schema *schema, void *entry, const char *key, const char *text) {
+    const cb_property *property = cb_schema_property(schema, key);
+    if (property != NULL) {
+        cb_property_set(property, entry, &text);
     }
 }
 
-static uint64_t identity_of(const cb_record *record, const void *entry) {
+static uint64_t identity_of(const cb_schema *schema, const void *entry) {
     uint64_t hash = CB_HASH_START;
-    for (const cb_field *field = record->fields; field->member != NULL; field++) {
-        if ((field->flags & CB_FIELD_IDENTITY) != 0) {
-            const char *text = cb_field_text(field, entry);
+    for (const cb_property *property = schema->properties; property->member != NULL; property++) {
+        if ((property->flags & CB_PROPERTY_IDENTITY) != 0) {
+            const char *text = cb_property_text(property, entry);
             hash = cb_hash(hash, text, strlen(text) + 1);
         }
     }
     return hash;
 }
 
-static bool agree_on(unsigned flag, const cb_record *record, const void *a, const void *b) {
-    for (const cb_field *field = record->fields; field->member != NULL; field++) {
-        if ((field->flags & flag) != 0 && !cb_field_equal(field, a, b)) {
+static bool agree_on(unsigned flag, const cb_schema *schema, const void *a, const void *b) {
+    for (const cb_property *property = schema->properties; property->member != NULL; property++) {
+        if ((property->flags & flag) != 0 && !cb_property_equal(property, a, b)) {
             return false;
         }
     }
@@ -92,29 +92,29 @@ static bool amend(section_builder *builder, size_t index, const document *file, 
 
 /* Reads the entry into the free place just past the end, with the file's defaults. */
 static void *read_candidate(section_builder *builder, const document *file, const cJSON *json) {
-    const cb_record *record = builder->section->item;
+    const cb_schema *schema = builder->section->item;
     void *entry = entry_at(builder, builder->count);
-    cb_record_clear(record, entry);
+    cb_schema_clear(schema, entry);
     static const char *const defaults[] = {"vendor", "source"};
     for (size_t i = 0; i < CB_COUNT_OF(defaults); i++) {
-        set_text(record, entry, defaults[i], cb_json_text(file->json, defaults[i]));
+        set_text(schema, entry, defaults[i], cb_json_text(file->json, defaults[i]));
     }
     if (!amend(builder, builder->count, file, json)) {
         return NULL;
     }
     for (size_t i = 0; i < CB_COUNT_OF(defaults); i++) {
-        const cb_field *field = cb_record_field(record, defaults[i]);
-        if (field != NULL && !cb_entry_gives(json, defaults[i])) {
-            set_text(record, entry, defaults[i],
-                     cb_arena_text(builder->arena, cb_field_text(field, entry)));
+        const cb_property *property = cb_schema_property(schema, defaults[i]);
+        if (property != NULL && !cb_entry_gives(json, defaults[i])) {
+            set_text(schema, entry, defaults[i],
+                     cb_arena_text(builder->arena, cb_property_text(property, entry)));
         }
     }
     return entry;
 }
 
-static bool gives_scope(const cb_record *record, const cJSON *json) {
-    for (const cb_field *field = record->fields; field->member != NULL; field++) {
-        if ((field->flags & CB_FIELD_SCOPE) != 0 && cb_entry_gives(json, field->key)) {
+static bool gives_scope(const cb_schema *schema, const cJSON *json) {
+    for (const cb_property *property = schema->properties; property->member != NULL; property++) {
+        if ((property->flags & CB_PROPERTY_SCOPE) != 0 && cb_entry_gives(json, property->key)) {
             return true;
         }
     }
@@ -137,12 +137,12 @@ static const char *key_of_name(const section_builder *builder, const cb_counter 
 }
 
 static bool add_entry(section_builder *builder, const document *file, const cJSON *json) {
-    const cb_record *record = builder->section->item;
+    const cb_schema *schema = builder->section->item;
     void *entry = read_candidate(builder, file, json);
     if (entry == NULL) {
         return false;
     }
-    const bool scoped = gives_scope(record, json);
+    const bool scoped = gives_scope(schema, json);
     if (is_section(builder, "counters") && !cb_given(((cb_counter *)entry)->key)) {
         cb_counter *counter = entry;
         counter->key = scoped ? counter->name : key_of_name(builder, counter);
@@ -152,7 +152,7 @@ static bool add_entry(section_builder *builder, const document *file, const cJSO
         if (++variants >= MAX_VARIANTS) {
             return cb_fail(builder->diag, "has more than %d variants", MAX_VARIANTS);
         }
-        if (agree_on(CB_FIELD_IDENTITY | CB_FIELD_SCOPE, record, entry,
+        if (agree_on(CB_PROPERTY_IDENTITY | CB_PROPERTY_SCOPE, schema, entry,
                      entry_at(builder, at - 1))) {
             exact = at;
         }
@@ -160,13 +160,13 @@ static bool add_entry(section_builder *builder, const document *file, const cJSO
     if (exact != 0 && builder->in_layer[exact - 1]) {
         return cb_fail(
             builder->diag, "is a duplicate of an entry in %s",
-            cb_field_text(cb_record_field(record, "file"), entry_at(builder, exact - 1)));
+            cb_property_text(cb_schema_property(schema, "file"), entry_at(builder, exact - 1)));
     }
     bool amended = false;
     for (size_t at = chain_of(builder, entry); at != 0; at = builder->previous[at - 1]) {
         if (at == exact ||
             (exact == 0 && !scoped && at <= builder->inherited &&
-             agree_on(CB_FIELD_IDENTITY, record, entry, entry_at(builder, at - 1)))) {
+             agree_on(CB_PROPERTY_IDENTITY, schema, entry, entry_at(builder, at - 1)))) {
             builder->in_layer[at - 1] |= at == exact;
             amended = true;
             if (!amend(builder, at - 1, file, json)) {
@@ -175,25 +175,25 @@ static bool add_entry(section_builder *builder, const document *file, const cJSO
         }
     }
     builder->in_layer[builder->count] = !amended;
-    return amended || (cb_entry_complete(record, json, entry, builder->diag) && append(builder));
+    return amended || (cb_entry_complete(schema, json, entry, builder->diag) && append(builder));
 }
 
 static bool add_note(section_builder *builder, const document *file, const cJSON *json) {
-    const cb_record *record = builder->section->item;
+    const cb_schema *schema = builder->section->item;
     const cb_counter *note = read_candidate(builder, file, json);
     if (note == NULL) {
         return false;
     }
     for (const cJSON *member = json->child; member != NULL; member = member->next) {
-        const cb_field *field = cb_record_field(record, member->string);
-        if (field != NULL && (field->flags & CB_FIELD_IN_NOTE) == 0) {
+        const cb_property *property = cb_schema_property(schema, member->string);
+        if (property != NULL && (property->flags & CB_PROPERTY_IN_NOTE) == 0) {
             return cb_fail(builder->diag, "a note cannot set \"%s\"; use \"counters\" for that",
-                           field->key);
+                           property->key);
         }
     }
     bool found = false;
     for (size_t at = chain_of(builder, note); at != 0; at = builder->previous[at - 1]) {
-        if (agree_on(CB_FIELD_IDENTITY, record, note, entry_at(builder, at - 1))) {
+        if (agree_on(CB_PROPERTY_IDENTITY, schema, note, entry_at(builder, at - 1))) {
             found = true;
             if (!amend(builder, at - 1, file, json)) {
                 return false;
@@ -227,8 +227,8 @@ static bool add_each(section_builder *builder, const document *files, size_t cou
 
 static bool build_section(section_builder *builder, const document *files, size_t count,
                           cb_catalog *catalog) {
-    const cb_field *section = builder->section;
-    const cb_any_list old = cb_field_list(section, catalog);
+    const cb_property *section = builder->section;
+    const cb_any_list old = cb_property_list(section, catalog);
     size_t most = old.count + 1;
     for (size_t i = 0; i < count; i++) {
         most += (size_t)cJSON_GetArraySize(
@@ -247,7 +247,7 @@ static bool build_section(section_builder *builder, const document *files, size_
     }
     ok = ok && add_each(builder, files, count, section->key, add_entry) &&
          (!is_section(builder, "counters") || add_each(builder, files, count, "notes", add_note));
-    cb_field_set(section, catalog, &(cb_any_list){builder->entries, builder->count});
+    cb_property_set(section, catalog, &(cb_any_list){builder->entries, builder->count});
     free(builder->previous);
     free(builder->in_layer);
     cb_map_free(&builder->last_by_identity);
@@ -272,7 +272,7 @@ static bool open_document(document *out, const cb_catalog_file *file, cb_arena *
                        "%s: has format_version %g, and this cbridge reads %d; upgrade cbridge",
                        file->name, version->valuedouble, CB_CATALOG_VERSION);
     }
-    return cb_entry_check_keys(&cb_catalog_record, (cb_strings){others, CB_COUNT_OF(others)},
+    return cb_entry_check_keys(&cb_catalog_schema, (cb_strings){others, CB_COUNT_OF(others)},
                                out->json, diag) ||
            cb_fail_in(diag, "%s", file->name);
 }
@@ -293,7 +293,7 @@ bool cb_catalog_load(cb_catalog *catalog, const cb_catalog_file *files, size_t c
         layer = above > layer ? above : layer;
     }
     cb_catalog result = *catalog;
-    for (const cb_field *section = cb_catalog_record.fields; ok && section->member != NULL;
+    for (const cb_property *section = cb_catalog_schema.properties; ok && section->member != NULL;
          section++) {
         section_builder builder = {
             .section = section, .base = catalog, .layer = layer, .arena = arena, .diag = diag};

@@ -22,69 +22,70 @@ const char *cb_verified_name(cb_verified verified) { return VERIFICATIONS[verifi
 const char *cb_stage_class_name(cb_stage_class stage_class) { return STAGE_CLASSES[stage_class]; }
 
 enum {
-    NEEDED = CB_FIELD_REQUIRED,
-    ID = CB_FIELD_REQUIRED | CB_FIELD_IDENTITY,
-    SCOPE = CB_FIELD_SCOPE,
-    NOTED = CB_FIELD_IN_NOTE,
-    NOTED_LIST = CB_FIELD_IN_NOTE | CB_FIELD_ADDS,
-    COMPUTED = CB_FIELD_COMPUTED,
+    NEEDED = CB_PROPERTY_REQUIRED,
+    ID = CB_PROPERTY_REQUIRED | CB_PROPERTY_IDENTITY,
+    SCOPE = CB_PROPERTY_SCOPE,
+    NOTED = CB_PROPERTY_IN_NOTE,
+    NOTED_LIST = CB_PROPERTY_IN_NOTE | CB_PROPERTY_ADDS,
+    COMPUTED = CB_PROPERTY_COMPUTED,
 };
 
 /* Each table below defines ENTRY as its C type first. */
 // clang-format off
 #define KEYED(key, member, type, flags, choices, item) \
-    {key, #member, offsetof(ENTRY, member), CB_FIELD_##type, flags, choices, item}
-#define FIELD(member, type, flags) KEYED(#member, member, type, flags, NULL, NULL)
-#define TEXT(member, flags) FIELD(member, TEXT, flags)
+    {key, #member, offsetof(ENTRY, member), CB_PROPERTY_##type, flags, choices, item}
+#define PROPERTY(member, type, flags) KEYED(#member, member, type, flags, NULL, NULL)
+#define TEXT(member, flags) PROPERTY(member, TEXT, flags)
 #define CHOICE(member, choices, flags) KEYED(#member, member, CHOICE, flags, choices, NULL)
 #define LIST(member, item, flags) KEYED(#member, member, LIST, flags, NULL, &(item))
-#define RECORD(name, type, from_text, ...) \
-    const cb_record name = {#type, sizeof(type), (const cb_field[]){__VA_ARGS__, {0}}, from_text}
+#define SCHEMA(name, type, from_text, ...) \
+    const cb_schema name = {#type, sizeof(type), (const cb_property[]){__VA_ARGS__, {0}}, from_text}
 #define FILE_NAME TEXT(file, COMPUTED)
 
-static RECORD(TEXTS, const char *, false, {"", "", 0, CB_FIELD_TEXT, NEEDED, NULL, NULL});
-static RECORD(INTEGERS, int64_t, false, {"", "", 0, CB_FIELD_INTEGER, NEEDED, NULL, NULL});
+static SCHEMA(TEXTS, const char *, false, {"", "", 0, CB_PROPERTY_TEXT, NEEDED, NULL, NULL});
+static SCHEMA(INTEGERS, int64_t, false, {"", "", 0, CB_PROPERTY_INTEGER, NEEDED, NULL, NULL});
 
 #define ENTRY cb_fact
-static RECORD(FACT, cb_fact, false, TEXT(label, NEEDED), TEXT(value, NEEDED));
+static SCHEMA(FACT, cb_fact, false, TEXT(label, NEEDED), TEXT(value, NEEDED));
 #undef ENTRY
 
 #define ENTRY cb_alias
-static RECORD(ALIAS, cb_alias, true,
-    TEXT(name, NEEDED), LIST(gpus, TEXTS, 0), LIST(producers, TEXTS, 0), FIELD(old, BOOL, 0));
+static SCHEMA(ALIAS, cb_alias, true,
+    TEXT(name, NEEDED), LIST(gpus, TEXTS, 0), LIST(producers, TEXTS, 0), PROPERTY(old, BOOL, 0));
 #undef ENTRY
 
 #define ENTRY cb_vendor_info
-static RECORD(VENDOR, cb_vendor_info, false,
-    FILE_NAME, TEXT(name, ID), TEXT(title, NEEDED), LIST(aliases, TEXTS, CB_FIELD_ADDS),
+static SCHEMA(VENDOR, cb_vendor_info, false,
+    FILE_NAME, TEXT(name, ID), TEXT(title, NEEDED), LIST(aliases, TEXTS, CB_PROPERTY_ADDS),
     TEXT(profiler, 0));
 #undef ENTRY
 
 #define ENTRY cb_gpu
-static RECORD(GPU, cb_gpu, false,
+static SCHEMA(GPU, cb_gpu, false,
     FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(title, NEEDED),
-    LIST(aliases, TEXTS, CB_FIELD_ADDS), LIST(families, TEXTS, 0));
+    LIST(aliases, TEXTS, CB_PROPERTY_ADDS), LIST(families, TEXTS, 0));
 #undef ENTRY
 
 #define ENTRY cb_producer
-static RECORD(PRODUCER, cb_producer, false,
+static SCHEMA(PRODUCER, cb_producer, false,
     FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(title, NEEDED),
     KEYED("default", is_default, BOOL, 0, NULL, NULL), LIST(source_names, TEXTS, 0),
-    CHOICE(stamps, STAMPS, 0), FIELD(omit_ids, BOOL, 0), TEXT(caveat, 0));
+    CHOICE(stamps, STAMPS, 0), PROPERTY(omit_ids, BOOL, 0), TEXT(caveat, 0));
 #undef ENTRY
 
 #define ENTRY cb_metric
-static RECORD(METRIC, cb_metric, false,
+static SCHEMA(METRIC, cb_metric, false,
     FILE_NAME, TEXT(name, ID), TEXT(unit, NEEDED), CHOICE(kind, KINDS, NEEDED),
     TEXT(description, NEEDED), TEXT(high, NEEDED), TEXT(cannot_prove, NEEDED), TEXT(pressure, 0),
-    FIELD(min, NUMBER, NEEDED), FIELD(max, NUMBER, NEEDED));
+    PROPERTY(min, NUMBER, NEEDED), PROPERTY(max, NUMBER, NEEDED));
 #undef ENTRY
 
 #define ENTRY cb_counter
-static RECORD(COUNTER, cb_counter, false,
-    FILE_NAME, TEXT(vendor, ID | NOTED), TEXT(key, CB_FIELD_IDENTITY | NOTED), TEXT(name, NEEDED),
-    FIELD(id, INTEGER, 0), TEXT(unit, 0), CHOICE(reading, READINGS, NEEDED),
-    FIELD(common, BOOL, NOTED),
+static SCHEMA(COUNTER, cb_counter, false,
+    FILE_NAME, TEXT(vendor, ID | NOTED), TEXT(key, CB_PROPERTY_IDENTITY | NOTED),
+    TEXT(name, NEEDED),
+    PROPERTY(id, INTEGER, 0), TEXT(unit, 0), CHOICE(reading, READINGS, NEEDED),
+    PROPERTY(common, BOOL, NOTED),
     LIST(gpus, TEXTS, SCOPE), LIST(producers, TEXTS, SCOPE), LIST(seen_on, TEXTS, NOTED_LIST),
     LIST(aliases, ALIAS, NOTED_LIST), TEXT(equation, 0), TEXT(description, NOTED),
     TEXT(caveat, NOTED), TEXT(source, NEEDED), LIST(facts, FACT, NOTED_LIST),
@@ -92,57 +93,57 @@ static RECORD(COUNTER, cb_counter, false,
 #undef ENTRY
 
 #define ENTRY cb_mapping
-static RECORD(MAPPING, cb_mapping, false,
-    FILE_NAME, TEXT(vendor, ID), TEXT(metric, ID), TEXT(instance, CB_FIELD_IDENTITY),
+static SCHEMA(MAPPING, cb_mapping, false,
+    FILE_NAME, TEXT(vendor, ID), TEXT(metric, ID), TEXT(instance, CB_PROPERTY_IDENTITY),
     TEXT(formula, ID), LIST(gpus, TEXTS, SCOPE), LIST(producers, TEXTS, SCOPE),
     CHOICE(fidelity, FIDELITIES, NEEDED), TEXT(caveat, 0), TEXT(source, NEEDED),
-    CHOICE(verified, VERIFICATIONS, NEEDED), FIELD(layer, INTEGER, COMPUTED));
+    CHOICE(verified, VERIFICATIONS, NEEDED), PROPERTY(layer, INTEGER, COMPUTED));
 #undef ENTRY
 
 #define ENTRY cb_constant
-static RECORD(CONSTANT, cb_constant, false,
+static SCHEMA(CONSTANT, cb_constant, false,
     FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(unit, NEEDED), TEXT(description, NEEDED));
 #undef ENTRY
 
 #define ENTRY cb_id_entry
-static RECORD(ID_ENTRY, cb_id_entry, false,
-    FIELD(id, INTEGER, NEEDED), TEXT(name, NEEDED), TEXT(unit, 0));
+static SCHEMA(ID_ENTRY, cb_id_entry, false,
+    PROPERTY(id, INTEGER, NEEDED), TEXT(name, NEEDED), TEXT(unit, 0));
 #undef ENTRY
 
 #define ENTRY cb_id_table
-static RECORD(ID_TABLE, cb_id_table, false,
+static SCHEMA(ID_TABLE, cb_id_table, false,
     FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(title, NEEDED), LIST(gpus, TEXTS, 0),
-    TEXT(producer, 0), TEXT(source_name, 0), FIELD(complete, BOOL, 0),
-    FIELD(min_period_ns, INTEGER, 0), TEXT(caveat, 0), TEXT(source, NEEDED),
+    TEXT(producer, 0), TEXT(source_name, 0), PROPERTY(complete, BOOL, 0),
+    PROPERTY(min_period_ns, INTEGER, 0), TEXT(caveat, 0), TEXT(source, NEEDED),
     LIST(counters, ID_ENTRY, NEEDED));
 #undef ENTRY
 
 #define ENTRY cb_stage_name
-static RECORD(STAGE, cb_stage_name, false,
+static SCHEMA(STAGE, cb_stage_name, false,
     FILE_NAME, TEXT(vendor, ID), TEXT(name, ID),
-    KEYED("class", stage_class, CHOICE, NEEDED, STAGE_CLASSES, NULL), FIELD(container, BOOL, 0));
+    KEYED("class", stage_class, CHOICE, NEEDED, STAGE_CLASSES, NULL), PROPERTY(container, BOOL, 0));
 #undef ENTRY
 
 #define ENTRY cb_capability
-static RECORD(CAPABILITY, cb_capability, false,
+static SCHEMA(CAPABILITY, cb_capability, false,
     FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(description, 0),
-    LIST(aliases, TEXTS, CB_FIELD_ADDS), LIST(systems, TEXTS, 0), LIST(ids, INTEGERS, 0),
-    TEXT(instance, 0), TEXT(caveat, 0), TEXT(source, NEEDED), LIST(facts, FACT, CB_FIELD_ADDS));
+    LIST(aliases, TEXTS, CB_PROPERTY_ADDS), LIST(systems, TEXTS, 0), LIST(ids, INTEGERS, 0),
+    TEXT(instance, 0), TEXT(caveat, 0), TEXT(source, NEEDED), LIST(facts, FACT, CB_PROPERTY_ADDS));
 #undef ENTRY
 
 #define ENTRY cb_metric_set
-static RECORD(SET, cb_metric_set, false,
+static SCHEMA(SET, cb_metric_set, false,
     FILE_NAME, TEXT(name, ID), TEXT(description, NEEDED), LIST(metrics, TEXTS, NEEDED));
 #undef ENTRY
 
 #define ENTRY cb_threshold
-static RECORD(THRESHOLD, cb_threshold, false,
-    FILE_NAME, TEXT(name, ID), FIELD(value, NUMBER, NEEDED), TEXT(unit, 0),
+static SCHEMA(THRESHOLD, cb_threshold, false,
+    FILE_NAME, TEXT(name, ID), PROPERTY(value, NUMBER, NEEDED), TEXT(unit, 0),
     TEXT(description, NEEDED));
 #undef ENTRY
 
 #define ENTRY cb_catalog
-RECORD(cb_catalog_record, cb_catalog, false,
+SCHEMA(cb_catalog_schema, cb_catalog, false,
     LIST(vendors, VENDOR, 0), LIST(gpus, GPU, 0), LIST(producers, PRODUCER, 0),
     LIST(metrics, METRIC, 0), LIST(counters, COUNTER, 0), LIST(mappings, MAPPING, 0),
     LIST(constants, CONSTANT, 0), LIST(id_tables, ID_TABLE, 0), LIST(stages, STAGE, 0),
@@ -150,80 +151,82 @@ RECORD(cb_catalog_record, cb_catalog, false,
 #undef ENTRY
 // clang-format on
 
-static size_t size_of(const cb_field *field) {
+static size_t size_of(const cb_property *property) {
     static const size_t sizes[] = {
-        [CB_FIELD_TEXT] = sizeof(const char *), [CB_FIELD_BOOL] = sizeof(bool),
-        [CB_FIELD_INTEGER] = sizeof(int64_t),   [CB_FIELD_NUMBER] = sizeof(double),
-        [CB_FIELD_CHOICE] = sizeof(int),        [CB_FIELD_LIST] = sizeof(cb_any_list),
+        [CB_PROPERTY_TEXT] = sizeof(const char *), [CB_PROPERTY_BOOL] = sizeof(bool),
+        [CB_PROPERTY_INTEGER] = sizeof(int64_t),   [CB_PROPERTY_NUMBER] = sizeof(double),
+        [CB_PROPERTY_CHOICE] = sizeof(int),        [CB_PROPERTY_LIST] = sizeof(cb_any_list),
     };
-    return sizes[field->type];
+    return sizes[property->type];
 }
 
-void cb_field_get(const cb_field *field, const void *entry, void *value) {
-    memcpy(value, (const char *)entry + field->offset, size_of(field));
+void cb_property_get(const cb_property *property, const void *entry, void *value) {
+    memcpy(value, (const char *)entry + property->offset, size_of(property));
 }
 
-void cb_field_set(const cb_field *field, void *entry, const void *value) {
-    memcpy((char *)entry + field->offset, value, size_of(field));
+void cb_property_set(const cb_property *property, void *entry, const void *value) {
+    memcpy((char *)entry + property->offset, value, size_of(property));
 }
 
-const char *cb_field_text(const cb_field *field, const void *entry) {
+const char *cb_property_text(const cb_property *property, const void *entry) {
     const char *text = "";
-    memcpy(&text, (const char *)entry + field->offset, sizeof text);
+    memcpy(&text, (const char *)entry + property->offset, sizeof text);
     return text;
 }
 
-cb_any_list cb_field_list(const cb_field *field, const void *entry) {
+cb_any_list cb_property_list(const cb_property *property, const void *entry) {
     cb_any_list list;
-    memcpy(&list, (const char *)entry + field->offset, sizeof list);
+    memcpy(&list, (const char *)entry + property->offset, sizeof list);
     return list;
 }
 
-const void *cb_list_item(const cb_field *field, cb_any_list list, size_t index) {
-    return (const char *)list.items + index * field->item->size;
+const void *cb_list_item(const cb_property *property, cb_any_list list, size_t index) {
+    return (const char *)list.items + index * property->item->size;
 }
 
-const cb_field *cb_record_field(const cb_record *record, const char *key) {
-    for (const cb_field *field = record->fields; field->member != NULL; field++) {
-        if (cb_equal(field->key, key)) {
-            return field;
+const cb_property *cb_schema_property(const cb_schema *schema, const char *key) {
+    for (const cb_property *property = schema->properties; property->member != NULL; property++) {
+        if (cb_equal(property->key, key)) {
+            return property;
         }
     }
     return NULL;
 }
 
-void cb_record_clear(const cb_record *record, void *entry) {
-    memset(entry, 0, record->size);
-    for (const cb_field *field = record->fields; field->member != NULL; field++) {
-        if (field->type == CB_FIELD_TEXT) {
-            cb_field_set(field, entry, &(const char *){""});
-        } else if (field->type == CB_FIELD_INTEGER) {
-            cb_field_set(field, entry, &(int64_t){-1});
-        } else if (field->type == CB_FIELD_NUMBER) {
-            cb_field_set(field, entry, &(double){NAN});
+void cb_schema_clear(const cb_schema *schema, void *entry) {
+    memset(entry, 0, schema->size);
+    for (const cb_property *property = schema->properties; property->member != NULL; property++) {
+        if (property->type == CB_PROPERTY_TEXT) {
+            cb_property_set(property, entry, &(const char *){""});
+        } else if (property->type == CB_PROPERTY_INTEGER) {
+            cb_property_set(property, entry, &(int64_t){-1});
+        } else if (property->type == CB_PROPERTY_NUMBER) {
+            cb_property_set(property, entry, &(double){NAN});
         }
     }
 }
 
-bool cb_field_equal(const cb_field *field, const void *entry_a, const void *entry_b) {
-    if (field->type == CB_FIELD_TEXT) {
-        return cb_equal(cb_field_text(field, entry_a), cb_field_text(field, entry_b));
+bool cb_property_equal(const cb_property *property, const void *entry_a, const void *entry_b) {
+    if (property->type == CB_PROPERTY_TEXT) {
+        return cb_equal(cb_property_text(property, entry_a), cb_property_text(property, entry_b));
     }
-    if (field->type != CB_FIELD_LIST) {
-        return memcmp((const char *)entry_a + field->offset, (const char *)entry_b + field->offset,
-                      size_of(field)) == 0;
+    if (property->type != CB_PROPERTY_LIST) {
+        return memcmp((const char *)entry_a + property->offset,
+                      (const char *)entry_b + property->offset, size_of(property)) == 0;
     }
-    const cb_any_list a = cb_field_list(field, entry_a), b = cb_field_list(field, entry_b);
+    const cb_any_list a = cb_property_list(property, entry_a),
+                      b = cb_property_list(property, entry_b);
     bool equal = a.count == b.count;
     for (size_t i = 0; equal && i < a.count; i++) {
-        equal = cb_record_equal(field->item, cb_list_item(field, a, i), cb_list_item(field, b, i));
+        equal = cb_schema_equal(property->item, cb_list_item(property, a, i),
+                                cb_list_item(property, b, i));
     }
     return equal;
 }
 
-bool cb_record_equal(const cb_record *record, const void *a, const void *b) {
-    for (const cb_field *field = record->fields; field->member != NULL; field++) {
-        if (!cb_field_equal(field, a, b)) {
+bool cb_schema_equal(const cb_schema *schema, const void *a, const void *b) {
+    for (const cb_property *property = schema->properties; property->member != NULL; property++) {
+        if (!cb_property_equal(property, a, b)) {
             return false;
         }
     }

@@ -15,10 +15,6 @@ typedef struct {
     cJSON *overlay;
 } import;
 
-static void add_one_text_list(cJSON *entry, const char *key, const char *text) {
-    cb_json_append_text(cJSON_AddArrayToObject(entry, key), text);
-}
-
 static void add_unit(cJSON *entry, const char *text) {
     cb_unit unit;
     if (cb_unit_parse(text, &unit)) {
@@ -31,7 +27,7 @@ static void add_table(const import *in) {
     cb_json_add_text(table, "name", in->name);
     cb_json_add_text(table, "title", cb_given(in->profile->model) ? in->profile->model : in->name);
     if (in->plan->gpu != NULL) {
-        add_one_text_list(table, "gpus", in->plan->gpu->name);
+        cb_overlay_append(table, "gpus", in->plan->gpu->name);
     }
     cb_json_add_text(table, "producer", in->plan->producer != NULL ? in->plan->producer->name : "");
     cb_json_add_text(table, "source_name", in->profile->counter_source);
@@ -71,7 +67,7 @@ static void add_new_counter(const import *in, const cb_spec *spec) {
     cJSON *counter = cb_overlay_add(in->overlay, "counters", in->plan->vendor->name);
     cb_json_add_text(counter, "name", spec->name);
     if (in->plan->producer != NULL) {
-        add_one_text_list(counter, "producers", in->plan->producer->name);
+        cb_overlay_append(counter, "producers", in->plan->producer->name);
     }
     add_unit(counter, spec->unit);
     cb_json_add_text(counter, "reading", cb_reading_name(reading_of(spec->unit)));
@@ -84,9 +80,7 @@ static void add_new_counter(const import *in, const cb_spec *spec) {
 static void add_driver_words(const import *in, const cb_counter *known, const cb_spec *spec) {
     cJSON *note = cb_overlay_add(in->overlay, "notes", known->vendor);
     cb_json_add_text(note, "key", known->key);
-    cJSON *fact = cb_json_append_object(cJSON_AddArrayToObject(note, "facts"));
-    cb_json_add_text(fact, "label", "The driver says");
-    cb_json_add_text(fact, "value", spec->description);
+    cb_overlay_fact(note, "The driver says", spec->description);
 }
 
 static bool add_counters(const import *in) {

@@ -102,11 +102,11 @@ cbridge_status cbridge_catalog_show(cbridge *cb, const char *what,
 }
 
 static void write_names(const cb_catalog *catalog, const char *key, cb_buf *out) {
-    const cb_field *section = cb_record_field(&cb_catalog_record, key);
-    const cb_any_list entries = cb_field_list(section, catalog);
+    const cb_property *section = cb_schema_property(&cb_catalog_schema, key);
+    const cb_any_list entries = cb_property_list(section, catalog);
     for (size_t i = 0; i < entries.count; i++) {
-        const char *name = cb_field_text(cb_record_field(section->item, "name"),
-                                         cb_list_item(section, entries, i));
+        const char *name = cb_property_text(cb_schema_property(section->item, "name"),
+                                            cb_list_item(section, entries, i));
         if (!cb_equal(key, "id_tables") || cb_find_gpu(catalog, name) == NULL) {
             cb_escape_line(out, name);
             cb_buf_putc(out, '\n');
@@ -146,8 +146,9 @@ cbridge_status cbridge_catalog_check(cbridge *cb, cbridge_format format) {
     bool ok = cb_catalog_check(&catalog, &arena, diag);
     cJSON *counts = cJSON_CreateObject();
     cb_buf out = {0};
-    for (const cb_field *section = cb_catalog_record.fields; section->member != NULL; section++) {
-        const size_t count = cb_field_list(section, &catalog).count;
+    for (const cb_property *section = cb_catalog_schema.properties; section->member != NULL;
+         section++) {
+        const size_t count = cb_property_list(section, &catalog).count;
         cb_json_add_int(counts, section->key, (int64_t)count);
         cb_buf_printf(&out, "%s%zu %s", out.size > 0 ? ", " : "ok: ", count, section->key);
     }

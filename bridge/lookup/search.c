@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
     double best[MAX_WORDS];
     double bonus;
-} tally;
+} scores;
 
 typedef struct {
     double score;
@@ -107,7 +107,7 @@ static int word_match(const char *typed, const char *known) {
 static void raise_to(double *value, double floor) { *value = floor > *value ? floor : *value; }
 
 /* Returns the share of the text's words that were asked for. */
-static double match_prose(const query *q, const char *text, double weight, tally *t) {
+static double match_prose(const query *q, const char *text, double weight, scores *t) {
     size_t words = 0, matched = 0;
     word known;
     while ((text = next_word(text, known)) != NULL) {
@@ -124,7 +124,7 @@ static double match_prose(const query *q, const char *text, double weight, tally
     return words > 0 ? (double)matched / (double)words : 0;
 }
 
-static void match_name(const query *q, const char *name, double weight, tally *t) {
+static void match_name(const query *q, const char *name, double weight, scores *t) {
     char known[LONGEST_NAME + 1];
     compact(name, known);
     const int whole = cb_equal(known, q->compact)      ? THE_NAME
@@ -139,7 +139,7 @@ static void match_name(const query *q, const char *name, double weight, tally *t
 }
 
 /* 0 unless all but `spare` of the words were found. */
-static double total(const query *q, const tally *t, size_t spare) {
+static double total(const query *q, const scores *t, size_t spare) {
     double sum = t->bonus;
     size_t missed = 0;
     for (size_t i = 0; i < q->count; i++) {
@@ -151,7 +151,7 @@ static double total(const query *q, const tally *t, size_t spare) {
 
 static double score_counter(const cb_catalog *catalog, const query *q, const cb_counter_hit *hit,
                             size_t spare) {
-    tally t = {0};
+    scores t = {0};
     match_name(q, hit->name, 1, &t);
     match_prose(q, hit->vendor, ALIAS_WEIGHT, &t);
     match_prose(q, hit->description, PROSE_WEIGHT, &t);
@@ -173,7 +173,7 @@ static double score_counter(const cb_catalog *catalog, const query *q, const cb_
 }
 
 static double score_metric(const query *q, const cb_metric *metric, size_t spare) {
-    tally t = {0};
+    scores t = {0};
     match_name(q, metric->name, 1, &t);
     match_prose(q, metric->pressure, ALIAS_WEIGHT, &t);
     match_prose(q, metric->description, PROSE_WEIGHT, &t);

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static void write_record(cb_map *arrays, const cb_record *record, const void *entry, cb_buf *out);
+static void write_entry(cb_map *arrays, const cb_schema *schema, const void *entry, cb_buf *out);
 
 static void write_text(const char *text, cb_buf *out) {
     cb_buf_putc(out, '"');
@@ -42,7 +42,8 @@ static void write_array(cb_map *arrays, const char *c_type, cb_buf *items, size_
     cb_buf_free(items);
 }
 
-static void write_field(cb_map *arrays, const cb_field *field, const void *entry, cb_buf *out) {
+static void write_property(cb_map *arrays, const cb_property *property, const void *entry,
+                           cb_buf *out) {
     union {
         bool flag;
         int choice;
@@ -51,48 +52,48 @@ static void write_field(cb_map *arrays, const cb_field *field, const void *entry
         const char *text;
         cb_any_list list;
     } value = {0};
-    cb_field_get(field, entry, &value);
+    cb_property_get(property, entry, &value);
     cb_buf items = {0};
-    switch (field->type) {
-    case CB_FIELD_TEXT:
+    switch (property->type) {
+    case CB_PROPERTY_TEXT:
         write_text(value.text, out);
         break;
-    case CB_FIELD_BOOL:
+    case CB_PROPERTY_BOOL:
         cb_buf_puts(out, value.flag ? "true" : "false");
         break;
-    case CB_FIELD_CHOICE:
+    case CB_PROPERTY_CHOICE:
         cb_buf_printf(out, "%d", value.choice);
         break;
-    case CB_FIELD_INTEGER:
+    case CB_PROPERTY_INTEGER:
         cb_buf_printf(out, "%" PRId64, value.integer);
         break;
-    case CB_FIELD_NUMBER:
+    case CB_PROPERTY_NUMBER:
         cb_buf_printf(out, "%a", value.number);
         break;
-    case CB_FIELD_LIST:
+    case CB_PROPERTY_LIST:
         for (size_t i = 0; i < value.list.count; i++) {
-            write_record(arrays, field->item, cb_list_item(field, value.list, i), &items);
+            write_entry(arrays, property->item, cb_list_item(property, value.list, i), &items);
             cb_buf_puts(&items, ",\n");
         }
-        write_array(arrays, field->item->c_type, &items, value.list.count, out);
+        write_array(arrays, property->item->c_type, &items, value.list.count, out);
         break;
     }
 }
 
-static void write_members(cb_map *arrays, const cb_record *record, const void *entry, cb_buf *out) {
-    for (const cb_field *field = record->fields; field->member != NULL; field++) {
-        cb_buf_printf(out, ".%s = ", field->member);
-        write_field(arrays, field, entry, out);
+static void write_members(cb_map *arrays, const cb_schema *schema, const void *entry, cb_buf *out) {
+    for (const cb_property *property = schema->properties; property->member != NULL; property++) {
+        cb_buf_printf(out, ".%s = ", property->member);
+        write_property(arrays, property, entry, out);
         cb_buf_puts(out, ", ");
     }
 }
 
-static void write_record(cb_map *arrays, const cb_record *record, const void *entry, cb_buf *out) {
-    if (cb_record_is_plain(record)) {
-        write_field(arrays, record->fields, entry, out);
+static void write_entry(cb_map *arrays, const cb_schema *schema, const void *entry, cb_buf *out) {
+    if (cb_schema_is_plain(schema)) {
+        write_property(arrays, schema->properties, entry, out);
     } else {
         cb_buf_putc(out, '{');
-        write_members(arrays, record, entry, out);
+        write_members(arrays, schema, entry, out);
         cb_buf_putc(out, '}');
     }
 }
@@ -112,7 +113,7 @@ static bool write_catalog(const cb_catalog *catalog, cb_diag *diag) {
     cb_map arrays = {0};
     cb_buf members = {0};
     puts("/* Made by compile-catalog. */\n#include \"catalog/model.h\"");
-    write_members(&arrays, &cb_catalog_record, catalog, &members);
+    write_members(&arrays, &cb_catalog_schema, catalog, &members);
     write_index(&arrays, "by_name", catalog->by_name, &members);
     write_index(&arrays, "by_key", catalog->by_key, &members);
     printf("const cb_catalog cb_builtin_catalog = {%s};\n", cb_buf_text(&members));
