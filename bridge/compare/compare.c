@@ -1,10 +1,8 @@
 /* cbridge_compare */
-#include "bridge/compare/ab_table.h"
-#include "bridge/compare/comparison.h"
 #include "bridge/compare/gate.h"
+#include "bridge/compare/render.h"
 #include "bridge/report/analysis.h"
 #include "bridge/report/format.h"
-#include "bridge/report/values.h"
 
 typedef struct {
     const cbridge_compare_options *options;
@@ -14,11 +12,10 @@ typedef struct {
     const char **inputs; /* the traces, then the device's file */
     cb_gate *gates;
     cb_run *runs;
-    cJSON *result;
     cb_arena arena;
-} comparison;
+} compare_job;
 
-static bool prepare(comparison *job, cb_diag *diag) {
+static bool prepare(compare_job *job, cb_diag *diag) {
     const cbridge_compare_options *options = job->options;
     job->format = cb_format_for(options->format, options->output);
     if (options->before.count == 0 || options->after.count == 0) {
@@ -61,10 +58,8 @@ static void check_repeats(cbridge_strings traces, cb_group group, cb_diag *diag)
     }
 }
 
-static bool read_runs(comparison *job, cb_diag *diag) {
+static bool read_runs(compare_job *job, cb_diag *diag) {
     const cbridge_compare_options *options = job->options;
-    cb_json_add_int(job->result, "format_version", CB_REPORT_VERSION);
-    cJSON *rows = cJSON_AddArrayToObject(job->result, "runs");
     check_repeats(options->before, CB_BEFORE, diag);
     check_repeats(options->after, CB_AFTER, diag);
     for (size_t i = 0; i < job->count; i++) {
@@ -75,19 +70,18 @@ static bool read_runs(comparison *job, cb_diag *diag) {
         job->runs[i] = cb_run_of(report, i < options->before.count ? CB_BEFORE : CB_AFTER,
                                  job->analysis.catalog, &job->arena);
         cJSON_Delete(report);
-        cb_ab_add_row(rows, i + 1, &job->runs[i], options);
     }
     return !job->arena.failed || cb_fail_memory(diag);
 }
 
-static bool fail_tests(const cJSON *tests, cb_diag *diag) {
-    const cJSON *test = NULL;
+static bool fail_tests(const cb_comparison *all, cb_diag *diag) {
     cb_buf failures = {0};
-    cJSON_ArrayForEach (test, tests) {
-        if (!cb_member_true(test, "passed")) {
-            cb_buf_printf(&failures, "%s--fail-if '%s' on %s: %s", failures.size > 0 ? "\n" : "",
-                          cb_json_text(test, "test"), cb_json_text(test, "comparison"),
-                          cb_json_text(test, "detail"));
+    for (size_t i = 0; i < all->tests.count; i++) {
+        const cb_test_result *result = &all->tests.items[i];
+        if (!result->passed) {
+            cb_buf_join(&failures, "\n", "--fail-if ");
+            cb_buf_printf(&failures, "'%s' on %s: %s", result->test, result->pairing,
+                          result->detail);
         }
     }
     cb_fail(diag, "%s", cb_buf_text(&failures));
@@ -95,53 +89,44 @@ static bool fail_tests(const cJSON *tests, cb_diag *diag) {
     return false;
 }
 
-static bool write_result(cbridge *cb, comparison *job, cb_output *output) {
+static bool compare(cbridge *cb, const compare_job *job, cb_output *output) {
     cb_diag *diag = &cb->diag;
-    cJSON *tests = cJSON_AddArrayToObject(job->result, "tests");
-    const cJSON *warning = NULL;
+    cb_comparison all = {.runs = {job->runs, job->count}};
     cb_buf out = {0};
-    bool passed = true;
+    cb_compare_runs(&all, &cb->catalog);
     for (size_t i = 0; i < job->options->fail_if.count; i++) {
-        passed &= cb_gate_passes(&job->gates[i], cb_member(job->result, "comparisons"), tests);
+        cb_gate_apply(&job->gates[i], &all);
     }
-    cJSON_AddBoolToObject(job->result, "passed", passed);
-    if (job->format == CBRIDGE_FORMAT_JSON) {
-        cb_json_print(job->result, true, &out);
-    } else {
-        cb_render_comparison(job->result, job->format, cb_colour_for(cb, job->options->output),
-                             &out);
-    }
-    const bool ok = !out.failed || cb_fail_memory(diag);
+    cb_render_comparison(&all, job->options, job->format, cb_colour_for(cb, job->options->output),
+                         &out);
+    bool ok = (!all.arena.failed && !out.failed) || cb_fail_memory(diag);
     fputs(ok ? cb_buf_text(&out) : "", output->stream);
+    ok = ok && cb_output_commit(output, diag);
+    for (size_t i = 0; ok && i < all.warnings.count; i++) {
+        cb_warn(diag, "%s", all.warnings.items[i]);
+    }
+    ok = ok && (all.failures == 0 || fail_tests(&all, diag));
     cb_buf_free(&out);
-    if (!ok || !cb_output_commit(output, diag)) {
-        return false;
-    }
-    cJSON_ArrayForEach (warning, cb_member(job->result, "warnings")) {
-        cb_warn(diag, "%s", warning->valuestring);
-    }
-    return passed || fail_tests(tests, diag);
+    cb_comparison_free(&all);
+    return ok;
 }
 
 cbridge_status cbridge_compare(cbridge *cb, const cbridge_compare_options *options) {
     cb_diag *diag = cb_enter(cb);
     cb_device_facts device = {0};
     cb_output output = {0};
-    comparison job = {.options = options,
-                      .analysis = {.catalog = &cb->catalog, .device = &device, .app = options->app},
-                      .result = cJSON_CreateObject()};
+    compare_job job = {
+        .options = options,
+        .analysis = {.catalog = &cb->catalog, .device = &device, .app = options->app}};
     bool ok =
         prepare(&job, diag) && cb_device_facts_load(&device, &cb->catalog, &options->device, diag);
     if (ok) {
         job.inputs[job.count] = device.profile.path;
         ok = cb_output_open(&output, options->output, (cb_strings){job.inputs, job.count + 1},
                             diag) &&
-             read_runs(&job, diag) &&
-             cb_compare_runs(job.runs, job.count, &cb->catalog, job.result, diag) &&
-             write_result(cb, &job, &output);
+             read_runs(&job, diag) && compare(cb, &job, &output);
     }
     cb_output_discard(&output);
-    cJSON_Delete(job.result);
     cb_arena_free(&job.arena);
     cb_device_facts_free(&device);
     return cb_leave(cb, ok);

@@ -142,92 +142,83 @@ static bool holds(const cb_gate *gate, double value, double limit) {
     return gate->above == (value > limit);
 }
 
-static bool is_complete(const cJSON *comparison, const cJSON *change, const char *runs) {
-    return cb_member_number(change, runs) > 0 &&
-           cb_member_number(change, runs) == cb_member_number(comparison, runs);
+static bool is_complete(const cb_pairing *pair, const cb_change *change, cb_group group) {
+    return change->runs[group].count > 0 && change->runs[group].count == pair->run_count[group];
 }
 
-static bool passes(const cb_gate *gate, const cJSON *comparison, const cJSON *change,
+static bool passes(const cb_gate *gate, const cb_pairing *pair, const cb_change *change,
                    cb_buf *detail) {
-    const char *unit = cb_json_text(change, "unit");
-    const double before = cb_member_number(change, "before"),
-                 after = cb_member_number(change, "after");
+    const char *unit = change->unit;
+    const double before = cb_change_mean(change, CB_BEFORE),
+                 after = cb_change_mean(change, CB_AFTER);
     const bool relative = gate->of_change && cb_equal(gate->unit, "%");
     const double limit = relative ? gate->limit : limit_in(gate, unit);
-    if (!is_complete(comparison, change, "after_runs") ||
-        (gate->of_change && !is_complete(comparison, change, "before_runs"))) {
+    if (!is_complete(pair, change, CB_AFTER) ||
+        (gate->of_change && !is_complete(pair, change, CB_BEFORE))) {
         cb_buf_printf(detail, "%s is missing from some or all of the runs %s the change",
-                      change->string,
-                      is_complete(comparison, change, "after_runs") ? "before" : "after");
-        cb_buf_puts(detail, cb_equal(cb_json_text(change, "basis"), "active_mean")
+                      change->name, is_complete(pair, change, CB_AFTER) ? "before" : "after");
+        cb_buf_puts(detail, change->basis == CB_BASIS_ACTIVE_MEAN
                                 ? ", or is 0 throughout one, which leaves a ratio no active mean"
                                 : "");
         return false;
     }
-    if (cb_member_true(change, "unreliable")) {
+    if (change->unreliable) {
         cb_buf_printf(detail,
                       "%s had many impossible values, so its mean cannot pass a test; "
                       "`cbridge report` counts them",
-                      change->string);
+                      change->name);
         return false;
     }
     if (relative && before < 0) {
         cb_buf_printf(detail,
                       "%s is negative, so a change in %% could mean either way; give the limit in "
                       "%s, or for a battery test battery.drain",
-                      change->string, unit);
+                      change->name, unit);
         return false;
     }
     if (isnan(limit)) {
-        cb_buf_printf(detail, "%s is in '%s', which the limit's '%s' does not fit%s",
-                      change->string, unit, gate->unit,
+        cb_buf_printf(detail, "%s is in '%s', which the limit's '%s' does not fit%s", change->name,
+                      unit, gate->unit,
                       cb_equal(gate->unit, "%") ? "; for a change, give the limit a sign" : "");
         return false;
     }
-    const double step = cb_member_number(change, "change");
-    const double percent = step == 0 ? 0 : step / fabs(before) * 100;
-    cb_buf_printf(detail, "%s went from %s to %s", change->string, cb_show(before, unit).text,
+    const double percent = cb_change_percent(change, change->step);
+    cb_buf_printf(detail, "%s went from %s to %s", change->name, cb_show(before, unit).text,
                   cb_show(after, unit).text);
     if (isfinite(percent)) {
         cb_buf_printf(detail, " (%s)", cb_show_change(percent).text);
     }
-    return !holds(gate, relative ? percent : gate->of_change ? step : after, limit);
+    return !holds(gate, relative ? percent : gate->of_change ? change->step : after, limit);
 }
 
-static void put_result(const cb_gate *gate, const cJSON *comparison, bool passed, cb_buf *detail,
-                       cJSON *results) {
-    cJSON *result = cb_json_append_object(results);
-    cb_json_add_text(result, "test", gate->text);
-    cb_json_add_text(result, "comparison", cb_json_text(comparison, "title"));
-    cJSON_AddBoolToObject(result, "passed", passed);
-    cb_json_add_text(result, "detail", cb_buf_text(detail));
+static void add_result(cb_comparison *all, const cb_gate *gate, const cb_pairing *pair, bool passed,
+                       cb_buf *detail) {
+    const cb_test_result result = {gate->text, pair->title,
+                                   cb_arena_text(&all->arena, cb_buf_text(detail)), passed};
+    all->arena.failed |= detail->failed || !CB_PUSH(all->tests, result);
+    all->failures += !passed;
     cb_buf_free(detail);
 }
 
-bool cb_gate_passes(const cb_gate *gate, const cJSON *comparisons, cJSON *results) {
-    const cJSON *comparison = NULL, *change = NULL;
-    bool all = true;
-    cJSON_ArrayForEach (comparison, comparisons) {
+void cb_gate_apply(const cb_gate *gate, cb_comparison *all) {
+    for (size_t p = 0; p < all->pairings.count; p++) {
+        const cb_pairing *pair = &all->pairings.items[p];
+        const size_t results = all->tests.count;
         cb_buf detail = {0};
-        bool found = false;
-        cJSON_ArrayForEach (change, cb_member(comparison, "changes")) {
-            if (takes(gate, change->string)) {
-                const bool passed = passes(gate, comparison, change, &detail);
-                put_result(gate, comparison, passed, &detail, results);
-                found = true;
-                all = all && passed;
+        for (size_t i = 0; i < pair->changes.count; i++) {
+            const cb_change *change = &pair->changes.items[i];
+            if (takes(gate, change->name)) {
+                add_result(all, gate, pair, passes(gate, pair, change, &detail), &detail);
             }
         }
-        if (!found) {
+        if (all->tests.count == results) {
             cb_buf_printf(&detail,
                           "%s%s is missing: no run has a value of that name%s; the table of "
                           "changes lists the names",
                           gate->name, gate->per_frame ? "/frame" : "",
                           gate->per_frame ? ", which needs presented frames and a rate or a share"
                                           : "");
-            put_result(gate, comparison, false, &detail, results);
-            all = false;
+            add_result(all, gate, pair, false, &detail);
         }
     }
-    return all;
 }

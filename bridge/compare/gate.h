@@ -2,8 +2,7 @@
 #ifndef CB_BRIDGE_COMPARE_GATE_H
 #define CB_BRIDGE_COMPARE_GATE_H
 
-#include "base/arena.h"
-#include "base/json.h"
+#include "bridge/compare/comparison.h"
 
 typedef struct {
     const char *typed_name; /* with any "/frame" or "/s" */
@@ -18,7 +17,7 @@ typedef struct {
 
 /* Bad text is a usage error. The gate borrows `text`, and keeps the rest in `arena`. */
 bool cb_gate_parse(const char *text, cb_arena *arena, cb_gate *gate, cb_diag *diag);
-/* Appends an entry to `results` for each thing that it looked at in the result's `comparisons`. */
-bool cb_gate_passes(const cb_gate *gate, const cJSON *comparisons, cJSON *results);
+/* Adds a test result for each change that the gate names, in each pairing. */
+void cb_gate_apply(const cb_gate *gate, cb_comparison *all);
 
 #endif

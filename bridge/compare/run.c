@@ -22,7 +22,7 @@ static void add(builder *all, cb_quantity quantity) {
 }
 
 static cb_quantity plain(const char *name, const char *unit, double value, bool portable) {
-    return (cb_quantity){name, unit, "value", value, NAN, false, portable, "", "", ""};
+    return (cb_quantity){name, unit, CB_BASIS_VALUE, value, NAN, false, portable, "", "", ""};
 }
 
 /* `per_second` is in `unit`. A rate seen for little of the window says little about its frames. */
@@ -30,7 +30,7 @@ static void add_per_frame(builder *all, cb_quantity rate, const char *unit, doub
     if (!(rate.coverage < all->least_coverage)) {
         rate.name = cb_arena_printf(all->arena, "%s/frame", rate.name);
         rate.unit = unit;
-        rate.basis = "per_frame";
+        rate.basis = CB_BASIS_PER_FRAME;
         rate.value = per_second / all->frame_rate;
         add(all, rate);
     }
@@ -60,9 +60,9 @@ static void add_metric(builder *all, const cJSON *metric) {
     const char *amount = cb_equal(kind, "rate") ? amount_of(all->arena, unit) : NULL;
     const cb_quantity quantity = {.name = cb_arena_text(all->arena, metric->string),
                                   .unit = unit,
-                                  .basis = ratio            ? "active_mean"
-                                           : amount != NULL ? "per_second"
-                                                            : "mean",
+                                  .basis = ratio            ? CB_BASIS_ACTIVE_MEAN
+                                           : amount != NULL ? CB_BASIS_PER_SECOND
+                                                            : CB_BASIS_MEAN,
                                   .value = cb_member_number(metric, ratio ? "active_mean" : "mean"),
                                   .coverage = cb_member_number(metric, "coverage"),
                                   .unreliable = cb_member_true(metric, "unreliable"),
@@ -82,7 +82,7 @@ static void add_metric(builder *all, const cJSON *metric) {
 
 static void add_power(builder *all, const char *name, double mw, double coverage) {
     cb_quantity power = plain(name, "mW", mw, false);
-    power.basis = "per_second";
+    power.basis = CB_BASIS_PER_SECOND;
     power.coverage = coverage;
     add(all, power);
     add_per_frame(all, power, "mJ/frame", mw);

@@ -13,10 +13,18 @@ static inline const char *cb_group_name(cb_group group) {
     return group == CB_BEFORE ? "before" : "after";
 }
 
+typedef enum {
+    CB_BASIS_VALUE,
+    CB_BASIS_MEAN,
+    CB_BASIS_ACTIVE_MEAN,
+    CB_BASIS_PER_SECOND,
+    CB_BASIS_PER_FRAME
+} cb_basis;
+
 /* Texts are "" and numbers NaN where unknown. */
 typedef struct {
     const char *name, *unit;
-    const char *basis; /* mean, active_mean, per_second, per_frame or value */
+    cb_basis basis;
     double value, coverage;
     bool unreliable; /* many of its values were impossible */
     bool portable;   /* defined in the same way for every vendor */

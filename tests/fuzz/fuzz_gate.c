@@ -10,14 +10,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     cb_window window = {0};
     const char *text = cb_arena_span(&arena, (const char *)data, size);
     if (cb_gate_parse(text, &arena, &gate, &diag)) {
-        cJSON *results = cJSON_CreateArray();
-        cJSON *comparisons =
-            cJSON_Parse("[{\"before_runs\": 1, \"after_runs\": 1, \"changes\": {\"a [b]/frame\": "
-                        "{\"unit\": \"B\", "
-                        "\"before\": 0, \"after\": 2, \"before_runs\": 1, \"after_runs\": 1}}}]");
-        cb_gate_passes(&gate, comparisons, results);
-        cJSON_Delete(comparisons);
-        cJSON_Delete(results);
+        cb_change change = {"a [b]/frame", "B", .runs = {{1, 0, 0}, {1, 2, 0}}, .step = 2};
+        cb_pairing pair = {.title = "", .run_count = {1, 1}, .changes = {&change, 1, 1}};
+        cb_comparison all = {.pairings = {&pair, 1, 1}};
+        cb_gate_apply(&gate, &all);
+        all.pairings.items = NULL;
+        all.pairings.count = 0;
+        cb_comparison_free(&all);
     }
     if (cb_window_parse(text, &spec, &diag)) {
         cb_window_within(&spec, (cb_window_range){1000, 5000000000}, &window, &diag);
