@@ -1,15 +1,9 @@
 #include "bridge/derive/frames.h"
 
 #include "base/text.h"
+#include "bridge/perfetto/frame_events.h"
 
 #include <stdlib.h>
-
-/* FrameTimelineEvent, and the fields of its messages. */
-enum { EXPECTED_DISPLAY = 1, ACTUAL_DISPLAY, EXPECTED_SURFACE, ACTUAL_SURFACE, FRAME_END };
-enum { COOKIE = 1, TOKEN = 2 };
-enum { DISPLAY_PID = 3, DISPLAY_PRESENT = 4, DISPLAY_JANK = 7 };
-enum { SURFACE_DISPLAY_TOKEN = 3, SURFACE_PID, SURFACE_LAYER, SURFACE_PRESENT, SURFACE_JANK = 9 };
-enum { PRESENT_DROPPED = 4 };
 
 /* In a record, a and b are the start and end, c is the display token, and flags the jank types. */
 enum { THREAD_SLICE = 16, DROPPED_FLAG = 1 << 30 };
@@ -18,40 +12,26 @@ static int64_t group_of(int32_t pid, bool display) { return (int64_t)pid * 2 + d
 
 bool cb_frames_feed(cb_frames *frames, cb_processes *processes, const cb_packet *packet,
                     cb_diag *diag) {
-    cb_field event;
-    cb_wire wire = cb_wire_of(packet->payload);
-    if (packet->kind != CB_PACKET_FRAME_TIMELINE || !packet->timed ||
-        !cb_wire_next(&wire, &event) || event.number > FRAME_END) {
+    cb_timeline_event event;
+    size_t layer = 0;
+    if (!cb_read_timeline_event(packet, &event)) {
         return true;
     }
-    const cb_bytes body = event.bytes;
-    const bool display = event.number <= ACTUAL_DISPLAY;
-    cb_record record = {
-        .key = (int64_t)cb_wire_find(body, COOKIE).value,
-        .kind = (int32_t)event.number,
-        .a = cb_time_clamp(packet->time_ns),
-        .b = (int64_t)cb_wire_find(body, TOKEN).value,
-        .c = (int64_t)cb_wire_find(body, display ? TOKEN : SURFACE_DISPLAY_TOKEN).value,
-        .pid = (int32_t)cb_wire_find(body, display ? DISPLAY_PID : SURFACE_PID).value};
-    if (event.number == ACTUAL_DISPLAY || event.number == ACTUAL_SURFACE) {
-        const uint64_t jank = cb_wire_find(body, display ? DISPLAY_JANK : SURFACE_JANK).value;
-        const bool dropped =
-            cb_wire_find(body, display ? DISPLAY_PRESENT : SURFACE_PRESENT).value ==
-            PRESENT_DROPPED;
-        record.flags = (uint32_t)(jank % DROPPED_FLAG) | (dropped ? DROPPED_FLAG : 0);
-        frames->actual_count++;
+    if (event.kind == CB_ACTUAL_SURFACE &&
+        (!cb_interned_text(&frames->layers, event.layer, &layer, diag) ||
+         !cb_processes_note_layer(processes, event.pid, frames->layers.texts.items[layer], diag))) {
+        return false;
     }
-    if (event.number == ACTUAL_SURFACE) {
-        size_t layer = 0;
-        if (!cb_interned_text(&frames->layers, cb_wire_find(body, SURFACE_LAYER).bytes, &layer,
-                              diag) ||
-            !cb_processes_note_layer(processes, record.pid, frames->layers.texts.items[layer],
-                                     diag)) {
-            return false;
-        }
-        record.name = (uint32_t)layer;
-    }
-    cb_sorter_add(&frames->events, record);
+    frames->actual_count += event.kind == CB_ACTUAL_DISPLAY || event.kind == CB_ACTUAL_SURFACE;
+    cb_sorter_add(&frames->events, (cb_record){.key = event.cookie,
+                                               .kind = (int32_t)event.kind,
+                                               .a = cb_time_clamp(packet->time_ns),
+                                               .b = event.token,
+                                               .c = event.display_token,
+                                               .pid = event.pid,
+                                               .name = (uint32_t)layer,
+                                               .flags = event.jank % DROPPED_FLAG |
+                                                        (event.dropped ? DROPPED_FLAG : 0)});
     return true;
 }
 
@@ -99,7 +79,7 @@ void cb_frames_add_slice(cb_frames *frames, const cb_slice *slice) {
 }
 
 static void add_part(cb_frames *frames, cb_record start, int64_t end_ns) {
-    start.group = group_of(start.pid, start.kind <= ACTUAL_DISPLAY);
+    start.group = group_of(start.pid, start.kind <= CB_ACTUAL_DISPLAY);
     start.key = start.b;
     start.b = cb_later(start.a, end_ns);
     cb_sorter_add(&frames->parts.sorter, start);
@@ -114,10 +94,11 @@ bool cb_frames_finish(cb_frames *frames, cb_diag *diag) {
     while (cb_sorter_next(&frames->events, &record)) {
         if (open) {
             add_part(frames, start,
-                     record.kind == FRAME_END && record.key == start.key ? record.a : start.a);
+                     record.kind == CB_TIMELINE_END && record.key == start.key ? record.a
+                                                                               : start.a);
         }
         start = record;
-        open = record.kind != FRAME_END;
+        open = record.kind != CB_TIMELINE_END;
     }
     if (open) {
         add_part(frames, start, start.a);
@@ -150,7 +131,7 @@ static void add_layer(const cb_frames *frames, cb_frame *frame, const cb_record 
     frame->actual.end_ns = first ? part->b : cb_later(frame->actual.end_ns, part->b);
     frame->jank |= part->flags % DROPPED_FLAG;
     frame->presented |= (part->flags & DROPPED_FLAG) == 0;
-    frame->display = part->kind == ACTUAL_DISPLAY;
+    frame->display = part->kind == CB_ACTUAL_DISPLAY;
     if (first || was_janky != cb_frame_janky(frame)) {
         frame->display_token = part->c;
         frame->layer = frame->display ? "" : frames->layers.texts.items[part->name];
@@ -168,7 +149,7 @@ static bool take_frame(cb_frames *frames, cb_frame *frame) {
         const cb_record *part = &parts->next;
         if (part->kind >= THREAD_SLICE) {
             add_work(&frame->threads[part->kind - THREAD_SLICE], part);
-        } else if (part->kind == ACTUAL_DISPLAY || part->kind == ACTUAL_SURFACE) {
+        } else if (part->kind == CB_ACTUAL_DISPLAY || part->kind == CB_ACTUAL_SURFACE) {
             add_layer(frames, frame, part, !found);
             found = true;
         } else if (part->b > part->a) {

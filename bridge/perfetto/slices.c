@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { MAX_TRACKS = 1 << 20, MAX_DEPTH = 512 };
-enum { PRINT_TEXT = 2, OWNER_PID = 1, OWNER_TID = 2 };
+enum { PRINT_TEXT = 2, OWNER_PID = 1, OWNER_TID = 2, TRIGGER_NAME = 1 };
 
 /* Some slices have a new name in every frame, such as "DrawFrames 1234". So a name is kept as the
  * index of its stem, how many digits follow the stem, and their value. */
@@ -344,4 +344,8 @@ void cb_slices_free(cb_slice_decoder *decoder) {
     cb_map_free(&decoder->track_index);
     cb_interned_free(&decoder->interned);
     free(decoder);
+}
+
+cb_bytes cb_trigger_name(const cb_packet *trigger) {
+    return cb_wire_find(trigger->payload, TRIGGER_NAME).bytes;
 }

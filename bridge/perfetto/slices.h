@@ -29,6 +29,8 @@ bool cb_slices_feed(void *decoder, const cb_packet *packet, cb_diag *diag);
 bool cb_slices_finish(cb_slice_decoder *decoder, cb_diag *diag);
 void cb_slices_free(cb_slice_decoder *decoder);
 
+cb_bytes cb_trigger_name(const cb_packet *trigger);
+
 typedef CB_VEC(cb_slice) cb_markers;
 
 /* Every slice and instant with exactly this name, by start, in a pass of its own. Finding none is

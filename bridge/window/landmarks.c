@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { TRIGGER_NAME = 1, LISTED_APPS = 12 };
+enum { LISTED_APPS = 12 };
 
 static bool is_marker(const cb_landmarks *landmarks, const char *name) {
     return landmarks->spec->kind == CB_WINDOW_MARKER && cb_equal(name, landmarks->spec->name);
@@ -30,8 +30,7 @@ static bool on_slice(void *user, const cb_slice *slice, cb_diag *diag) {
 
 static void note_trigger(cb_landmarks *landmarks, const cb_packet *packet) {
     const char *name = landmarks->spec->name;
-    if (!cb_given(name) ||
-        cb_bytes_equal(cb_wire_find(packet->payload, TRIGGER_NAME).bytes, name)) {
+    if (!cb_given(name) || cb_bytes_equal(cb_trigger_name(packet), name)) {
         const int64_t time_ns = cb_time_clamp(packet->time_ns);
         cb_sorter_add(&landmarks->marks, (cb_record){.key = time_ns, .a = time_ns, .b = time_ns});
     }
