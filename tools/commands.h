@@ -10,6 +10,7 @@ extern const size_t cli_command_count;
 
 /* The command's options and then the common ones; NULL past the last. */
 const cli_option *cli_option_at(const cli_command *command, size_t index);
+cbridge_strings cli_operands(const cli_args *args);
 /* Parses the words after the command's name, and runs it. */
 cli_exit cli_run(const cli_command *command, int argc, char *const *argv);
 
