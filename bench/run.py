@@ -77,7 +77,8 @@ def write_table(path: Path, rows: int) -> None:
 def write_timeline(path: Path, rows: int, columns: int) -> None:
     """Streamline's layout: a row for each millisecond, with the first counters of a Mali-G78."""
     names = [alias["name"] for counter in json.loads(MALI_COUNTERS.read_bytes())["counters"]
-             if "Mali-G78" in counter.get("gpus", []) and "streamline" in counter.get("producers", [])
+             if "Mali-G78" in counter.get("gpus", [])
+             and "streamline" in counter.get("producers", [])
              for alias in [a for a in counter["aliases"] if isinstance(a, dict)
                            and "streamline" in a.get("producers", [])][:1]][:columns]
     rng = random.Random(4)
@@ -121,7 +122,8 @@ def measure(title: str, baseline: Command, jobs: list[Job], rounds: int, folder:
     print(f"\n{title}: {Path(str(baseline[0])).name} takes {base * 1000:.1f} ms", flush=True)
     misses = 0
     for job, median, peak in zip(jobs, medians, memory):
-        over = median / base > (job.time_limit or median / base) or peak > (job.memory_limit or peak)
+        over = (median / base > (job.time_limit or median / base)
+                or peak > (job.memory_limit or peak))
         misses += over
         print(f"  {job.name:<28}{median * 1000:9.1f} ms {median / base:6.2f} x"
               f"{f' (limit {job.time_limit})' if job.time_limit else '':<13}{peak / MIB:7.1f} MiB"
@@ -136,7 +138,8 @@ def main(cbridge: str, folder: Path, mebibytes: int) -> int:
     merge: Command = [cbridge, "merge", "--no-normalize", "--align", "offset:0s", "-o", out, trace]
     write_export(small, 4000)
     trace_jobs = [
-        Job("report --format json", [cbridge, "report", trace, "--format", "json"], 0.8, TRACE_MEMORY),
+        Job("report --format json", [cbridge, "report", trace, "--format", "json"], 0.8,
+            TRACE_MEMORY),
         Job("normalize", [cbridge, "normalize", trace, "-o", out], 1.5, TRACE_MEMORY),
         Job("merge --no-normalize", [*merge, small], 0.8, TRACE_MEMORY)]
     misses = 0
@@ -155,16 +158,18 @@ def main(cbridge: str, folder: Path, mebibytes: int) -> int:
     # Two samples that span the export, so that the trace adds nothing to the time.
     traces.write(trace, traces.snapshot(), traces.descriptor(traces.ADRENO),
                  [traces.samples(traces.T0 + at * traces.S, {3: 50.0}) for at in (0, 500)])
-    chip = ["--const", "mali.bus_bytes=16", "--const", "mali.shader_cores=8", "--const", "mali.l2_slices=2"]
+    chip = ["--const", "mali.bus_bytes=16", "--const", "mali.shader_cores=8",
+            "--const", "mali.l2_slices=2"]
     for name, columns, write in (
-            ("export.txt", 1, write_export), ("export.csv", 1, write_export), ("table.csv", 4, write_table),
+            ("export.txt", 1, write_export), ("export.csv", 1, write_export),
+            ("table.csv", 4, write_table),
             ("timeline.csv", 3, partial(write_timeline, columns=3)),
             ("timeline.csv", 24, partial(write_timeline, columns=24))):
         export, samples = folder / name, columns * EXPORT_ROWS
         write(export, EXPORT_ROWS)
         job = Job("merge", [*merge, export, *chip], 6, 32 * samples + 64 * MIB)
-        misses += measure(f"{samples:,} samples in {EXPORT_ROWS:,} rows of {name}", ["md5sum", export],
-                          [job], 7, folder)
+        misses += measure(f"{samples:,} samples in {EXPORT_ROWS:,} rows of {name}",
+                          ["md5sum", export], [job], 7, folder)
         export.unlink()
 
     wanted = ["--metrics", "gpu.memory.read.throughput,gpu.utilization"]
@@ -173,8 +178,10 @@ def main(cbridge: str, folder: Path, mebibytes: int) -> int:
         Job("catalog show qcom:4098", [cbridge, "catalog", "show", "qcom:4098"], 10),
         Job("catalog show ID --device", [cbridge, "catalog", "show", "145", "--device", trace], 10),
         Job("config --device TRACE", [cbridge, "config", "--device", trace, *wanted], 10),
-        Job("config --device adreno-660", [cbridge, "config", "--device", "adreno-660", *wanted], 10),
-        Job("config --device mali-g715", [cbridge, "config", "--device", "mali-g715", "--metrics", "overview"], 10),
+        Job("config --device adreno-660",
+            [cbridge, "config", "--device", "adreno-660", *wanted], 10),
+        Job("config --device mali-g715",
+            [cbridge, "config", "--device", "mali-g715", "--metrics", "overview"], 10),
     ], 300, folder)
     print(f"\n{misses} over a limit")
     return 1 if misses else 0

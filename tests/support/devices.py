@@ -49,7 +49,8 @@ def dump(gpu, source="gpu.counters.lab", stages="gpu.renderstages.lab", version=
              for id, (name, top, bottom) in {**GPUS[gpu], **(extra or {})}.items()]
     descriptor = {
         1: specs,
-        2: [{1: i, 2: capacity, 3: name, 5: list(ids)} for i, (name, capacity, ids) in enumerate(blocks)],
+        2: [{1: i, 2: capacity, 3: name, 5: list(ids)}
+            for i, (name, capacity, ids) in enumerate(blocks)],
         3: period[0], 4: period[1], 7: names, 8: globs,
     }
     categories = atrace and {1: [{1: name} for name in atrace]}
@@ -66,4 +67,5 @@ def dump(gpu, source="gpu.counters.lab", stages="gpu.renderstages.lab", version=
 
 if __name__ == "__main__":
     settings = dict(word.split("=", 1) for word in sys.argv[2:])
-    sys.stdout.buffer.write(dump(sys.argv[1], **{k: ast.literal_eval(v) for k, v in settings.items()}))
+    values = {name: ast.literal_eval(text) for name, text in settings.items()}
+    sys.stdout.buffer.write(dump(sys.argv[1], **values))

@@ -1,11 +1,12 @@
 """Synthetic traces and exports for the merge tests, and checks on what Perfetto would show."""
-import json
+import json  # noqa: F401  (the tests use these too)
 import math
 import random
-import sys
+import sys  # noqa: F401
 
 import traces
-from traces import BOOTTIME, CLOCKS, MONOTONIC, MS, REALTIME, S, T0, US, manifest, originals
+from traces import BOOTTIME, CLOCKS, MONOTONIC, MS, REALTIME, T0, US
+from traces import S, manifest, originals  # noqa: F401
 
 WALL, MONO = CLOCKS[REALTIME], CLOCKS[MONOTONIC]
 
@@ -57,7 +58,8 @@ def qprof(path, start, period, **series):
 
 def snapdragon(path, wall_start, period, values, name="GPU % Utilization"):
     write(path, ["Process,Category,Metric,Timestamp,TimestampRaw,Value"] + [
-        f"Global,GPU General,{name},{i * period // US},{(wall_start + (i + 1) * period) // US},{value}"
+        f"Global,GPU General,{name},{i * period // US},"
+        f"{(wall_start + (i + 1) * period) // US},{value}"
         for i, value in enumerate(values)])
 
 
@@ -97,5 +99,6 @@ class Shown:
     def has_points(self, name, expected):
         actual = self.points(name)
         assert len(actual) == len(expected) and all(
-            a[0] == e[0] and math.isclose(a[1], e[1], rel_tol=1e-9) for a, e in zip(actual, expected)
+            a[0] == e[0] and math.isclose(a[1], e[1], rel_tol=1e-9)
+            for a, e in zip(actual, expected)
         ), f"{name}: {actual[:20]} is not {expected[:20]}"

@@ -113,12 +113,14 @@ def scene(path, *extra, late=True, jank=APP_MISSED, main=2, render=2, gpu=25, st
                     for time in range(T0, end + 1, 10 * MS)]
     seconds_in = range(T0, end + 1, S)
     if khz:
-        packets.append(ftrace([(time, 0, 332, {1: 0, 2: _at(khz, time)}) for time in seconds_in], 1))
+        packets.append(ftrace([(time, 0, 332, {1: 0, 2: _at(khz, time)})
+                               for time in seconds_in], 1))
     if mw:
         used = itertools.accumulate((_at(mw, time) * 1000 for time in seconds_in), initial=0)
         packets += rails(list(zip(seconds_in, used)))
     if celsius:
-        packets += [{8: time, 7: {15: {2: _at(celsius, time), 3: "skin"}}, 10: 9} for time in seconds_in]
+        packets += [{8: time, 7: {15: {2: _at(celsius, time), 3: "skin"}}, 10: 9}
+                    for time in seconds_in]
     if current:
         packets += [battery(time, current) for time in seconds_in]
     write(path, packets, *extra)

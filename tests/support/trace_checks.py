@@ -7,8 +7,10 @@ import pathlib
 import random
 import subprocess
 
-import pb
-from traces import *  # noqa: F403  (the tests build traces with these)
+import pb  # noqa: F401  (the tests build traces with these)
+from traces import *  # noqa: F401, F403
+from traces import (ADRENO, MS, T0, deflated, descriptor, end_window, interned_descriptor,
+                    originals, read, samples, snapshot, write)
 
 LOAD = {3: ADRENO[3]}
 # A made-up vendor, with every way of reading a counter.
@@ -94,8 +96,8 @@ def merge(trace, table, out, *flags, offset="0ns"):
 
 
 def random_trace(seed):
-    """A long trace as the service writes it: in each window, one sequence's packets after another's.
-    Some windows are empty and some events late. Gives the packets and the trace's end."""
+    """A long trace as the service writes it: in each window, one sequence's packets after
+    another's. Some windows are empty and some events late. Gives the packets and its end."""
     rng = random.Random(seed)
     interned = rng.random() < 0.3
     counters = {i: ADRENO[i] for i in rng.sample(sorted(ADRENO), rng.randint(1, len(ADRENO)))}

@@ -116,8 +116,8 @@ def listed_stages(items, sequence=3):
 
 def ftrace(events, cpu=0, sequence=4):
     """Each event is (time, tid, FtraceEvent field number, payload)."""
-    return {1: {1: cpu, 2: [{1: time, 2: tid, kind: payload} for time, tid, kind, payload in events]},
-            10: sequence}
+    bundle = [{1: time, 2: tid, kind: payload} for time, tid, kind, payload in events]
+    return {1: {1: cpu, 2: bundle}, 10: sequence}
 
 
 def atrace(lines, cpu=0, sequence=4):
