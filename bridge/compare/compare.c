@@ -63,13 +63,14 @@ static bool read_runs(compare_job *job, cb_diag *diag) {
     check_repeats(options->before, CB_BEFORE, diag);
     check_repeats(options->after, CB_AFTER, diag);
     for (size_t i = 0; i < job->count; i++) {
-        cJSON *report = cb_analyze_file(&job->analysis, job->inputs[i], diag);
-        if (report == NULL) {
+        cb_report_result report;
+        if (!cb_analyze_file(&job->analysis, job->inputs[i], &report, diag)) {
+            cb_result_free(&report);
             return false;
         }
-        job->runs[i] = cb_run_of(report, i < options->before.count ? CB_BEFORE : CB_AFTER,
+        job->runs[i] = cb_run_of(report.json, i < options->before.count ? CB_BEFORE : CB_AFTER,
                                  job->analysis.catalog, &job->arena);
-        cJSON_Delete(report);
+        cb_result_free(&report);
     }
     return !job->arena.failed || cb_fail_memory(diag);
 }

@@ -10,14 +10,14 @@
 enum { SPARKLINE_BINS = 20, PAGE_BINS = 600 };
 
 typedef struct {
-    cb_health health;
+    cb_losses *losses;
     cb_signals signals;
     cb_stage_log stages;
 } collectors;
 
 static bool on_packet(void *user, const cb_packet *packet, cb_diag *diag) {
     collectors *all = user;
-    return cb_health_feed(&all->health, packet, diag) &&
+    return cb_losses_feed(all->losses, packet, diag) &&
            cb_signals_feed(&all->signals, packet, diag) &&
            cb_stage_log_feed(&all->stages, packet, diag);
 }
@@ -82,7 +82,7 @@ static void put_views(const cb_report *report) {
     }
 }
 
-static void put_window(const cb_report *report) {
+static void put_window(cb_report *report) {
     static const char *const SOURCES[] = {[CB_WINDOW_WHOLE] = "whole_trace",
                                           [CB_WINDOW_MANUAL] = "manual",
                                           [CB_WINDOW_JANK] = "frametimeline",
@@ -90,7 +90,9 @@ static void put_window(const cb_report *report) {
                                           [CB_WINDOW_TRIGGER] = "trigger"};
     const cb_range span = span_of(&report->window);
     cJSON *json = report->json;
-    cb_json_add_text(json, "window_source", SOURCES[report->analysis->window.kind]);
+    report->result.window_source = SOURCES[report->analysis->window.kind];
+    report->result.window_ns = report->window.length_ns;
+    cb_json_add_text(json, "window_source", report->result.window_source);
     cb_json_add_number(json, "window_start_ms", cb_report_ms(report, span.start_ns));
     cb_json_add_number(json, "window_end_ms", cb_report_ms(report, span.end_ns));
     cb_json_add_int(json, "window_start_ns", span.start_ns);
@@ -121,14 +123,20 @@ static void put_identity(cb_report *report, const cb_input *trace) {
     const char *dot = strrchr(name, '.');
     const char *build = cb_given(fingerprint) ? fingerprint : profile->build;
     cJSON *json = report->json;
+    cb_report_result *result = &report->result;
+    result->trace = cb_arena_text(&report->arena, trace->name);
+    result->android_build = cb_arena_text(&report->arena, build);
+    result->device = cb_given(build) ? device_in(&report->arena, result->android_build)
+                                     : cb_arena_text(&report->arena, profile->model);
+    result->app = cb_given(analysis->app) ? cb_arena_text(&report->arena, analysis->app) : "";
     cb_json_add_int(json, "format_version", CB_REPORT_VERSION);
-    cb_json_add_text(json, "trace", trace->name);
+    cb_json_add_int(json, "rules_version", result->rules_version);
+    cb_json_add_text(json, "trace", result->trace);
     cb_json_add_text(json, "trace_name",
                      dot != NULL && dot != name
                          ? cb_arena_span(&report->arena, name, (size_t)(dot - name))
                          : name);
-    cb_json_add_text(json, "device",
-                     cb_given(build) ? device_in(&report->arena, build) : profile->model);
+    cb_json_add_text(json, "device", result->device);
     cb_json_add_text(json, "android_build", build);
     cb_json_add_text(json, "app", analysis->app);
     cb_json_add_text(json, "scenario",
@@ -153,6 +161,19 @@ static bool locate(cb_report *report, const cb_input *trace, cb_diag *diag) {
     return true;
 }
 
+static void put_conditions(const cb_report_result *result, cJSON *json) {
+    cb_json_add_text(json, "counter_vendor", result->counter_vendor);
+    cb_json_add_text(json, "config_hash", result->config_hash);
+    cb_json_add_text(json, "stats_quality_level", cb_quality_name(result->quality));
+    cJSON_AddBoolToObject(json, "truncated", result->truncated);
+    cb_json_add_number(json, "avg_gpu_rail_mw", result->gpu_rail_mw);
+    cb_json_add_number(json, "avg_display_rail_mw", result->display_rail_mw);
+    cb_json_add_number(json, "avg_battery_current_ua", result->battery_ua);
+    cb_json_add_number(json, "hottest_zone_cel", result->hottest_cel);
+    cb_json_add_text(json, "usb_power_state", result->usb_power_state);
+    cb_json_add_text(json, "thermal_status", result->thermal_status);
+}
+
 static bool write_sections(cb_report *report, collectors *all, const cb_input *trace,
                            cb_diag *diag) {
     put_identity(report, trace);
@@ -163,49 +184,54 @@ static bool write_sections(cb_report *report, collectors *all, const cb_input *t
         return false;
     }
     const char *vendor = report->evidence.vendor != NULL ? report->evidence.vendor->name : "";
-    cb_json_add_text(report->json, "counter_vendor", vendor);
+    report->result.counter_vendor = vendor;
     /* A profiler of other processors can count for the GPU too, without saying whose GPU it is. */
     cb_json_add_text(report->json, "gpu_vendor",
                      cb_makes_gpus(report->analysis->catalog, vendor) ? vendor : "");
     cb_json_add_text(report->json, "gpu_model", report->evidence.gpu_title);
     cb_json_add_number(report->json, "percentile_error_percent", 100.0 / CB_HISTOGRAM_BUCKETS);
     cb_report_dsp(report);
-    cb_report_health(report, &all->health, &all->signals, all->stages.decoder.dropped);
-    cb_report_inventory(report, &all->health);
+    cb_report_health(report, &all->signals, all->stages.decoder.dropped);
+    cb_report_inventory(report);
+    put_conditions(&report->result, report->json);
     cb_report_conclusions(report);
     return (!report->arena.failed && !report->timeline.arena.failed) || cb_fail_memory(diag);
 }
 
-cJSON *cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_diag *diag) {
+bool cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_report_result *result,
+                cb_diag *diag) {
     collectors all = {0};
     cb_report report = {.analysis = analysis,
                         .trace = {.spec = &analysis->window,
                                   .app = analysis->app,
                                   .on_packet = on_packet,
                                   .user = &all},
-                        .evidence = {.hottest_mean = NAN},
+                        .result = cb_result_unknown(),
                         .json = cJSON_CreateObject()};
+    all.losses = &report.losses;
     const bool ok = cb_landmarks_scan(&report.trace, trace, diag) && locate(&report, trace, diag) &&
                     write_sections(&report, &all, trace, diag);
-    cb_health_free(&all.health);
+    cb_losses_free(&report.losses);
     cb_signals_free(&all.signals);
     cb_stage_log_free(&all.stages);
     cb_landmarks_free(&report.trace);
     cb_window_free(&report.window);
     cb_arena_free(&report.timeline.arena);
-    cb_arena_free(&report.arena);
+
     free(report.evidence.findings.items);
-    if (!ok) {
-        cJSON_Delete(report.json);
-    }
-    return ok ? report.json : NULL;
+    *result = report.result;
+    result->json = report.json;
+    result->arena = report.arena;
+    return ok;
 }
 
-cJSON *cb_analyze_file(const cb_analysis *analysis, const char *path, cb_diag *diag) {
+bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_result *result,
+                     cb_diag *diag) {
     cb_input trace = {0};
     const bool open = cb_input_open(&trace, path, diag);
-    cJSON *report = open ? cb_analyze(analysis, &trace, diag) : NULL;
-    if (open && report == NULL && trace.size > 0 && !cb_is_trace(&trace)) {
+    *result = cb_result_unknown();
+    const bool ok = open && cb_analyze(analysis, &trace, result, diag);
+    if (open && !ok && trace.size > 0 && !cb_is_trace(&trace)) {
         char cause[CB_MESSAGE_MAX];
         memcpy(cause, diag->message, sizeof cause);
         cb_clear_error(diag);
@@ -213,5 +239,5 @@ cJSON *cb_analyze_file(const cb_analysis *analysis, const char *path, cb_diag *d
                 cause);
     }
     cb_input_close(&trace);
-    return report;
+    return ok;
 }

@@ -1,4 +1,4 @@
-/* Turns a trace into a report. Every format, and `compare`, is made from this JSON. */
+/* Turns a trace into a report.  */
 #ifndef CB_REPORT_ANALYSIS_H
 #define CB_REPORT_ANALYSIS_H
 
@@ -20,8 +20,10 @@ typedef struct {
     cb_plot_style plots;
 } cb_analysis;
 
-/* The caller deletes the result, which is NULL on failure. docs/reports.md lists its keys. */
-cJSON *cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_diag *diag);
-cJSON *cb_analyze_file(const cb_analysis *analysis, const char *path, cb_diag *diag);
+/* Free the result either way. */
+bool cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_report_result *result,
+                cb_diag *diag);
+bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_result *result,
+                     cb_diag *diag);
 
 #endif

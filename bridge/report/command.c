@@ -52,8 +52,11 @@ static bool write_reports(cbridge *cb, const cbridge_report_options *options,
     bool ok = true;
     for (size_t i = 0; ok && i < count && !ferror(output->stream); i++) {
         cb_buf out = {0};
-        cJSON *report = cb_analyze_file(analysis, options->traces.items[i], diag);
+        cb_report_result result;
+        const cJSON *report =
+            cb_analyze_file(analysis, options->traces.items[i], &result, diag) ? result.json : NULL;
         if (report == NULL && count == 1) {
+            cb_result_free(&result);
             return false;
         }
         if (report == NULL) {
@@ -68,7 +71,7 @@ static bool write_reports(cbridge *cb, const cbridge_report_options *options,
         ok = !out.failed || cb_fail_memory(diag);
         fputs(ok ? cb_buf_text(&out) : "", output->stream);
         fflush(output->stream);
-        cJSON_Delete(report);
+        cb_result_free(&result);
         cb_buf_free(&out);
     }
     return ok && cb_output_commit(output, diag) &&

@@ -69,20 +69,23 @@ static void cite(const grader *judge, conclusion made, cb_finding_kind kind) {
 }
 
 static void cite_frame(grader *judge, conclusion made) {
-    const cJSON *frame = cb_member(judge->report->json, "judged_frame");
-    const double late_ms = cb_member_number(frame, "late_ms");
-    const char *took = cb_member_number(frame, "duration_ms") > 0
-                           ? SAY(judge, "took %s", cb_show_member(frame, "duration_ms", "ms").text)
-                           : "did not end in the trace";
+    const cb_frame *frame = &judge->log->frame;
+    const int64_t took_ns = cb_range_ns(frame->actual), budget_ns = cb_range_ns(frame->expected);
+    const int64_t late_ns = frame->actual.end_ns - frame->expected.end_ns;
+    const char *took = took_ns > 0 ? SAY(judge, "took %s", cb_show_ns((double)took_ns).text)
+                                   : "did not end in the trace";
     const char *ending =
-        isnan(late_ms) ? ""
-                       : SAY(judge, " of a %s budget, and ended %s %s its deadline",
-                             cb_show_member(frame, "budget_ms", "ms").text,
-                             cb_show(fabs(late_ms), "ms").text, late_ms > 0 ? "after" : "before");
-    cb_json_append_text(made.evidence,
-                        SAY(judge, "frame %" PRId64 " of %s %s%s: %s", judge->log->frame.token,
-                            cb_report_process(judge->report, judge->log->frame.pid), took, ending,
-                            cb_json_text(frame, "jank_type")));
+        took_ns <= 0 || budget_ns <= 0
+            ? ""
+            : SAY(judge, " of a %s budget, and ended %s %s its deadline",
+                  cb_show_ns((double)budget_ns).text, cb_show_ns(fabs((double)late_ns)).text,
+                  late_ns > 0 ? "after" : "before");
+    cb_buf types = {0};
+    cb_frame_put_jank(frame, &types);
+    cb_json_append_text(made.evidence, SAY(judge, "frame %" PRId64 " of %s %s%s: %s", frame->token,
+                                           cb_report_process(judge->report, frame->pid), took,
+                                           ending, cb_buf_text(&types)));
+    cb_buf_free(&types);
 }
 
 static void cite_threads(grader *judge, conclusion made) {
@@ -173,7 +176,7 @@ static cJSON *broken_links(const grader *judge) {
                                       : "the trace has no GPU counters"},
         {judge->pressure != NULL && judge->pressure->doubt != NULL,
          judge->pressure != NULL ? judge->pressure->doubt : ""},
-        {log->data_loss, "the trace lost data"},
+        {judge->report->result.quality == CB_QUALITY_LOSS, "the trace lost data"},
     };
     cJSON *broken = cJSON_CreateArray();
     for (size_t i = 0; i < CB_COUNT_OF(links); i++) {
@@ -284,14 +287,11 @@ static void conclude_power(grader *judge) {
 /* Why a key signal says nothing about this window; NULL when it does. */
 static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
     const cb_report_evidence *log = judge->log;
-    const cJSON *json = judge->report->json;
     if (!log->has[signal]) {
-        return SAY(
-            judge, "no %s: %s", title,
-            cb_json_text(cb_member(cb_member(json, "signals"), cb_signal_name(signal)), "detail"));
+        return SAY(judge, "no %s: %s", title, log->absent[signal]);
     }
     if (signal == CB_SIGNAL_FRAMES) {
-        return log->judged || cb_member_number(json, "app_frame_count") > 0
+        return log->judged || judge->report->result.frames.count > 0
                    ? NULL
                    : "the trace has FrameTimeline, but no frame of the app in this window";
     }
@@ -302,9 +302,7 @@ static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
                    : NULL;
     }
     if (signal == CB_SIGNAL_GPU_STAGES) {
-        return cb_member_number(cb_member(json, "stages"), "count") == 0
-                   ? "the trace has GPU stages, but none in this window"
-                   : NULL;
+        return log->stage_count == 0 ? "the trace has GPU stages, but none in this window" : NULL;
     }
     return log->counters > CB_TREND_SPARSE ? NULL
            : cb_report_only_zeros(judge->report)
@@ -343,14 +341,14 @@ static void conclude_nothing(grader *judge, const char *counter_status) {
     } else {
         cb_json_append_text(made.evidence,
                             SAY(judge, "janky app frames: %s",
-                                cb_show_member(judge->report->json, "jank_count", "").text));
+                                cb_show(judge->report->result.frames.janky, "").text));
     }
     cb_json_append_text(made.evidence, SAY(judge, "GPU counters: %s", counter_status));
     if (!whole && log->counters == CB_TREND_NO_BASELINE) {
         cb_json_append_text(made.limits, "the counters have too little outside the window to "
                                          "show a rise; choose a shorter one");
     }
-    if (log->data_loss) {
+    if (judge->report->result.quality == CB_QUALITY_LOSS) {
         cb_json_append_text(made.limits, "the trace lost data");
     }
 }
@@ -404,7 +402,7 @@ static void put_verdict(grader *judge) {
     const bool whole = judge->report->analysis->window.kind == CB_WINDOW_WHOLE;
     const bool staged = log->has[CB_SIGNAL_GPU_STAGES];
     cb_buf fallbacks = {0};
-    if (whole && cb_member_number(json, "jank_count") > 0) {
+    if (whole && judge->report->result.frames.janky > 0) {
         cb_advise(json, "narrow", log->vendor);
     }
     if (cb_member(json, "next_tools")->child == NULL) {

@@ -1,92 +1,89 @@
-/* NPU duty, DDR traffic by client and DSP throttling, picked from the metrics. */
+/* NPU duty, DDR traffic by client and DSP throttling, picked from the figures. */
 #include "bridge/report/sections.h"
 
 #include <math.h>
 
-static bool is_metric(const cJSON *track, const char *name) {
-    return cb_member_true(track, "unified") && cb_equal(cb_json_text(track, "metric"), name);
+static bool is_metric(const cb_figure *figure, const char *name) {
+    return figure->unified && cb_equal(figure->metric, name);
 }
 
-/* The track of another metric on the same processor. */
-static const cJSON *sibling_of(const cJSON *metrics, const cJSON *track, const char *name) {
-    const cJSON *other = NULL;
-    cJSON_ArrayForEach (other, metrics) {
-        if (is_metric(other, name) &&
-            cb_equal(cb_json_text(other, "instance"), cb_json_text(track, "instance"))) {
+/* The figure of another metric on the same processor; NULL for none. */
+static const cb_figure *sibling_of(const cb_report *report, const cb_figure *figure,
+                                   const char *name) {
+    for (size_t i = 0; i < report->result.figures.count; i++) {
+        const cb_figure *other = &report->result.figures.items[i];
+        if (is_metric(other, name) && cb_equal(other->instance, figure->instance)) {
             return other;
         }
     }
     return NULL;
 }
 
-static void put_duty(const cJSON *metrics, const cJSON *track, cJSON *list) {
+static void put_duty(const cb_report *report, const cb_figure *figure, cJSON *list) {
     static const char *const UNITS[][3] = {{"core", "dsp.duty", "dsp.cycle.rate"},
                                            {"hvx", "dsp.hvx.duty", "dsp.hvx.cycle.rate"},
                                            {"hmx", "dsp.hmx.duty", "dsp.hmx.cycle.rate"}};
     for (size_t i = 0; i < CB_COUNT_OF(UNITS); i++) {
-        if (is_metric(track, UNITS[i][2])) {
+        if (is_metric(figure, UNITS[i][2])) {
+            const cb_figure *duty = sibling_of(report, figure, UNITS[i][1]);
             cJSON *row = cb_json_append_object(list);
             cb_json_add_text(row, "name", UNITS[i][0]);
-            cb_json_add_text(row, "instance", cb_json_text(track, "instance"));
-            cb_json_add_number(row, "active_cycles_hz", cb_member_number(track, "mean"));
-            cb_json_add_number(row, "duty_percent",
-                               cb_member_number(sibling_of(metrics, track, UNITS[i][1]), "mean"));
+            cb_json_add_text(row, "instance", figure->instance);
+            cb_json_add_number(row, "active_cycles_hz", figure->mean);
+            cb_json_add_number(row, "duty_percent", duty != NULL ? duty->mean : NAN);
         }
     }
 }
 
-static void put_client(const cJSON *track, cJSON *list) {
-    const bool client = is_metric(track, "ddr.client.throughput");
-    if (client || is_metric(track, "ddr.throughput")) {
-        const bool sound = !cb_member_true(track, "unreliable");
+static void put_client(const cb_figure *figure, cJSON *list) {
+    const bool client = is_metric(figure, "ddr.client.throughput");
+    if (client || is_metric(figure, "ddr.throughput")) {
         cJSON *row = cb_json_append_object(list);
-        cb_json_add_text(row, "name", client ? cb_json_text(track, "instance") : "total");
-        cb_json_add_text(row, "track", track->string);
-        cb_json_add_number(row, "mean", sound ? cb_member_number(track, "mean") : NAN);
-        cb_json_add_number(row, "max", sound ? cb_member_number(track, "max") : NAN);
-        cb_json_add_text(row, "note", sound ? "" : "the counter gives impossible values");
+        cb_json_add_text(row, "name", client ? figure->instance : "total");
+        cb_json_add_text(row, "track", figure->name);
+        cb_json_add_number(row, "mean", figure->unreliable ? NAN : figure->mean);
+        cb_json_add_number(row, "max", figure->unreliable ? NAN : figure->max);
+        cb_json_add_text(row, "note", figure->cause);
     }
 }
 
 /* NULL without a sign of throttling. A ceiling of 0 is none. */
-static const char *throttling_in(cb_report *report, const cJSON *metrics, const cJSON *track,
-                                 bool *observed) {
-    const bool stalls = is_metric(track, "dsp.hvx.throttle.rate");
+static const char *throttling_in(cb_report *report, const cb_figure *figure, bool *observed) {
+    const bool stalls = is_metric(figure, "dsp.hvx.throttle.rate");
     const bool ceiling =
-        is_metric(track, "dsp.clock.limit.thermal") || is_metric(track, "dsp.clock.limit.user");
-    if ((!stalls && !ceiling) || !(cb_member_number(track, "covered_ns") > 0)) {
+        is_metric(figure, "dsp.clock.limit.thermal") || is_metric(figure, "dsp.clock.limit.user");
+    if ((!stalls && !ceiling) || figure->covered_ns == 0) {
         return NULL;
     }
-    const double limit = cb_member_number(track, "p50"), low = cb_member_number(track, "min");
-    const double high = fmax(cb_member_number(track, "max"), cb_member_number(track, "rest_mean"));
-    const double near = cb_report_threshold(report, "throttle.ceiling");
+    const double high = fmax(figure->max, figure->rest_mean);
+    const double close = cb_report_threshold(report, "throttle.ceiling");
     *observed = true;
     if (stalls) {
-        return cb_member_number(track, "max") > 0
-                   ? cb_arena_printf(&report->arena, "%s averaged %s", track->string,
-                                     cb_show_member(track, "mean", "Hz").text)
-                   : NULL;
+        return figure->max > 0 ? cb_arena_printf(&report->arena, "%s averaged %s", figure->name,
+                                                 cb_show(figure->mean, "Hz").text)
+                               : NULL;
     }
-    if (low > 0 && low < high * near) {
+    if (figure->min > 0 && figure->min < high * close) {
         return cb_arena_printf(&report->arena, "%s was as low as %s, against %s at other times",
-                               track->string, cb_show(low, "Hz").text, cb_show(high, "Hz").text);
+                               figure->name, cb_show(figure->min, "Hz").text,
+                               cb_show(high, "Hz").text);
     }
-    const cJSON *clock = sibling_of(metrics, track, "dsp.clock.frequency");
-    return limit > 0 && cb_member_number(clock, "p50") >= limit * near
-               ? cb_arena_printf(&report->arena, "the clock sat at %s, %s", track->string,
-                                 cb_show(limit, "Hz").text)
+    const cb_figure *clock = sibling_of(report, figure, "dsp.clock.frequency");
+    return figure->p50 > 0 && clock != NULL && clock->p50 >= figure->p50 * close
+               ? cb_arena_printf(&report->arena, "the clock sat at %s, %s", figure->name,
+                                 cb_show(figure->p50, "Hz").text)
                : NULL;
 }
 
 void cb_report_dsp(cb_report *report) {
-    const cJSON *metrics = cb_member(report->json, "metrics"), *track = NULL;
     cJSON *duties = cJSON_AddArrayToObject(report->json, "npu_duty");
     cJSON *clients = cJSON_AddArrayToObject(report->json, "ddr_clients");
     bool observed = false, throttled = false;
-    cJSON_ArrayForEach (track, metrics) {
-        put_duty(metrics, track, duties);
-        put_client(track, clients);
-        const char *sign = throttling_in(report, metrics, track, &observed);
+    for (size_t i = 0; i < report->result.figures.count; i++) {
+        const cb_figure *figure = &report->result.figures.items[i];
+        put_duty(report, figure, duties);
+        put_client(figure, clients);
+        const char *sign = throttling_in(report, figure, &observed);
         if (sign != NULL) {
             throttled = true;
             cb_report_add_finding(report, (cb_finding){.kind = CB_FINDING_THROTTLE, .text = sign});

@@ -377,6 +377,10 @@ bool cb_report_frames(cb_report *report, cb_diag *diag) {
         cJSON_AddNullToObject(report->json, "judged_frame");
     }
     const bool counted = known && !report->trace.app_has_no_frames;
+    if (counted) {
+        report->result.frames.count = (double)summary.sides[APP].count;
+        report->result.frames.janky = (double)summary.sides[APP].janky;
+    }
     cb_json_add_known(report->json, "app_frame_count", counted, summary.sides[APP].count);
     cb_json_add_known(report->json, "jank_count", counted, summary.sides[APP].janky);
     cb_json_add_text(report->json, "app_thread_status",

@@ -151,7 +151,7 @@ static verdict device_verdict(const request *asked, cb_signal signal) {
     return (verdict){NULL, NULL};
 }
 
-static verdict verdict_on(const request *asked, const cb_health *health, cb_signal signal) {
+static verdict verdict_on(const request *asked, cb_signal signal) {
     const cb_report *report = asked->report;
     const cb_scan *scan = &report->trace.scan;
     if (report->evidence.has[signal]) {
@@ -167,7 +167,7 @@ static verdict verdict_on(const request *asked, const cb_health *health, cb_sign
     }
     for (size_t i = 0; i < CB_COUNT_OF(FTRACE_SIGNALS); i++) {
         if (FTRACE_SIGNALS[i].signal == signal &&
-            cb_health_lacks_event(health, FTRACE_SIGNALS[i].event)) {
+            cb_ftrace_state(&report->losses, FTRACE_SIGNALS[i].event) != CB_FTRACE_EVENT_ENABLED) {
             return (verdict){"unsupported", "the kernel does not offer its ftrace event"};
         }
     }
@@ -175,7 +175,7 @@ static verdict verdict_on(const request *asked, const cb_health *health, cb_sign
         asked->described_ids == 0) {
         return (verdict){"name_mismatch", "the device describes none of the config's counter ids"};
     }
-    if (report->evidence.data_loss) {
+    if (report->result.quality == CB_QUALITY_LOSS) {
         return (verdict){"data_loss", "the trace lost data, which may have held it"};
     }
     if (scan->config.data == NULL) {
@@ -188,7 +188,7 @@ static verdict verdict_on(const request *asked, const cb_health *health, cb_sign
                          : "asked for, but nothing came"};
 }
 
-void cb_report_inventory(cb_report *report, const cb_health *health) {
+void cb_report_inventory(cb_report *report) {
     const cb_scan *scan = &report->trace.scan;
     cJSON *json = report->json;
     request asked = {.report = report,
@@ -199,12 +199,13 @@ void cb_report_inventory(cb_report *report, const cb_health *health) {
     read_config(&asked, scan->config);
     for (cb_signal signal = 0; signal < CB_SIGNALS; signal++) {
         const char *name = cb_signal_name(signal);
-        const verdict found = verdict_on(&asked, health, signal);
+        const verdict found = verdict_on(&asked, signal);
         cJSON *entry = cJSON_AddObjectToObject(signals, name);
         cJSON_AddBoolToObject(json, cb_arena_printf(&report->arena, "has_%s", name),
                               report->evidence.has[signal]);
         cb_json_add_text(entry, "status", found.status);
         cb_json_add_text(entry, "detail", found.detail);
+        report->evidence.absent[signal] = found.detail;
         if (!report->evidence.has[signal]) {
             cb_buf_join(&reasons, ",", name);
             cb_buf_printf(&reasons, "_%s", found.status);
@@ -219,10 +220,8 @@ void cb_report_inventory(cb_report *report, const cb_health *health) {
                      : asked.sources[CB_SIGNAL_GPU_COUNTERS] != NULL ? "default"
                                                                      : "");
     cb_json_add_known(json, "gpu_counter_period_ns", asked.period_ns > 0, (int64_t)asked.period_ns);
-    cb_json_add_text(json, "config_hash",
-                     scan->config.data != NULL
-                         ? cb_arena_printf(&report->arena, "%016" PRIx64, asked.hash)
-                         : "");
+    report->result.config_hash =
+        scan->config.data != NULL ? cb_arena_printf(&report->arena, "%016" PRIx64, asked.hash) : "";
     report->arena.failed |= reasons.failed;
     cb_buf_free(&reasons);
 }

@@ -35,20 +35,36 @@ static const char *kind_of(const cb_stream_track *track) {
                                  : cb_reading_name(track->track.reading);
 }
 
-static void put_identity(const cb_report *report, const cb_stream_track *stream, cJSON *json) {
+static cb_figure identity_of(const cb_report *report, const cb_stream_track *stream) {
     const cb_track *track = &stream->track;
-    cJSON_AddBoolToObject(json, "unified", track->unified);
-    cb_json_add_text(json, "metric", track->base);
-    cb_json_add_text(json, "instance", track->instance);
-    cb_json_add_text(json, "kind", kind_of(stream));
-    cb_json_add_text(json, "vendor", track->vendor);
-    cb_json_add_text(json, "fidelity", track->unified ? cb_fidelity_name(track->fidelity) : "");
-    cb_json_add_text(json, "caveat", track->caveat);
-    cb_json_add_text(json, "formula", track->formula);
-    if (stream->origin != NULL) {
-        cb_json_add_text(json, "source", stream->origin->name);
-        cb_json_add_text(json, "alignment", stream->origin->alignment.how);
-        cJSON_AddBoolToObject(json, "alignment_assumed", cb_report_assumed(report, stream->origin));
+    const cb_origin *origin = stream->origin;
+    return (cb_figure){.metric = track->base,
+                       .instance = track->instance,
+                       .kind = kind_of(stream),
+                       .unified = track->unified,
+                       .vendor = track->vendor,
+                       .fidelity = track->unified ? cb_fidelity_name(track->fidelity) : "",
+                       .caveat = track->caveat,
+                       .source = origin != NULL ? origin->name : "",
+                       .alignment = origin != NULL ? origin->alignment.how : "",
+                       .alignment_assumed = cb_report_assumed(report, origin)};
+}
+
+static void put_identity(const cb_figure *figure, const char *formula, cJSON *json) {
+    cJSON_AddBoolToObject(json, "unreliable", figure->unreliable);
+    cb_json_add_text(json, "unreliable_cause", figure->cause);
+    cJSON_AddBoolToObject(json, "unified", figure->unified);
+    cb_json_add_text(json, "metric", figure->metric);
+    cb_json_add_text(json, "instance", figure->instance);
+    cb_json_add_text(json, "kind", figure->kind);
+    cb_json_add_text(json, "vendor", figure->vendor);
+    cb_json_add_text(json, "fidelity", figure->fidelity);
+    cb_json_add_text(json, "caveat", figure->caveat);
+    cb_json_add_text(json, "formula", formula);
+    if (cb_given(figure->source)) {
+        cb_json_add_text(json, "source", figure->source);
+        cb_json_add_text(json, "alignment", figure->alignment);
+        cJSON_AddBoolToObject(json, "alignment_assumed", figure->alignment_assumed);
     }
 }
 
@@ -108,21 +124,23 @@ static void put_track(cb_report *report, const cb_stream_track *track, cb_statis
     const cb_metric *metric = track->metric;
     const char *name = metric != NULL ? metric->name : "";
     const bool is_clock = cb_equal(name, "gpu.clock.frequency");
-    const cb_trend_rule rule = {.name = track->track.name,
-                                .unit = track->track.unit,
-                                .mean = cb_equal(kind_of(track), "ratio") ? CB_MEAN_RATIO
-                                        : is_clock                        ? CB_MEAN_RUNNING
-                                                                          : CB_MEAN_PLAIN,
-                                .least_step =
-                                    cb_equal(track->track.unit, "%")
-                                        ? cb_report_threshold(report, "trend.points") * 100
-                                        : 0};
+    cb_trend_rule rule = {.figure = identity_of(report, track),
+                          .name = track->track.name,
+                          .unit = track->track.unit,
+                          .mean = cb_equal(kind_of(track), "ratio") ? CB_MEAN_RATIO
+                                  : is_clock                        ? CB_MEAN_RUNNING
+                                                                    : CB_MEAN_PLAIN,
+                          .least_step = cb_equal(track->track.unit, "%")
+                                            ? cb_report_threshold(report, "trend.points") * 100
+                                            : 0};
     cb_statistics_flush(stats);
     const bool unreliable =
         (double)stats->implausible > cb_report_threshold(report, "range.strays") *
                                          (double)(stats->window.samples + stats->implausible);
+    rule.figure.unreliable = unreliable;
+    rule.figure.cause = unreliable ? "it had many impossible values" : "";
     if (metric != NULL && cb_equal(metric->unit, "Cel")) {
-        cb_report_measure_heat(report, stats, rule.name, json);
+        cb_report_measure_heat(report, stats, rule.name, rule.figure, json);
     } else if (is_clock) {
         cb_report_measure_clock(report, stats, &rule, json);
     } else {
@@ -136,12 +154,7 @@ static void put_track(cb_report *report, const cb_stream_track *track, cb_statis
     }
     cb_json_add_int(json, "samples", (int64_t)stats->window.samples);
     cb_json_add_int(json, "implausible", (int64_t)stats->implausible);
-    cJSON_AddBoolToObject(json, "unreliable", unreliable);
-    if (unreliable) {
-        cJSON_DeleteItemFromObjectCaseSensitive(json, "trend");
-        cb_json_add_text(json, "trend", "unreliable");
-    }
-    put_identity(report, track, json);
+    put_identity(&rule.figure, track->track.formula, json);
     report->evidence.has[CB_SIGNAL_GPU_COUNTERS] |=
         track->track.on_gpu && !cb_equal(name, "gpu.stage.share") &&
         stats->window.samples + stats->rest.samples + stats->implausible > 0;

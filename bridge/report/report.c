@@ -26,12 +26,6 @@ void cb_report_add_finding(cb_report *report, cb_finding finding) {
     report->arena.failed |= !CB_PUSH(report->evidence.findings, finding);
 }
 
-const char *cb_trend_name(cb_trend trend) {
-    static const char *const NAMES[] = {
-        "unavailable", "insufficient_coverage", "no_baseline", "did_not_rise", "fell", "rose"};
-    return NAMES[trend];
-}
-
 typedef struct {
     cb_trend trend;
     double value, baseline;
@@ -99,25 +93,66 @@ static double level_of(const cb_report *report, const cb_trend_rule *rule, contr
     return seen.trend > CB_TREND_SPARSE && !mostly_idle(report, rule, totals) ? seen.value : NAN;
 }
 
-static void put_statistics(const cb_report *report, const cb_statistics *stats,
-                           const cb_trend_rule *rule, cJSON *json) {
+static void put_figure(const cb_report *report, const cb_figure *figure, cJSON *json) {
+    const bool active = !isnan(figure->active_ns);
+    cb_json_add_text(json, "unit", figure->unit);
+    cb_json_add_number(json, "mean", figure->mean);
+    if (active) {
+        cb_json_add_number(json, "active_mean", figure->active_mean);
+        cb_json_add_int(json, "active_ns", llround(fmin(figure->active_ns, 0x1p62)));
+    }
+    cb_json_add_number(json, "min", figure->min);
+    cb_json_add_number(json, "max", figure->max);
+    cb_json_add_number(json, "p50", figure->p50);
+    cb_json_add_number(json, "p95", figure->p95);
+    cb_json_add_int(json, "covered_ns", llround(fmin(figure->covered_ns, 0x1p62)));
+    cb_json_add_number(json, "coverage", figure->coverage);
+    cb_json_add_number(json, "rest_mean", figure->rest_mean);
+    if (active) {
+        cb_json_add_number(json, "rest_active_mean", figure->rest_active_mean);
+    }
+    cb_json_add_number(json, "change_percent", figure->change_percent);
+    cb_json_add_text(json, "trend",
+                     figure->unreliable ? "unreliable" : cb_trend_name(figure->trend));
+    if (report->evidence.judged) {
+        cb_json_add_number(json, "frame_mean", figure->frame_mean);
+        if (active) {
+            cb_json_add_number(json, "frame_active_mean", figure->frame_active_mean);
+        }
+        cb_json_add_text(json, "frame_trend", cb_trend_name(figure->frame_trend));
+    }
+}
+
+static cb_figure figure_of(cb_report *report, const cb_statistics *stats,
+                           const cb_trend_rule *rule) {
     const cb_totals *window = &stats->window;
-    cb_json_add_text(json, "unit", rule->unit);
-    cb_json_add_number(json, "mean", cb_totals_mean(window));
-    if (rule->mean != CB_MEAN_PLAIN) {
-        cb_json_add_number(json, "active_mean", cb_totals_active_mean(window));
-        cb_json_add_int(json, "active_ns", llround(fmin(window->active_ns, 0x1p62)));
+    const bool resolved = resolves_frame(report, stats, rule);
+    cb_figure figure = rule->figure;
+    figure.name = rule->name;
+    figure.unit = rule->unit;
+    const char **texts[] = {&figure.name,   &figure.metric, &figure.instance, &figure.unit,
+                            &figure.kind,   &figure.cause,  &figure.vendor,   &figure.fidelity,
+                            &figure.caveat, &figure.source, &figure.alignment};
+    for (size_t i = 0; i < CB_COUNT_OF(texts); i++) {
+        *texts[i] = cb_given(*texts[i]) ? cb_arena_text(&report->arena, *texts[i]) : "";
     }
-    cb_json_add_number(json, "min", window->min);
-    cb_json_add_number(json, "max", window->max);
-    cb_json_add_number(json, "p50", cb_statistics_percentile(stats, 0.5));
-    cb_json_add_number(json, "p95", cb_statistics_percentile(stats, 0.95));
-    cb_json_add_int(json, "covered_ns", llround(fmin(window->covered_ns, 0x1p62)));
-    cb_json_add_number(json, "coverage", window->covered_ns / (double)report->window.length_ns);
-    cb_json_add_number(json, "rest_mean", cb_totals_mean(&stats->rest));
-    if (rule->mean != CB_MEAN_PLAIN) {
-        cb_json_add_number(json, "rest_active_mean", cb_totals_active_mean(&stats->rest));
-    }
+    figure.mean = cb_totals_mean(window);
+    figure.active_mean = rule->mean != CB_MEAN_PLAIN ? cb_totals_active_mean(window) : NAN;
+    figure.active_ns = rule->mean != CB_MEAN_PLAIN ? window->active_ns : NAN;
+    figure.value = rule->mean == CB_MEAN_RATIO ? figure.active_mean : figure.mean;
+    figure.min = isfinite(window->min) ? window->min : NAN;
+    figure.max = isfinite(window->max) ? window->max : NAN;
+    figure.p50 = cb_statistics_percentile(stats, 0.5);
+    figure.p95 = cb_statistics_percentile(stats, 0.95);
+    figure.covered_ns = window->covered_ns;
+    figure.coverage = window->covered_ns / (double)report->window.length_ns;
+    figure.samples = window->samples;
+    figure.implausible = stats->implausible;
+    figure.rest_mean = cb_totals_mean(&stats->rest);
+    figure.rest_active_mean = cb_totals_active_mean(&stats->rest);
+    figure.frame_mean = resolved ? cb_totals_mean(&stats->frame) : NAN;
+    figure.frame_active_mean = resolved ? cb_totals_active_mean(&stats->frame) : NAN;
+    return figure;
 }
 
 static const char *describe(cb_report *report, const cb_trend_rule *rule, contrast moved,
@@ -140,23 +175,16 @@ cb_movement cb_report_measure(cb_report *report, cb_statistics *stats, const cb_
     cb_statistics_flush(stats);
     const contrast window =
         contrast_of(report, rule, &stats->window, report->window.length_ns, &stats->rest);
-    contrast frame = {CB_TREND_UNAVAILABLE, NAN, NAN};
-    put_statistics(report, stats, rule, json);
-    cb_json_add_number(json, "change_percent",
-                       window.trend < CB_TREND_STEADY || rule->step_only
-                           ? NAN
-                           : (window.value - window.baseline) / fabs(window.baseline) * 100);
-    cb_json_add_text(json, "trend", cb_trend_name(window.trend));
-    if (report->evidence.judged) {
-        frame = frame_contrast(report, stats, rule);
-        const bool resolved = resolves_frame(report, stats, rule);
-        cb_json_add_number(json, "frame_mean", resolved ? cb_totals_mean(&stats->frame) : NAN);
-        if (rule->mean != CB_MEAN_PLAIN) {
-            cb_json_add_number(json, "frame_active_mean",
-                               resolved ? cb_totals_active_mean(&stats->frame) : NAN);
-        }
-        cb_json_add_text(json, "frame_trend", cb_trend_name(frame.trend));
-    }
+    const contrast frame = report->evidence.judged ? frame_contrast(report, stats, rule)
+                                                   : (contrast){CB_TREND_UNAVAILABLE, NAN, NAN};
+    cb_figure figure = figure_of(report, stats, rule);
+    figure.trend = window.trend;
+    figure.frame_trend = frame.trend;
+    figure.change_percent = window.trend < CB_TREND_STEADY || rule->step_only
+                                ? NAN
+                                : (window.value - window.baseline) / fabs(window.baseline) * 100;
+    report->arena.failed |= !CB_PUSH(report->result.figures, figure);
+    put_figure(report, &figure, json);
     cb_report_plot(report, stats, false, json);
 
     const bool in_frame = frame.trend > window.trend && frame.trend >= CB_TREND_STEADY;
@@ -198,15 +226,16 @@ void cb_report_measure_clock(cb_report *report, cb_statistics *stats, const cb_t
 }
 
 void cb_report_measure_heat(cb_report *report, cb_statistics *stats, const char *name,
-                            cJSON *json) {
+                            cb_figure figure, cJSON *json) {
     cb_report_evidence *evidence = &report->evidence;
     const cb_trend_rule rule = {.name = name,
                                 .unit = "Cel",
+                                .figure = figure,
                                 .least_step = cb_report_threshold(report, "thermal.rise"),
                                 .step_only = true};
     const cb_movement movement = cb_report_measure(report, stats, &rule, json);
     evidence->has[CB_SIGNAL_THERMAL] = true;
-    evidence->hottest_mean = fmax(evidence->hottest_mean, cb_totals_mean(&stats->window));
+    report->result.hottest_cel = fmax(report->result.hottest_cel, cb_totals_mean(&stats->window));
     cb_trend_raise(&evidence->thermal, movement.trend);
     if (stats->window.max >= cb_report_threshold(report, "thermal.hot")) {
         evidence->hot = true;

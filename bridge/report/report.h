@@ -2,21 +2,12 @@
 #ifndef CB_BRIDGE_REPORT_REPORT_H
 #define CB_BRIDGE_REPORT_REPORT_H
 
+#include "bridge/perfetto/losses.h"
 #include "bridge/report/analysis.h"
 #include "bridge/report/statistics.h"
 #include "bridge/report/values.h"
 #include "bridge/window/landmarks.h"
 #include "catalog/thresholds.h"
-
-/* Ordered so that the largest of several signals' trends speaks for them all. */
-typedef enum {
-    CB_TREND_UNAVAILABLE,
-    CB_TREND_SPARSE, /* covers too little of the window to count */
-    CB_TREND_NO_BASELINE,
-    CB_TREND_STEADY,
-    CB_TREND_FELL,
-    CB_TREND_ROSE,
-} cb_trend;
 
 typedef enum {
     CB_FINDING_PRESSURE, /* a GPU counter that points at one part of the pipeline */
@@ -45,8 +36,9 @@ typedef struct {
 } cb_stage_work;
 
 typedef struct {
-    bool has[CB_SIGNALS]; /* anywhere in the trace */
-    bool data_loss;
+    bool has[CB_SIGNALS];           /* anywhere in the trace */
+    const char *absent[CB_SIGNALS]; /* why not */
+    int64_t stage_count;            /* in the window */
 
     bool judged; /* there is one janky frame to explain */
     cb_frame frame;
@@ -57,7 +49,7 @@ typedef struct {
 
     cb_trend frequency, counters, rails, thermal;
     bool gpu_loaded, hot, polled_frequency, recovered_names;
-    double hottest_mean;
+
     const cb_vendor_info *vendor;
     const char *gpu_title;
     CB_VEC(cb_finding) findings;
@@ -69,7 +61,8 @@ typedef struct {
     cb_window window;
     cb_timeline timeline;
     cb_report_evidence evidence;
-    cb_report_result result;
+    cb_losses losses;
+    cb_report_result result; /* takes `json` and `arena` at the end */
     cJSON *json;
     cb_arena arena; /* its `failed` stands for any allocation */
 } cb_report;
@@ -100,6 +93,7 @@ typedef enum {
 
 typedef struct {
     const char *name, *unit;
+    cb_figure figure; /* its identity; texts may be NULL */
     cb_mean_kind mean;
     double least_step; /* the smallest change that counts, in `unit` */
     bool step_only;    /* the zero is arbitrary, so a relative change means nothing */
@@ -120,10 +114,10 @@ cb_movement cb_report_measure(cb_report *report, cb_statistics *stats, const cb_
 /* The same for the GPU's clock and for a temperature, which they also log as evidence. */
 void cb_report_measure_clock(cb_report *report, cb_statistics *stats, const cb_trend_rule *rule,
                              cJSON *json);
-void cb_report_measure_heat(cb_report *report, cb_statistics *stats, const char *name, cJSON *json);
+void cb_report_measure_heat(cb_report *report, cb_statistics *stats, const char *name,
+                            cb_figure figure, cJSON *json);
 /* Without `of_time` a bin is the mean of what it holds; with it, uncovered time counts as 0. */
 void cb_report_plot(const cb_report *report, const cb_statistics *stats, bool of_time, cJSON *json);
-const char *cb_trend_name(cb_trend trend);
 
 static inline void cb_trend_raise(cb_trend *all, cb_trend one) { *all = one > *all ? one : *all; }
 

@@ -35,3 +35,9 @@ const char *cb_quality_name(cb_quality quality) {
     static const char *const NAMES[] = {"unknown", "ok", "warning", "data_loss"};
     return NAMES[quality];
 }
+
+const char *cb_trend_name(cb_trend trend) {
+    static const char *const NAMES[] = {
+        "unavailable", "insufficient_coverage", "no_baseline", "did_not_rise", "fell", "rose"};
+    return NAMES[trend];
+}

@@ -26,6 +26,16 @@ typedef enum {
     CB_FIGURE_LISTS,
 } cb_figure_list;
 
+/* Ordered so that the largest of several signals' trends speaks for them all. */
+typedef enum {
+    CB_TREND_UNAVAILABLE,
+    CB_TREND_SPARSE, /* covers too little of the window to count */
+    CB_TREND_NO_BASELINE,
+    CB_TREND_STEADY,
+    CB_TREND_FELL,
+    CB_TREND_ROSE,
+} cb_trend;
+
 /* One track over the window. */
 typedef struct {
     cb_figure_list list;
@@ -42,6 +52,13 @@ typedef struct {
     const char *vendor, *fidelity, *caveat;
     const char *source, *alignment; /* of a merged track */
     bool alignment_assumed;
+
+    /* What a stored report need not give: */
+    double covered_ns, active_ns; /* `active_ns` is NaN unless idle time is left out */
+    uint64_t samples, implausible;
+    double rest_mean, rest_active_mean, change_percent; /* the rest of the trace is the baseline */
+    double frame_mean, frame_active_mean;               /* in the judged frame */
+    cb_trend trend, frame_trend;
 } cb_figure;
 
 typedef struct {
@@ -83,5 +100,6 @@ cb_report_result cb_result_unknown(void);
 void cb_result_free(cb_report_result *result);
 /* As `stats_quality_level` spells it. */
 const char *cb_quality_name(cb_quality quality);
+const char *cb_trend_name(cb_trend trend);
 
 #endif

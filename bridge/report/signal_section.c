@@ -109,6 +109,7 @@ static void add_finding(cb_report *report, cb_finding_kind kind, cb_movement mov
 static cb_movement measure(cb_report *report, series_reader *reader, cb_trend_rule rule,
                            cJSON *row) {
     rule.exact = !reader->series->polled;
+    rule.figure.list = (cb_figure_list)(CB_FIGURE_CLOCK + reader->series->kind);
     cb_json_add_text(row, "name", rule.name);
     cb_json_add_int(row, "samples", reader->samples);
     return cb_report_measure(report, &reader->stats, &rule, row);
@@ -118,8 +119,11 @@ static void put_frequency(cb_report *report, series_reader *reader, cJSON *row) 
     const cb_system_series *series = reader->series;
     const char *name = cb_arena_printf(&report->arena, "GPU %" PRId32 " frequency%s",
                                        series->gpu_id, series->polled ? " (polled)" : "");
-    const cb_trend_rule rule = {
-        .name = name, .unit = "Hz", .mean = CB_MEAN_RUNNING, .exact = !series->polled};
+    const cb_trend_rule rule = {.name = name,
+                                .unit = "Hz",
+                                .figure.list = CB_FIGURE_CLOCK,
+                                .mean = CB_MEAN_RUNNING,
+                                .exact = !series->polled};
     cb_json_add_text(row, "name", name);
     cb_report_measure_clock(report, &reader->stats, &rule, row);
     cb_json_add_int(row, "gpu_id", series->gpu_id);
@@ -180,6 +184,7 @@ static void put_rail(signal_summary *summary, series_reader *reader, cJSON *row)
                     ? cb_arena_printf(&report->arena, "rail %s (%s)", raw, subsystem)
                     : cb_arena_printf(&report->arena, "rail %s", raw),
         .unit = "mW",
+        .figure = {.list = CB_FIGURE_RAIL, .instance = raw},
         .least_step = cb_report_threshold(report, "trend.power") * 1e3};
     cb_json_add_text(row, "name", cb_given(subsystem) ? subsystem : raw);
     cb_json_add_text(row, "raw_name", raw);
@@ -249,7 +254,8 @@ static void put_series(signal_summary *summary, series_reader *reader) {
         break;
     case CB_SERIES_THERMAL:
         cb_json_add_text(row, "name", series->name);
-        cb_report_measure_heat(report, &reader->stats, series->name, row);
+        cb_report_measure_heat(report, &reader->stats, series->name,
+                               (cb_figure){.list = CB_FIGURE_TEMPERATURE}, row);
         cb_json_add_int(row, "implausible", (int64_t)reader->stats.implausible);
         break;
     case CB_SERIES_RAIL:
@@ -290,22 +296,22 @@ static void put_statuses(const signal_summary *summary) {
     cb_json_keep_largest(summary->lists[CB_SERIES_WORK], "active_ns", LISTED_ROWS);
     cb_json_keep_largest(summary->lists[CB_SERIES_THERMAL], "max", LISTED_ROWS);
     cb_json_keep_largest(summary->lists[CB_SERIES_RAIL], "avg_power_mw", LISTED_ROWS);
-    cb_json_add_number(json, "avg_gpu_rail_mw", summary->gpu_mw);
-    cb_json_add_number(json, "avg_display_rail_mw", summary->display_mw);
-    cb_json_add_number(json, "avg_battery_current_ua", summary->current_ua);
-    cb_json_add_number(json, "hottest_zone_cel", evidence->hottest_mean);
+    cb_report_result *result = &summary->report->result;
+    result->gpu_rail_mw = summary->gpu_mw;
+    result->display_rail_mw = summary->display_mw;
+    result->battery_ua = summary->current_ua;
     cb_json_add_text(json, "gpu_freq_status", cb_trend_name(evidence->frequency));
     cb_json_add_text(json, "power_rail_status",
                      evidence->rails > CB_TREND_SPARSE      ? "available"
                      : evidence->has[CB_SIGNAL_POWER_RAILS] ? cb_trend_name(CB_TREND_SPARSE)
                                                             : "unavailable");
     cb_json_add_text(json, "battery_status", battery_status(summary));
-    cb_json_add_text(json, "usb_power_state", usb_power_state(summary));
-    cb_json_add_text(json, "thermal_status",
-                     evidence->hot                         ? "hot"
-                     : evidence->thermal == CB_TREND_ROSE  ? "rising"
-                     : evidence->thermal > CB_TREND_SPARSE ? "nominal"
-                                                           : cb_trend_name(evidence->thermal));
+    result->usb_power_state = usb_power_state(summary);
+    result->thermal_status = evidence->hot                        ? "hot"
+                             : evidence->thermal == CB_TREND_ROSE ? "rising"
+                             : evidence->thermal > CB_TREND_SPARSE
+                                 ? "nominal"
+                                 : cb_trend_name(evidence->thermal);
 }
 
 bool cb_report_signals(cb_report *report, cb_signals *signals, cb_diag *diag) {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* FtraceEventBundle, FtraceEvent and its payloads */
-enum { BUNDLE_LOST_EVENTS = 3 };
+
 enum { FREQUENCY_GPU = 1, FREQUENCY_KHZ = 2, KGSL_MHZ = 1, KGSL_GPU = 2 };
 enum { MEMORY_GPU = 1, MEMORY_PID, MEMORY_SIZE, PACKET_GPU_MEMORY = 71 };
 enum { TEMPERATURE_MILLI = 2, TEMPERATURE_ZONE = 4, DEVFREQ_NAME = 1, DEVFREQ_VALUE = 2 };
@@ -136,7 +136,7 @@ static bool read_event(const reading *at, const cb_clocks *clocks, const cb_ftra
 
 static bool read_ftrace(reading at, const cb_packet *packet) {
     cb_ftrace_event event;
-    at.signals->lossy_bundles += number_of(packet->payload, BUNDLE_LOST_EVENTS) != 0;
+
     for (cb_ftrace bundle = cb_ftrace_of(packet); cb_ftrace_next(&bundle, &event);) {
         at.time_ns = event.time_ns;
         if (!read_event(&at, packet->clocks, &event)) {

@@ -39,7 +39,7 @@ typedef struct {
     cb_interned texts;
     cb_sorter samples;
     uint64_t left_out; /* samples of series past CB_MAX_SERIES */
-    uint64_t lossy_bundles;
+
 } cb_signals;
 
 bool cb_signals_feed(cb_signals *signals, const cb_packet *packet, cb_diag *diag);

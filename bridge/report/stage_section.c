@@ -218,6 +218,9 @@ static void put_totals(cb_report *report, stage_totals *totals, cJSON *json) {
         cb_report_plot(report, &totals->series[i], true, row);
     }
     cb_json_keep_largest(classes, "busy_ns", LISTED_ROWS);
+    report->evidence.stage_count = totals->window[ALL_CLASSES].count;
+    report->result.stages_busy_percent =
+        (double)totals->window[ALL_CLASSES].busy_ns / (double)report->window.length_ns * 100;
     if (report->evidence.judged) {
         put_frame(report, totals, cJSON_AddObjectToObject(json, "frame"));
     }

@@ -40,7 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         !cb_input_from_bytes(&input, "input", data, size, &diag)) {
         abort();
     }
-    cJSON *report = cb_analyze(&analysis, &input, &diag);
+    cb_report_result result;
+    const cJSON *report = cb_analyze(&analysis, &input, &result, &diag) ? result.json : NULL;
     if (report != NULL) {
         cb_buf out = {0};
         cb_json_print(report, false, &out);
@@ -55,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     } else if (diag.fault == CB_FAULT_NONE) {
         abort();
     }
-    cJSON_Delete(report);
+    cb_result_free(&result);
     cb_input_close(&input);
     cb_device_facts_free(&device);
     return 0;
