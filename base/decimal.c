@@ -15,9 +15,8 @@ static cb_number_status refuse(const cb_decimal *decimal, cb_diag *diag) {
     return CB_NUMBER_AMBIGUOUS;
 }
 
-cb_number_status cb_decimal_read(cb_decimal *decimal, const char *text, uint64_t line,
-                                 cb_number *number, cb_diag *diag) {
-    cb_number_status status = cb_number_read(text, decimal->mark, number);
+cb_number_status cb_decimal_settle(cb_decimal *decimal, cb_number_status status, const char *text,
+                                   uint64_t line, cb_number *number, cb_diag *diag) {
     if (status == CB_NUMBER_AMBIGUOUS) {
         snprintf(decimal->first_ambiguous.text, sizeof decimal->first_ambiguous.text, "%s", text);
         decimal->first_ambiguous_line = line;

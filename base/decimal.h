@@ -21,8 +21,15 @@ static inline void cb_decimal_note(cb_decimal *decimal, const cb_number *number)
     decimal->shows_comma |= number->mark == ',';
 }
 
-/* CB_NUMBER_AMBIGUOUS is an error, which names the number and --decimal. */
-cb_number_status cb_decimal_read(cb_decimal *decimal, const char *text, uint64_t line,
-                                 cb_number *number, cb_diag *diag);
+/* Takes what cb_number_read made of `text` with the mark so far. CB_NUMBER_AMBIGUOUS is an error,
+ * which names the number and --decimal. */
+cb_number_status cb_decimal_settle(cb_decimal *decimal, cb_number_status status, const char *text,
+                                   uint64_t line, cb_number *number, cb_diag *diag);
+
+static inline cb_number_status cb_decimal_read(cb_decimal *decimal, const char *text, uint64_t line,
+                                               cb_number *number, cb_diag *diag) {
+    const cb_number_status status = cb_number_read(text, decimal->mark, number);
+    return cb_decimal_settle(decimal, status, text, line, number, diag);
+}
 
 #endif

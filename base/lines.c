@@ -10,21 +10,12 @@ enum { CHUNK_BYTES = 64 * 1024, PROGRESS_BYTES = 64 * CHUNK_BYTES, ESCAPE = 0x1b
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf", NO_BREAK_SPACE[] = "\xc2\xa0";
 
-/* Most files have none of these bytes, and their lines then need no search for them. */
-static void note_rare_bytes(cb_lines *lines, const char *bytes, size_t size) {
-    lines->decorated = lines->decorated || memchr(bytes, ESCAPE, size) != NULL ||
-                       memchr(bytes, NO_BREAK_SPACE[0], size) != NULL;
-    lines->has_returns = lines->has_returns || memchr(bytes, '\r', size) != NULL;
-    lines->has_quotes = lines->has_quotes || memchr(bytes, '"', size) != NULL;
-}
-
 void cb_lines_open(cb_lines *lines, const cb_input *input, cb_diag *diag) {
     *lines = (cb_lines){.input = input, .diag = diag};
 }
 
 void cb_lines_open_text(cb_lines *lines, const char *text, size_t size, cb_diag *diag) {
     *lines = (cb_lines){.diag = diag};
-    note_rare_bytes(lines, size > 0 ? text : "", size);
     cb_buf_append(&lines->window, text, size);
     if (lines->window.failed) {
         lines->failed = !cb_fail_memory(diag);
@@ -51,7 +42,6 @@ static bool refill(cb_lines *lines) {
         return cb_fail(lines->diag, "cannot read line %" PRIu64 ": %s", lines->number + 1,
                        got < 0 ? strerror(errno) : "the file became shorter");
     }
-    note_rare_bytes(lines, window->data + window->size, (size_t)got);
     window->size += (size_t)got;
     window->data[window->size] = '\0';
     lines->offset += (uint64_t)got;
@@ -78,7 +68,7 @@ static bool find_line(cb_lines *lines, size_t *size) {
     for (;;) {
         size_t unread = lines->window.size - lines->at;
         const char *text = unread == 0 ? "" : lines->window.data + lines->at;
-        *size = lines->has_returns ? strcspn(text, "\r\n") : (size_t)(strchrnul(text, '\n') - text);
+        *size = strcspn(text, "\r\n");
         if (*size > CB_MAX_LINE_BYTES) {
             return cb_fail(lines->diag, "line %" PRIu64 " is longer than the limit of %d bytes",
                            lines->number + 1, CB_MAX_LINE_BYTES);
@@ -124,10 +114,7 @@ bool cb_lines_next(cb_lines *lines) {
 }
 
 void cb_lines_strip_colours(cb_lines *lines) {
-    if (!lines->decorated) {
-        return;
-    }
-    char *to = lines->text;
+    char *to = lines->text + strcspn(lines->text, "\x1b\xc2");
     for (const char *from = to; *from != '\0';) {
         if (from[0] == NO_BREAK_SPACE[0] && from[1] == NO_BREAK_SPACE[1]) {
             *to++ = ' ';

@@ -20,8 +20,6 @@ typedef struct {
     cb_buf window;
     size_t at;
     uint64_t offset;
-    bool decorated;               /* some byte so far may start a colour code or a no-break space */
-    bool has_returns, has_quotes; /* so far */
 } cb_lines;
 
 /* Any number of readers can share an input. */

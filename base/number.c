@@ -9,26 +9,10 @@
 
 enum { MAX_EXPONENT = 9999, GROUP_DIGITS = 3, MAX_POWER = CB_NUMBER_DIGITS };
 
-const uint64_t cb_powers_of_ten[MAX_POWER + 1] = {1U,
-                                                  10U,
-                                                  100U,
-                                                  1000U,
-                                                  10000U,
-                                                  100000U,
-                                                  1000000U,
-                                                  10000000U,
-                                                  100000000U,
-                                                  1000000000U,
-                                                  10000000000U,
-                                                  100000000000U,
-                                                  1000000000000U,
-                                                  10000000000000U,
-                                                  100000000000000U,
-                                                  1000000000000000U,
-                                                  10000000000000000U,
-                                                  100000000000000000U,
-                                                  1000000000000000000U,
-                                                  10000000000000000000U};
+/* Each is exact. */
+static const double POWERS[MAX_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
+                                             1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
+                                             1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
 
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
@@ -71,7 +55,7 @@ static const char *skip_spaces(const char *text) {
 static inline const char *take_digits(const char *at, bool fraction, cb_number *number) {
     uint64_t digits = number->digits;
     const char *start = at;
-    for (; is_digit(*at) && digits < cb_powers_of_ten[MAX_POWER - 1]; at++) {
+    for (; is_digit(*at) && digits < (uint64_t)POWERS[MAX_POWER - 1]; at++) {
         digits = digits * 10 + (uint64_t)(*at - '0');
     }
     number->digits = digits;
@@ -143,9 +127,6 @@ static bool is_unit(const char *text) {
 }
 
 cb_number_status cb_number_read(const char *text, char mark, cb_number *number) {
-    if (cb_number_read_plain(text, mark, number)) {
-        return CB_NUMBER_FOUND;
-    }
     *number = (cb_number){.unit = ""};
     const char *at = text;
     if (!is_digit(*at)) {
@@ -190,10 +171,14 @@ bool cb_number_whole(const char *text, int64_t *value) {
            cb_number_time(&number, 1, value) && (double)*value == cb_number_value(&number);
 }
 
-double cb_number_magnitude(uint64_t digits, int32_t exponent) {
+static double magnitude(uint64_t digits, int32_t exponent) {
     if (exponent <= 0 && exponent >= -MAX_POWER) {
-        /* A wide division gives what strtod would, unless it lands between two doubles. */
-        long double wide = (long double)digits / (long double)cb_powers_of_ten[-exponent];
+        /* A division of two exact numbers rounds once, so it gives what strtod would. */
+        if (digits <= UINT64_C(1) << DBL_MANT_DIG) {
+            return (double)digits / POWERS[-exponent];
+        }
+        /* So does a wide one, unless it lands between two doubles. */
+        long double wide = (long double)digits / POWERS[-exponent];
         long double error = wide * LDBL_EPSILON;
         if ((double)(wide - error) == (double)(wide + error)) {
             return (double)wide;
@@ -202,6 +187,11 @@ double cb_number_magnitude(uint64_t digits, int32_t exponent) {
     char text[48];
     snprintf(text, sizeof text, "%" PRIu64 "e%" PRId32, digits, exponent);
     return strtod(text, NULL);
+}
+
+double cb_number_value(const cb_number *number) {
+    const double value = magnitude(number->digits, number->exponent);
+    return number->negative ? -value : value;
 }
 
 bool cb_number_time(const cb_number *number, int64_t unit_ns, int64_t *ns) {
@@ -220,11 +210,11 @@ bool cb_number_time(const cb_number *number, int64_t unit_ns, int64_t *ns) {
     if (exponent < -MAX_POWER) {
         total = 0;
     } else if (exponent < 0) {
-        uint64_t divisor = cb_powers_of_ten[-exponent];
+        uint64_t divisor = (uint64_t)POWERS[-exponent];
         total = total / divisor + (total % divisor >= divisor / 2);
     } else if (exponent > 0 && total != 0 &&
                (exponent > MAX_POWER ||
-                __builtin_mul_overflow(total, cb_powers_of_ten[exponent], &total))) {
+                __builtin_mul_overflow(total, (uint64_t)POWERS[exponent], &total))) {
         return false;
     }
     if (total > INT64_MAX) {

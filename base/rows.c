@@ -6,27 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_ROOM = CB_MAX_COLUMNS / 1024 }; /* doubles up to the limit */
-
 static bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 
-static bool make_room(cb_rows *rows) {
-    if (rows->room == CB_MAX_COLUMNS) {
+static inline bool add_cell(cb_rows *rows, const char *start, char *end) {
+    if (rows->starts.count == CB_MAX_COLUMNS) {
         return cb_fail(rows->lines.diag, "line %" PRIu64 " has more than the limit of %d columns",
                        rows->line, CB_MAX_COLUMNS);
-    }
-    size_t room = rows->room > 0 ? 2 * rows->room : FIRST_ROOM;
-    if (!CB_RESERVE(rows->starts, room) || !CB_RESERVE(rows->ends, room)) {
-        return cb_fail_memory(rows->lines.diag);
-    }
-    rows->room = room;
-    return true;
-}
-
-static inline bool add_cell(cb_rows *rows, const char *start, char *end) {
-    size_t count = rows->starts.count;
-    if (count == rows->room && !make_room(rows)) {
-        return false;
     }
     while (start < end && is_blank(*start)) {
         start++;
@@ -34,16 +19,14 @@ static inline bool add_cell(cb_rows *rows, const char *start, char *end) {
     while (end > start && is_blank(end[-1])) {
         end--;
     }
-    rows->starts.items[count] = start;
-    rows->ends.items[count] = end;
-    rows->starts.count = count + 1;
-    return true;
+    rows->ends.count = rows->starts.count;
+    return (CB_PUSH(rows->starts, start) && CB_PUSH(rows->ends, end)) ||
+           cb_fail_memory(rows->lines.diag);
 }
 
 /* Leaves the line unchanged. Sets `plain` unless the line needs libcsv. */
 static bool split_plain(cb_rows *rows, bool *plain) {
     const char separator = rows->separator;
-    const char *quote = rows->lines.has_quotes ? strchr(rows->lines.text, '"') : NULL;
     *plain = false;
     for (char *at = rows->lines.text;; at++) {
         char *start = at, *end = NULL;
@@ -53,12 +36,11 @@ static bool split_plain(cb_rows *rows, bool *plain) {
                 return true;
             }
             at = end + 1;
-            quote = strchr(at, '"');
         } else {
-            end = at = strchrnul(at, separator);
-            if (quote != NULL && quote < end) {
-                return true;
+            while (*at != separator && *at != '\0' && *at != '"') {
+                at++;
             }
+            end = at;
         }
         if (*at != separator && *at != '\0') {
             return true;

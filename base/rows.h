@@ -19,7 +19,6 @@ typedef struct {
 
     CB_VEC(const char *) starts;
     CB_VEC(char *) ends; /* as many as `starts` */
-    size_t room;
     struct csv_parser parser;
     cb_buf unquoted;
     size_t unquoted_cells;

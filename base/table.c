@@ -243,10 +243,11 @@ static cb_cell read_any(cb_table *table, const char *text, cb_number *number) {
     if (table->failed) {
         return CB_CELL_ERROR;
     }
-    if (table->decimal.mark == 0 && cb_number_read(text, 0, number) == CB_NUMBER_AMBIGUOUS) {
+    const cb_number_status status = cb_number_read(text, table->decimal.mark, number);
+    if (status == CB_NUMBER_AMBIGUOUS) {
         weigh_evidence(table, text, number->mark);
     }
-    switch (cb_decimal_read(&table->decimal, text, table->line, number, table->diag)) {
+    switch (cb_decimal_settle(&table->decimal, status, text, table->line, number, table->diag)) {
     case CB_NUMBER_FOUND:
         return CB_CELL_NUMBER;
     case CB_NUMBER_MISSING:
@@ -260,22 +261,10 @@ static cb_cell read_any(cb_table *table, const char *text, cb_number *number) {
     return CB_CELL_ERROR;
 }
 
-static inline bool read_plain(cb_table *table, const char *text, cb_number *number) {
-    const bool found = cb_number_read_plain(text, table->decimal.mark, number);
-    if (found && table->decimal.mark == 0) {
-        cb_decimal_note(&table->decimal, number);
-    }
-    return found;
-}
-
 cb_cell cb_table_number(cb_table *table, size_t column, double *value, const char **unit) {
     const char *text = cb_table_cell(table, column);
-    cb_number plain, number;
+    cb_number number;
     *unit = "";
-    if (read_plain(table, text, &plain)) {
-        *value = cb_number_value(&plain);
-        return CB_CELL_NUMBER;
-    }
     cb_cell cell = read_any(table, text, &number);
     *value = cell == CB_CELL_NUMBER ? cb_number_value(&number) : NAN;
     if (isinf(*value)) {
@@ -299,14 +288,7 @@ static void warn_of_rounding(cb_table *table, const char *text, const cb_number 
 
 cb_cell cb_table_time(cb_table *table, size_t column, int64_t unit_ns, int64_t *ns) {
     const char *text = cb_table_cell(table, column);
-    cb_number plain, number;
-    if (read_plain(table, text, &plain) && unit_ns != 0) {
-        if (plain.exponent != 0) {
-            number = plain;
-            return cb_number_time(&number, unit_ns, ns) ? CB_CELL_NUMBER : CB_CELL_TEXT;
-        }
-        return __builtin_mul_overflow(plain.digits, unit_ns, ns) ? CB_CELL_TEXT : CB_CELL_NUMBER;
-    }
+    cb_number number;
     cb_cell cell = read_any(table, text, &number);
     if (cell != CB_CELL_NUMBER) {
         return cell;

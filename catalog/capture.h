@@ -16,11 +16,21 @@ typedef enum {
     CB_CLOCK_BOOTTIME = 6,
 } cb_clock;
 
+/* What a table that cbridge wrote says of a track. Zero for any other export. */
+typedef struct {
+    bool stated;
+    const char *vendor; /* as in the catalog; NULL for none */
+    bool unified;       /* already a metric, which is passed on as it is */
+    cb_fidelity fidelity;
+    bool unreliable;
+} cb_provenance;
+
 typedef struct {
     cb_spec spec;
     const char *instance;      /* a processor, core, zone or process; "" for none */
     cb_points samples;         /* NaN where the export has a row but no value */
     int64_t longest_sample_ns; /* a step up to this long is never a gap; 0 when unknown */
+    cb_provenance provenance;
 } cb_series;
 
 typedef struct {
