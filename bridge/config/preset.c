@@ -6,25 +6,6 @@
 
 #define EXTENSION ".pbtxt"
 
-/* Where a config asks for each signal: in a source, or in one field or ftrace event of it. */
-static const struct {
-    cb_signal signal;
-    const char *source, *message, *field, *value;
-} ASKS[] = {
-    {CB_SIGNAL_GPU_STAGES, CB_SOURCE_STAGES, NULL, NULL, NULL},
-    {CB_SIGNAL_FRAMES, CB_SOURCE_FRAMES, NULL, NULL, NULL},
-    {CB_SIGNAL_GPU_FREQUENCY, CB_SOURCE_FTRACE, "ftrace_config", "ftrace_events",
-     "power/gpu_frequency"},
-    {CB_SIGNAL_GPU_MEMORY, CB_SOURCE_FTRACE, "ftrace_config", "ftrace_events",
-     "gpu_mem/gpu_mem_total"},
-    {CB_SIGNAL_THERMAL, CB_SOURCE_SYS_STATS, "sys_stats_config", "thermal_period_ms", NULL},
-    {CB_SIGNAL_THERMAL, CB_SOURCE_FTRACE, "ftrace_config", "ftrace_events",
-     "thermal/thermal_temperature"},
-    {CB_SIGNAL_POWER_RAILS, CB_SOURCE_POWER, "android_power_config", "collect_power_rails", NULL},
-    {CB_SIGNAL_BATTERY_CURRENT, CB_SOURCE_POWER, "android_power_config", "battery_counters",
-     "BATTERY_COUNTER_CURRENT"},
-};
-
 static bool no_such_preset(const char *name, cb_diag *diag) {
     cb_buf names = {0};
     for (const cb_asset_file *file = cb_assets; file->name != NULL; file++) {
@@ -61,39 +42,6 @@ bool cb_preset_load(cb_capture_plan *plan, bool *wants_counters, cb_diag *diag) 
         }
     }
     return true;
-}
-
-/* The field or source that makes the ask; NULL when the config has none. */
-static cb_node *find_ask(const cb_node *root, size_t ask, cb_node **parent, const char **name) {
-    cb_node *source = NULL;
-    for (cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
-        if (!cb_source_in_family(cb_node_text(config, "name"), ASKS[ask].source)) {
-            continue;
-        }
-        *name = cb_node_text(config, "name");
-        if (ASKS[ask].message == NULL) {
-            return source;
-        }
-        *parent = cb_node_first(config, ASKS[ask].message);
-        for (cb_node *f = cb_node_first(*parent, ASKS[ask].field); f != NULL; f = cb_node_next(f)) {
-            if (ASKS[ask].value == NULL || cb_equal(f->text, ASKS[ask].value)) {
-                return f;
-            }
-        }
-    }
-    return NULL;
-}
-
-/* The name of a source that asks for the signal, or NULL. */
-static const char *source_asking(const cb_node *root, cb_signal signal) {
-    for (size_t ask = 0; ask < CB_COUNT_OF(ASKS); ask++) {
-        cb_node *parent = NULL;
-        const char *name = NULL;
-        if (ASKS[ask].signal == signal && find_ask(root, ask, &parent, &name) != NULL) {
-            return name;
-        }
-    }
-    return NULL;
 }
 
 /* The app's main process and its others, such as "com.example:remote". */
@@ -159,27 +107,21 @@ static void fit_sources(cb_capture_plan *plan, cb_buf *lacking, cb_diag *diag) {
     }
 }
 
-/* Parts of a shared source that the inventory rules out. */
-static void fit_asks(cb_capture_plan *plan, cb_buf *lacking) {
-    for (size_t ask = 0; ask < CB_COUNT_OF(ASKS); ask++) {
-        cb_node *parent = NULL;
-        const char *name = NULL;
-        cb_node *field = find_ask(plan->base, ask, &parent, &name);
-        if (field != NULL && parent != NULL &&
-            plan->profile->has[ASKS[ask].signal] == CB_EVIDENCE_NO) {
-            cb_buf_join(lacking, ", ", ASKS[ask].value != NULL ? ASKS[ask].value : field->name);
-            cb_node_remove(parent, field);
-        }
-    }
-}
-
-static void fit_fields(cb_node *message, uint32_t version, cb_buf *too_new) {
+/* Removes what the inventory rules out of a shared source, and what is too new for the device. */
+static void fit_fields(const cb_profile *profile, cb_node *message, cb_buf *lacking,
+                       cb_buf *too_new) {
+    const uint32_t known = cb_profile_perfetto(profile);
+    const uint32_t version = known != 0 ? known : CB_PERFETTO_ANDROID_11;
     for (cb_node *field = message->first; field != NULL; field = field->next) {
-        if (cb_node_since(field) > version) {
+        const cb_signal signal = cb_signal_of_field(field);
+        if (signal != CB_SIGNALS && profile->has[signal] == CB_EVIDENCE_NO) {
+            cb_buf_join(lacking, ", ", field->info->repeated ? field->text : field->name);
+            cb_node_remove(message, field);
+        } else if (cb_node_since(field) > version) {
             cb_buf_join(too_new, ", ", field->info->since > version ? field->name : field->text);
             cb_node_remove(message, field);
         } else {
-            fit_fields(field, version, too_new);
+            fit_fields(profile, field, lacking, too_new);
         }
     }
 }
@@ -201,8 +143,7 @@ static void fit(cb_capture_plan *plan, cb_diag *diag) {
     cb_buf lacking = {0};
     cb_buf too_new = {0};
     fit_sources(plan, &lacking, diag);
-    fit_asks(plan, &lacking);
-    fit_fields(plan->base, version != 0 ? version : CB_PERFETTO_ANDROID_11, &too_new);
+    fit_fields(plan->profile, plan->base, &lacking, &too_new);
     drop_idle_pollers(plan->base);
     if (lacking.size > 0) {
         cb_warn(diag, "left out, as the device lacks them: %s", cb_buf_text(&lacking));
@@ -228,11 +169,11 @@ bool cb_preset_fit(cb_capture_plan *plan, const cb_wanted_signal *counters, cb_d
         signals[count++] = *counters;
     }
     for (cb_signal signal = 0; signal < CB_SIGNALS; signal++) {
-        const char *before = source_asking(asked, signal);
-        const char *after = source_asking(plan->base, signal);
-        if (after != NULL) {
+        const char *before = cb_node_text(cb_source_asking(asked, signal), "name");
+        const char *after = cb_node_text(cb_source_asking(plan->base, signal), "name");
+        if (cb_given(after)) {
             signals[count++] = (cb_wanted_signal){signal, after, NULL};
-        } else if (before != NULL) {
+        } else if (cb_given(before)) {
             const bool lacks = plan->profile->has[signal] == CB_EVIDENCE_NO ||
                                cb_profile_has_source(plan->profile, before) == CB_EVIDENCE_NO;
             signals[count++] = (cb_wanted_signal){signal, before,

@@ -1,7 +1,10 @@
 #include "bridge/config/selection.h"
 
 #include "base/text.h"
+#include "catalog/lookup.h"
+#include "catalog/terms.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { NAMES_IN_A_WARNING = 8 };
@@ -24,6 +27,57 @@ bool cb_binding_uses(const cb_binding *binding, size_t spec) {
         }
     }
     return false;
+}
+
+bool cb_spec_answers_to(const cb_descriptor *descriptor, const cb_plan *plan, size_t spec,
+                        const char *name) {
+    const cb_counter *counter = plan->matches.items[spec].counter;
+    if (cb_same_name(descriptor->specs.items[spec].name, name)) {
+        return true;
+    }
+    for (size_t i = 0; counter != NULL && i < counter->aliases.count; i++) {
+        if (cb_same_name(counter->aliases.items[i].name, name)) {
+            return true;
+        }
+    }
+    return counter != NULL &&
+           (cb_same_name(counter->name, name) || cb_same_name(counter->key, name));
+}
+
+const cb_counter *cb_counter_for_plan(const cb_catalog *catalog, const cb_plan *plan,
+                                      const char *name) {
+    const cb_index entries = cb_index_range(catalog->by_name, name);
+    const cb_counter *found = NULL;
+    for (size_t i = 0; i < entries.count && !cb_producer_has(plan, found); i++) {
+        const cb_counter *counter = &catalog->counters.items[entries.items[i].counter];
+        if (cb_same_name(cb_indexed_name(catalog, entries.items[i]), name)) {
+            found = counter;
+        }
+    }
+    return found;
+}
+
+bool cb_producer_has(const cb_plan *plan, const cb_counter *counter) {
+    return counter != NULL && plan->vendor != NULL &&
+           cb_equal(counter->vendor, plan->vendor->name) &&
+           cb_applies_to_producer(counter->producers, plan->producer);
+}
+
+bool cb_counter_feeds(const cb_catalog *catalog, const cb_counter *counter, const char *metric) {
+    for (size_t i = 0; counter != NULL && i < counter->mappings.count; i++) {
+        if (cb_equal(catalog->mappings.items[counter->mappings.items[i]].metric, metric)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+cb_strings cb_counter_names(const cb_descriptor *descriptor, cb_arena *arena) {
+    const char **names = cb_arena_alloc(arena, descriptor->specs.count, sizeof *names);
+    for (size_t i = 0; names != NULL && i < descriptor->specs.count; i++) {
+        names[i] = descriptor->specs.items[i].name;
+    }
+    return (cb_strings){names, names != NULL ? descriptor->specs.count : 0};
 }
 
 bool cb_selection_start(cb_selection *selection, const cb_catalog *catalog,
@@ -49,7 +103,8 @@ void cb_selection_free(cb_selection *selection) {
     *selection = (cb_selection){0};
 }
 
-bool cb_selection_offer(cb_selection *selection, const cb_offer **offer, cb_diag *diag) {
+/* Sets `*offer` to what the vendor's profiler gives, or to NULL without one. */
+static bool load_offer(cb_selection *selection, const cb_offer **offer, cb_diag *diag) {
     const cb_vendor *vendor =
         selection->only_profiler != NULL ? selection->only_profiler : cb_profiler_vendor(NULL);
     const cbridge_capture_options *options = selection->options;
@@ -62,8 +117,8 @@ bool cb_selection_offer(cb_selection *selection, const cb_offer **offer, cb_diag
                           diag);
 }
 
-void cb_select_nothing(cb_selection *selection, const char *name, const char *why,
-                       const char *through) {
+static void select_nothing(cb_selection *selection, const char *name, const char *why,
+                           const char *through) {
     for (size_t i = 0; i < selection->omissions.count; i++) {
         cb_omission *earlier = &selection->omissions.items[i];
         if (cb_equal(earlier->name, name)) {
@@ -74,7 +129,7 @@ void cb_select_nothing(cb_selection *selection, const char *name, const char *wh
     selection->arena.failed |= !CB_PUSH(selection->omissions, (cb_omission){name, why, through});
 }
 
-void cb_select_unverified(cb_selection *selection, const char *name) {
+static void select_unverified(cb_selection *selection, const char *name) {
     const cb_strings earlier = {selection->unverified.items, selection->unverified.count};
     selection->arena.failed |=
         !cb_strings_contain(earlier, name) && !CB_PUSH(selection->unverified, name);
@@ -108,10 +163,10 @@ static const char NOT_OFFERED[] =
     "is in none of the profiler's capabilities; check --os, and give the device's own list with "
     "--capabilities";
 
-void cb_select_offered(cb_selection *selection, size_t spec, const char *through) {
+static void select_offered(cb_selection *selection, size_t spec, const char *through) {
     const cb_spec *offered = &selection->offer.descriptor.specs.items[spec];
     if (offered->unsampled) {
-        cb_select_nothing(selection, offered->name, NOT_OFFERED, through);
+        select_nothing(selection, offered->name, NOT_OFFERED, through);
     } else {
         want_offered(selection, spec, offered->name, through == NULL);
     }
@@ -199,10 +254,10 @@ static void select_from_gpu(cb_selection *selection, const cb_metric *metric, co
         }
     }
     if (selection->unlisted && producer_may_give(selection, metric)) {
-        cb_select_unverified(selection, metric->name);
+        select_unverified(selection, metric->name);
     } else if (!found) {
-        cb_select_nothing(selection, metric->name, why != NULL ? why : why_unmapped(selection),
-                          through);
+        select_nothing(selection, metric->name, why != NULL ? why : why_unmapped(selection),
+                       through);
     }
 }
 
@@ -226,7 +281,7 @@ static bool select_from_profiler(cb_selection *selection, const cb_metric *metri
         }
     }
     if (mapped && !found) {
-        cb_select_nothing(selection, metric->name, NOT_OFFERED, through);
+        select_nothing(selection, metric->name, NOT_OFFERED, through);
     }
     return mapped;
 }
@@ -246,21 +301,226 @@ bool cb_select_metric(cb_selection *selection, const cb_metric *metric, const ch
     const cb_vendor *only = selection->only_profiler;
     const cb_offer *offer = NULL;
     if ((only != NULL || !(cb_starts_with(metric->name, "gpu.") || gpu_maps(selection, metric))) &&
-        !cb_selection_offer(selection, &offer, diag)) {
+        !load_offer(selection, &offer, diag)) {
         return false;
     }
     if (offer != NULL && select_from_profiler(selection, metric, through)) {
         return true;
     }
     if (only != NULL) {
-        cb_select_nothing(selection, metric->name,
-                          cb_arena_printf(&selection->arena, "is not a metric that %s gives",
-                                          only->profiler->format),
-                          through);
+        select_nothing(selection, metric->name,
+                       cb_arena_printf(&selection->arena, "is not a metric that %s gives",
+                                       only->profiler->format),
+                       through);
     } else {
         select_from_gpu(selection, metric, through);
     }
     return true;
+}
+
+static const cb_descriptor *counters_on_offer(const cb_selection *selection) {
+    return selection->only_profiler != NULL ? &selection->offer.descriptor
+                                            : &selection->profile->descriptor;
+}
+
+/* The specs of that name: its own if any has it, else the catalog's other spellings. */
+static size_t find_named(const cb_descriptor *descriptor, const cb_plan *plan, const char *name,
+                         size_t *spec, cb_buf *ids) {
+    size_t count = 0;
+    for (int loose = 0; loose < 2 && count == 0; loose++) {
+        for (size_t i = 0; i < descriptor->specs.count; i++) {
+            if (loose ? cb_spec_answers_to(descriptor, plan, i, name)
+                      : cb_same_name(descriptor->specs.items[i].name, name)) {
+                cb_buf_printf(ids, "%s%" PRId64, count++ > 0 ? ", " : "",
+                              descriptor->specs.items[i].id);
+                *spec = i;
+            }
+        }
+    }
+    return count;
+}
+
+static bool find_numbered(const cb_descriptor *descriptor, const char *number, size_t *spec) {
+    int64_t id = 0;
+    const bool is_number = cb_parse_int(number, &id);
+    for (*spec = 0; is_number && *spec < descriptor->specs.count; ++*spec) {
+        if (descriptor->specs.items[*spec].id == id) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* "qcom:4098" gives "4098". A bare id is the GPU's, unless only the profiler is asked. */
+static const char *id_in(cb_selection *selection, const cb_offer *offer, const char *term) {
+    const char *colon = strchr(term, ':');
+    if (colon == NULL) {
+        return offer == NULL || selection->only_profiler != NULL ? term : "";
+    }
+    const cb_vendor_info *vendor = cb_find_vendor(
+        selection->catalog, cb_arena_span(&selection->arena, term, (size_t)(colon - term)));
+    const cb_plan *plan = offer != NULL ? &offer->plan : selection->plan;
+    return vendor != NULL && vendor == plan->vendor ? colon + 1 : "";
+}
+
+/* From the profiler's offer, or with NULL from the GPU. False when the term names no counter. */
+static bool select_counter(cb_selection *selection, const cb_offer *offer, const char *term) {
+    const cb_descriptor *descriptor =
+        offer != NULL ? &offer->descriptor : &selection->profile->descriptor;
+    size_t spec = 0;
+    cb_buf ids = {0};
+    size_t count =
+        find_named(descriptor, offer != NULL ? &offer->plan : selection->plan, term, &spec, &ids);
+    if (count == 0 && find_numbered(descriptor, id_in(selection, offer, term), &spec)) {
+        count = 1;
+    }
+    if (count > 1) {
+        select_nothing(selection, term,
+                       cb_arena_printf(&selection->arena,
+                                       "is ambiguous: ids %s have that name; select one by id",
+                                       cb_buf_text(&ids)),
+                       NULL);
+    } else if (count == 1 && offer != NULL) {
+        select_offered(selection, spec, NULL);
+    } else if (count == 1) {
+        cb_select_spec(selection, spec);
+    }
+    cb_buf_free(&ids);
+    return count > 0;
+}
+
+static bool select_metrics(cb_selection *selection, const cb_term *term, size_t *matched,
+                           cb_diag *diag) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < selection->catalog->metrics.count; i++) {
+        const cb_metric *metric = &selection->catalog->metrics.items[i];
+        if (cb_term_matches(term, metric->name)) {
+            ++*matched;
+            ok = cb_select_metric(selection, metric, term->text, diag);
+        }
+    }
+    return ok;
+}
+
+/* Metrics are in lower case, so "*Fragment*" means counters, unless it matches none. */
+static bool select_glob(cb_selection *selection, const cb_term *glob, cb_diag *diag) {
+    const cb_descriptor *descriptor = counters_on_offer(selection);
+    const bool capitals = strpbrk(glob->text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != NULL;
+    size_t matched = 0;
+    bool ok = capitals || select_metrics(selection, glob, &matched, diag);
+    for (size_t i = 0; i < descriptor->specs.count; i++) {
+        if (!cb_term_matches(glob, descriptor->specs.items[i].name)) {
+            continue;
+        }
+        matched++;
+        if (selection->only_profiler != NULL) {
+            select_offered(selection, i, glob->text);
+        } else {
+            cb_select_spec(selection, i);
+        }
+    }
+    ok = ok && (matched > 0 || select_metrics(selection, glob, &matched, diag));
+    if (matched == 0 && selection->unlisted) {
+        select_unverified(selection, glob->text);
+    } else if (matched == 0) {
+        select_nothing(selection, glob->text, "matches no metric and no counter", glob->text);
+    }
+    return ok;
+}
+
+static void select_default(cb_selection *selection) {
+    const cb_descriptor *descriptor = &selection->profile->descriptor;
+    bool found = false;
+    for (size_t i = 0; i < descriptor->specs.count; i++) {
+        if (descriptor->specs.items[i].by_default) {
+            cb_select_spec(selection, i);
+            found = true;
+        }
+    }
+    if (selection->unlisted) {
+        select_unverified(selection, "default");
+    } else if (!found) {
+        select_nothing(selection, "default",
+                       "is the descriptor's own choice, and this one marks no counter; name "
+                       "counters with --metrics, or take all with --metrics '*'",
+                       "default");
+    }
+}
+
+/* All that the GPU has, without a word about all that it lacks. */
+static bool select_everything(cb_selection *selection, cb_diag *diag) {
+    const cb_plan *plan = selection->plan;
+    bool ok = true;
+    for (size_t i = 0; ok && i < plan->bindings.count; i++) {
+        ok = !cb_binding_recordable(&plan->bindings.items[i]) ||
+             cb_select_metric(selection, plan->bindings.items[i].metric, "*", diag);
+    }
+    for (size_t i = 0; i < selection->profile->descriptor.specs.count; i++) {
+        cb_select_spec(selection, i);
+    }
+    return ok;
+}
+
+static void select_unknown(cb_selection *selection, const char *term) {
+    cb_arena *arena = &selection->arena;
+    const char *advice = cb_suggest_term(
+        selection->catalog, cb_counter_names(counters_on_offer(selection), arena), term, arena);
+    if (!cb_given(advice) && selection->only_profiler == NULL && !selection->unlisted) {
+        advice = cb_selection_shortfall(selection);
+    }
+    select_nothing(selection, cb_arena_printf(arena, "\"%s\"", term),
+                   cb_arena_printf(arena, "is no metric, set or counter of this device%s",
+                                   cb_given(advice) ? advice : "; try `cbridge catalog search`"),
+                   NULL);
+}
+
+static bool select_term(cb_selection *selection, const cb_term *term, cb_diag *diag) {
+    const char *text = term->text;
+    const bool from_gpu = selection->only_profiler == NULL;
+    if (term->kind == CB_TERM_METRIC) {
+        return cb_select_metric(selection, term->metric, NULL, diag);
+    }
+    if (term->kind == CB_TERM_SET) {
+        return select_metrics(selection, term, &(size_t){0}, diag);
+    }
+    if (from_gpu && select_counter(selection, NULL, text)) {
+        return true;
+    }
+    if (from_gpu && cb_same_name(text, "default")) {
+        select_default(selection);
+        return true;
+    }
+    if (cb_equal(text, "*") && selection->profile->descriptor.specs.count > 0) {
+        return select_everything(selection, diag);
+    }
+    if (selection->unlisted &&
+        cb_producer_has(selection->plan,
+                        cb_counter_for_plan(selection->catalog, selection->plan, text))) {
+        select_unverified(selection, text);
+        return true;
+    }
+    const cb_offer *offer = NULL;
+    if (!load_offer(selection, &offer, diag)) {
+        return false;
+    }
+    if (term->kind == CB_TERM_GLOB) {
+        return select_glob(selection, term, diag);
+    }
+    if (offer == NULL || !select_counter(selection, offer, text)) {
+        select_unknown(selection, text);
+    }
+    return true;
+}
+
+bool cb_select_terms(cb_selection *selection, cb_strings lists, cb_diag *diag) {
+    cb_arena *arena = &selection->arena;
+    const cb_terms terms = cb_terms_parse(
+        selection->catalog, lists, cb_counter_names(&selection->profile->descriptor, arena), arena);
+    bool ok = true;
+    for (size_t i = 0; ok && i < terms.count; i++) {
+        ok = select_term(selection, &terms.items[i], diag);
+    }
+    return ok && (!arena->failed || cb_fail_memory(diag));
 }
 
 /* One line for each set or glob, as a set holds other vendors' metrics by design. */
@@ -314,14 +574,14 @@ bool cb_selection_check(cb_selection *selection, cb_diag *diag) {
     return selection->arena.failed ? cb_fail_memory(diag) : ok;
 }
 
-static int compare_ids(const void *left, const void *right, void *specs) {
-    const int64_t a = ((const cb_spec *)specs)[*(const uint32_t *)left].id;
-    const int64_t b = ((const cb_spec *)specs)[*(const uint32_t *)right].id;
+static int compare_ids(const void *left, const void *right) {
+    const int64_t a = (*(const cb_spec *const *)left)->id, b = (*(const cb_spec *const *)right)->id;
     return (a > b) - (a < b);
 }
 
 /* `marks` and `found` have room for every spec, and no mark is above `pass` yet. */
-static cb_pass gather(cb_selection *selection, size_t pass, size_t *marks, uint32_t *found) {
+static cb_pass gather(cb_selection *selection, size_t pass, size_t *marks, const cb_spec **found) {
+    const cb_spec *specs = selection->profile->descriptor.specs.items;
     size_t count = 0;
     for (size_t i = 0; i < selection->choices.count; i++) {
         const cb_choice *choice = &selection->choices.items[i];
@@ -329,13 +589,16 @@ static cb_pass gather(cb_selection *selection, size_t pass, size_t *marks, uint3
             const uint32_t spec = choice->inputs.items[j];
             if (marks[spec] != pass + 1) {
                 marks[spec] = pass + 1;
-                found[count++] = spec;
+                found[count++] = &specs[spec];
             }
         }
     }
-    qsort_r(found, count, sizeof *found, compare_ids,
-            (void *)selection->profile->descriptor.specs.items);
-    return (cb_pass){{cb_arena_copy(&selection->arena, found, count, sizeof *found), count}};
+    qsort(found, count, sizeof *found, compare_ids);
+    uint32_t *indexes = cb_arena_alloc(&selection->arena, count, sizeof *indexes);
+    for (size_t i = 0; indexes != NULL && i < count; i++) {
+        indexes[i] = (uint32_t)(found[i] - specs);
+    }
+    return (cb_pass){{indexes, count}};
 }
 
 bool cb_selection_split(cb_selection *selection, cb_diag *diag) {
@@ -344,7 +607,7 @@ bool cb_selection_split(cb_selection *selection, cb_diag *diag) {
     const size_t specs = selection->profile->descriptor.specs.count;
     cb_indexes *groups = cb_arena_alloc(arena, count, sizeof *groups);
     size_t *marks = cb_arena_alloc(arena, specs, sizeof *marks);
-    uint32_t *found = cb_arena_alloc(arena, specs, sizeof *found);
+    const cb_spec **found = cb_arena_alloc(arena, specs, sizeof *found);
     if (arena->failed || groups == NULL || marks == NULL || found == NULL) {
         return cb_fail_memory(diag);
     }

@@ -63,15 +63,9 @@ void cb_selection_free(cb_selection *selection);
 bool cb_select_metric(cb_selection *selection, const cb_metric *metric, const char *through,
                       cb_diag *diag);
 void cb_select_spec(cb_selection *selection, size_t spec);
-void cb_select_offered(cb_selection *selection, size_t spec, const char *through);
-void cb_select_nothing(cb_selection *selection, const char *name, const char *why,
-                       const char *through);
-void cb_select_unverified(cb_selection *selection, const char *name);
 /* Everything that --metrics takes. Fails only where the request cannot be read. */
 bool cb_select_terms(cb_selection *selection, cb_strings lists, cb_diag *diag);
 
-/* Sets `*offer` to what the vendor's profiler gives, or to NULL without one. */
-bool cb_selection_offer(cb_selection *selection, const cb_offer **offer, cb_diag *diag);
 /* Why the device gives no GPU counter at all, or no other than those listed; else "". */
 const char *cb_selection_shortfall(cb_selection *selection);
 /* Fails when something named outright is missing or nothing is selected, and warns of the rest. */
@@ -93,8 +87,6 @@ const cb_counter *cb_counter_for_plan(const cb_catalog *catalog, const cb_plan *
 bool cb_producer_has(const cb_plan *plan, const cb_counter *counter);
 /* Whether some formula for the metric uses the counter, which may be NULL. */
 bool cb_counter_feeds(const cb_catalog *catalog, const cb_counter *counter, const char *metric);
-/* "; did you mean ...?" with a metric, a set or one of the descriptor's counters; else "". */
-const char *cb_suggest_term(const cb_catalog *catalog, const cb_descriptor *descriptor,
-                            const char *term, cb_arena *arena);
+cb_strings cb_counter_names(const cb_descriptor *descriptor, cb_arena *arena);
 
 #endif

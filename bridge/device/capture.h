@@ -7,7 +7,7 @@
 typedef struct {
     const cbridge_record_options *options;
     size_t run, pass; /* from 0 */
-    const cb_buf *config;
+    const cb_node *config;
     cb_job *producer; /* need not run */
     int64_t duration_ns;
     const char *path, *raw_path; /* of the finished trace, and of the one that is pulled */

@@ -6,7 +6,6 @@
 #include "bridge/device/app.h"
 #include "bridge/device/tracer.h"
 #include "bridge/device/wait.h"
-#include "bridge/perfetto/wire.h"
 #include "vendors/device.h"
 #include "vendors/vendor.h"
 
@@ -71,28 +70,22 @@ static bool await_producer(cb_probe *probe, cb_phone *phone, cb_diag *diag) {
     return ok;
 }
 
-/* TraceConfig {buffers, data_sources, duration_ms}, for one source and no counter in particular. */
-static void put_trial_config(cb_buf *out, const char *source_name) {
-    enum { BUFFERS = 1, SOURCES = 2, DURATION_MS = 3 };
-    enum { SIZE_KB = 1, FILL_POLICY = 4, DISCARD = 2, TRIAL_KB = 4096 };
-    enum { CONFIG = 1, NAME = 1, COUNTER_CONFIG = 108, PERIOD_NS = 1 };
-    const size_t buffer = cb_begin_message(out, BUFFERS);
-    cb_put_uint(out, SIZE_KB, TRIAL_KB);
-    cb_put_uint(out, FILL_POLICY, DISCARD);
-    cb_end_message(out, buffer);
-    const size_t source = cb_begin_message(out, SOURCES);
-    const size_t config = cb_begin_message(out, CONFIG);
-    cb_put_text(out, NAME, source_name);
-    const size_t counters = cb_begin_message(out, COUNTER_CONFIG);
-    cb_put_uint(out, PERIOD_NS, 10 * CB_MILLISECOND);
-    cb_end_message(out, counters);
-    cb_end_message(out, config);
-    cb_end_message(out, source);
-    cb_put_uint(out, DURATION_MS, (uint64_t)(TRIAL_TIME / CB_MILLISECOND));
+/* One source, and no counter in particular. */
+static const cb_node *trial_config(cb_arena *arena, const char *source_name) {
+    enum { TRIAL_KB = 4096 };
+    cb_node *root = cb_tree_new(arena), *buffer = cb_node_add(arena, root, "buffers");
+    cb_node_add_number(arena, buffer, "size_kb", TRIAL_KB);
+    cb_node_add_number(arena, buffer, "fill_policy", CB_FILL_DISCARD);
+    cb_node *config = cb_node_add(arena, cb_node_add(arena, root, "data_sources"), "config");
+    cb_node_add_text(arena, config, "name", source_name);
+    cb_node_add_number(arena, cb_node_add(arena, config, "gpu_counter_config"), "counter_period_ns",
+                       10 * CB_MILLISECOND);
+    cb_node_add_number(arena, root, "duration_ms", TRIAL_TIME / CB_MILLISECOND);
+    return root;
 }
 
 static bool record_trial(cb_probe *probe, cb_phone *phone, const cb_catalog *catalog,
-                         cb_tracer *tracer, const cb_buf *config, cb_diag *diag) {
+                         cb_tracer *tracer, const cb_node *config, cb_diag *diag) {
     cb_shell *shell = &tracer->job.shell;
     bool ok = cb_tracer_start(tracer, phone, config, diag);
     const int64_t deadline = cb_now() + TRIAL_TIME + phone->adb.timeout_ns;
@@ -119,16 +112,15 @@ static bool record_trial(cb_probe *probe, cb_phone *phone, const cb_catalog *cat
  * may be slow to register, so one trial proves nothing. */
 static bool record_descriptor(cb_probe *probe, cb_phone *phone, const cb_catalog *catalog,
                               const char *source_name, cb_diag *diag) {
-    cb_buf config = {0};
-    put_trial_config(&config, source_name);
+    const cb_node *config = trial_config(&phone->arena, source_name);
     cb_tracer tracer = {0};
     const int64_t deadline = cb_now() + phone->adb.timeout_ns;
-    bool ok = cb_tracer_init(&tracer, phone, "", diag);
+    bool ok = (config != NULL || cb_fail_memory(diag)) && cb_tracer_init(&tracer, phone, "", diag);
     do {
-        ok = ok && record_trial(probe, phone, catalog, &tracer, &config, diag);
+        ok = ok && record_trial(probe, phone, catalog, &tracer, config, diag);
     } while (ok && probe->trial.descriptor.specs.count == 0 && !probe->producer.shell.exited &&
              cb_now() < deadline);
-    cb_buf_free(&config);
+
     return ok && cb_trace_delete(phone, tracer.path, diag);
 }
 

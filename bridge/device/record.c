@@ -226,17 +226,16 @@ static const char *path_of(recording *r, size_t run, size_t pass) {
 
 static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_diag *diag) {
     cb_arena *arena = &r->phone.arena;
-    cb_buf config = {0};
+
     cb_capture_request request = {.options = r->options,
                                   .run = run,
                                   .pass = pass,
-                                  .config = &config,
+
                                   .producer = &r->probe.producer,
                                   .duration_ns = r->plan.duration_ns,
                                   .path = path_of(r, run, pass)};
     cb_capture_context context = {.plan = &r->plan,
                                   .pass = pass,
-                                  .config = &config,
                                   .probe = &r->probe,
                                   .app = &r->app,
                                   .launched = r->options->launch};
@@ -248,10 +247,11 @@ static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_
     r->made++;
     cb_inform(diag, "Recording %s for %s", request.path,
               cb_format_duration(request.duration_ns).text);
-    ok = cb_capture_plan_binary(&r->plan, pass, &config, diag) &&
+    request.config = context.config = cb_capture_plan_tree(&r->plan, pass);
+    ok = (request.config != NULL || cb_fail_memory(diag)) &&
          cb_run_capture(&request, &r->phone, &r->profiler, diag) &&
          verify_and_finish(r, &request, &context, arrived, diag);
-    cb_buf_free(&config);
+
     if (ok && *arrived) {
         unlink(request.raw_path);
     } else if (access(request.raw_path, F_OK) == 0) {

@@ -10,7 +10,6 @@ enum { PACKET_GPU_MEMORY = 71, PACKET_GPU_FREQUENCY = 129 };
 enum { STATS_THERMAL = 15, STATS_FREQUENCY = 17, RAIL_ENERGY = 2, BATTERY_CURRENT = 3 };
 enum { DISPLAY_FRAME = 2, SURFACE_FRAME = 4, LAYER_NAME = 5 };
 enum { BUFFER_STATS = 1, OVERWRITTEN = 3, DISCARDED = 18, WRITER_LOSS = 19 };
-enum { CONFIG_SOURCES = 2, SOURCE_CONFIG = 1, SOURCE_NAME = 1, SOURCE_BUFFER = 2 };
 
 static void add(cb_count *count, bool nonzero) {
     count->samples++;
@@ -132,23 +131,6 @@ cb_count cb_tally_counter(const cb_tally *tally, int64_t id) {
     size_t index = 0;
     return cb_map_get(&tally->counter_index, &id, sizeof id, &index) ? tally->counters.items[index]
                                                                      : (cb_count){0};
-}
-
-int cb_buffer_of(cb_bytes config, const char *source) {
-    cb_field field;
-    for (cb_wire wire = cb_wire_of(config); cb_wire_next(&wire, &field);) {
-        const cb_bytes entry = cb_wire_find(field.bytes, SOURCE_CONFIG).bytes;
-        if (field.number == CONFIG_SOURCES &&
-            cb_bytes_equal(cb_wire_find(entry, SOURCE_NAME).bytes, source)) {
-            const uint64_t buffer = cb_wire_find(entry, SOURCE_BUFFER).value;
-            return buffer < CB_MAX_BUFFERS ? (int)buffer : -1;
-        }
-    }
-    return -1;
-}
-
-bool cb_tally_lost(const cb_tally *tally, int buffer) {
-    return buffer >= 0 && (tally->lossy_buffers >> buffer & 1) != 0;
 }
 
 void cb_tally_free(cb_tally *tally) {

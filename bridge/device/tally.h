@@ -27,9 +27,6 @@ typedef struct {
 /* `app` may be "". Free the tally either way. */
 bool cb_tally_trace(cb_tally *tally, const cb_input *trace, const char *app, cb_diag *diag);
 cb_count cb_tally_counter(const cb_tally *tally, int64_t id);
-/* The index of the buffer that a TraceConfig gives to a source; -1 when it lacks the source. */
-int cb_buffer_of(cb_bytes config, const char *source);
-bool cb_tally_lost(const cb_tally *tally, int buffer);
 void cb_tally_free(cb_tally *tally);
 
 #endif

@@ -52,14 +52,18 @@ bool cb_tracer_init(cb_tracer *tracer, cb_phone *phone, const char *host_path, c
     return cb_trace_expect(phone, tracer->path, host_path, diag);
 }
 
-bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_buf *config, cb_diag *diag) {
+bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_node *config, cb_diag *diag) {
+    cb_buf bytes = {0};
+    cb_tree_write_binary(config, &bytes);
     /* It outlives a lost connection, so that what it has recorded can still be saved. */
     const cb_job_request request = {
         .name = "perfetto",
         .command = CB_COMMAND("trap '' HUP PIPE; exec perfetto -c - -o \"$1\"", tracer->path),
-        .input = config};
+        .input = &bytes};
     cb_shell *shell = &tracer->job.shell;
-    bool ok = cb_job_start(phone, &request, &tracer->job, diag);
+    bool ok =
+        bytes.failed ? cb_fail_memory(diag) : cb_job_start(phone, &request, &tracer->job, diag);
+    cb_buf_free(&bytes);
     const int64_t deadline = cb_now() + GREETING_TIME;
     while (ok && !shell->exited && strstr(cb_buf_text(&shell->err), "Connected") == NULL &&
            cb_wait_for(&(struct pollfd){.fd = shell->fd, .events = POLLIN}, 1, deadline)) {

@@ -3,6 +3,7 @@
 #define CB_BRIDGE_DEVICE_TRACER_H
 
 #include "bridge/device/changes.h"
+#include "bridge/traceconfig/tree.h"
 
 /* Starts the tracing service, which is off on most devices before Android 11. */
 bool cb_tracer_enable(cb_phone *phone, cb_diag *diag);
@@ -17,7 +18,7 @@ typedef struct {
  * deletes it where that is "". */
 bool cb_tracer_init(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag);
 /* Returns once tracing is under way. Another start replaces the file. */
-bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_buf *config, cb_diag *diag);
+bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_node *config, cb_diag *diag);
 /* After the job has exited, moves the trace to the host. */
 bool cb_tracer_collect(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag);
 

@@ -21,7 +21,10 @@ static const char *in_words(const verifier *v, cb_trouble trouble) {
 }
 
 static bool lost(const verifier *v, const char *source) {
-    return cb_tally_lost(&v->tally, cb_buffer_of(cb_bytes_of(v->context->config), source));
+    const cb_node *root = v->context->config, *config = cb_source_named(root, source);
+    size_t index = 0;
+    return config != NULL && cb_buffer_of(root, config, &index) != NULL &&
+           (v->tally.lossy_buffers >> index & 1) != 0;
 }
 
 /* In the trace's own descriptor, by name where `name` is given and else by id. */
@@ -232,7 +235,7 @@ static void verify_all(const verifier *v, cb_verdicts *verdicts) {
         verdict.counter = counters;
         cb_verdicts_add(verdicts, verdict);
     }
-    if (cb_buffer_of(cb_bytes_of(v->context->config), CB_SOURCE_FTRACE) >= 0) {
+    if (cb_source_named(v->context->config, CB_SOURCE_FTRACE) != NULL) {
         cb_verdicts_add(verdicts, verify_kernel_events(v));
     }
 }

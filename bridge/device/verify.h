@@ -12,7 +12,7 @@
 typedef struct {
     const cb_capture_plan *plan;
     size_t pass;
-    const cb_buf *config;
+    const cb_node *config;
     const cb_probe *probe;
     const cb_profile *after; /* the sources that were registered at the end */
     cb_counter_lock lock;

@@ -1,6 +1,8 @@
 #include "base/text.h"
 #include "bridge/config/pass_files.h"
 #include "bridge/context.h"
+#include "bridge/explain/comment_check.h"
+#include "bridge/explain/expect.h"
 #include "bridge/explain/explanation.h"
 #include "bridge/explain/port.h"
 #include "bridge/perfetto/scan.h"
@@ -207,22 +209,13 @@ static bool check_options(const cbridge_explain_options *options, cb_diag *diag)
            cb_fail_usage(diag, "--pass goes with --port-to");
 }
 
-static const char *first_counter_source(const cb_node *root) {
-    cb_node *source = NULL;
-    for (const cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
-        if (cb_is_counter_source(config)) {
-            return cb_node_text(config, "name");
-        }
-    }
-    return NULL;
-}
-
 static bool run(explainer *e, const cb_catalog *catalog, cb_diag *diag) {
     const cbridge_explain_options *options = e->options;
     if (!check_options(options, diag) || !read_config(e, diag) ||
-        !cb_profile_open(&e->device, catalog, options->device.device,
-                         first_counter_source(e->file.root),
-                         cb_strings_of(options->device.constants), diag)) {
+        !cb_profile_open(
+            &e->device, catalog, options->device.device,
+            cb_node_text(cb_source_asking(e->file.root, CB_SIGNAL_GPU_COUNTERS), "name"),
+            cb_strings_of(options->device.constants), diag)) {
         return false;
     }
     e->paths[0] = options->config;
@@ -230,9 +223,10 @@ static bool run(explainer *e, const cb_catalog *catalog, cb_diag *diag) {
     if (!cb_review_config(&e->review, catalog, &e->device, &e->file, diag)) {
         return cb_fail_in(diag, "%s", e->input.name);
     }
+    cb_check_comments(&e->review);
     const size_t before = e->review.problems.count;
     if (options->expect.count > 0 &&
-        !cb_review_expect(&e->review, cb_strings_of(options->expect), diag)) {
+        !cb_check_expected(&e->review, cb_strings_of(options->expect), diag)) {
         return false;
     }
     if (options->port_to == NULL) {

@@ -161,38 +161,6 @@ static void rename_source(cb_port *port, cb_node *config, const char *family, co
     }
 }
 
-/* cbridge's own lines, and a legend's line for one of the old ids. */
-static bool is_about_old_device(const cb_judge *judge, const char *line, size_t size) {
-    const cb_phrase comment = cb_phrase_of(line, size);
-    cb_phrase unused;
-    uint64_t id = 0;
-    size_t spec = 0;
-    const char *name = cb_after_id(comment.text, &id);
-    return cb_starts_with(line, CB_COMMENT_MARK) ||
-           (name != NULL && cb_layout_find(&judge->review->layout, (int64_t)id, &spec) &&
-            cb_judge_comment(judge, spec, name, &unused) == CB_AGREES);
-}
-
-static const char *lasting_comments(cb_port *port, const cb_judge *judge, const char *lines) {
-    cb_buf kept = {0};
-    for (size_t size = 0; lines != NULL && *lines != '\0'; lines += size) {
-        size = strcspn(lines, "\n") + 1;
-        cb_buf_append(&kept, lines, is_about_old_device(judge, lines, size) ? 0 : size);
-    }
-    const char *copy = kept.size > 0 ? cb_arena_text(&port->arena, kept.data) : NULL;
-    port->arena.failed |= kept.failed;
-    cb_buf_free(&kept);
-    return copy;
-}
-
-static void drop_old_comments(cb_port *port, const cb_judge *judge, cb_node *field) {
-    field->above = lasting_comments(port, judge, field->above);
-    field->closing = lasting_comments(port, judge, field->closing);
-    for (cb_node *member = field->first; member != NULL; member = member->next) {
-        drop_old_comments(port, judge, member);
-    }
-}
-
 static void rewrite_counter_source(cb_port *port, cb_node *config) {
     cb_node *counters = cb_node_first(config, "gpu_counter_config");
     if (counters == NULL) {
@@ -229,10 +197,7 @@ static void rewrite_sources(cb_port *port) {
                           CB_SIGNAL_GPU_STAGES);
         }
     }
-    cb_judge judge;
-    cb_judge_start(&judge, port->review, &port->arena);
-    drop_old_comments(port, &judge, port->base);
-    cb_judge_free(&judge);
+    cb_drop_device_comments(port->review, port->base, &port->arena);
 }
 
 bool cb_port_build(cb_port *port, const cb_review *review, const char *device, cb_strings constants,

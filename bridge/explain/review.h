@@ -33,31 +33,17 @@ typedef struct {
 /* Borrows its arguments, and must not be copied. Free it either way. */
 bool cb_review_config(cb_review *review, const cb_catalog *catalog, const cb_profile *profile,
                       const cb_config_file *file, cb_diag *diag);
-/* Adds a problem for each of `terms`, as --metrics takes them, that the config does not give. */
-bool cb_review_expect(cb_review *review, cb_strings terms, cb_diag *diag);
 void cb_review_free(cb_review *review);
 
-/* Whether the data source's config is meant for GPU counters, whatever its name. */
-bool cb_is_counter_source(const cb_node *config);
-/* Also true for a placeholder such as "<gpu.renderstages name>". */
-bool cb_is_stage_source(const cb_node *config);
 /* A further counter source that the device has, but whose counters the profile does not list. */
 bool cb_is_for_another_gpu(const cb_review *review, const cb_node *config);
 /* What a spec's id means in the next built-in profile, from `*at`, where that is another counter;
  * NULL after the last. That profile is then the id table `*at - 1`. */
 const cb_counter *cb_next_meaning(const cb_review *review, size_t spec, size_t *at);
 
-/* For the review's own parts. `at` gives the line, and may be NULL. */
+/* `at` gives the line, and may be NULL. */
 void cb_review_problem(cb_review *review, const cb_node *at, const char *format, ...)
     CB_PRINTF(3, 4);
 void cb_review_note(cb_review *review, const cb_node *at, const char *format, ...) CB_PRINTF(3, 4);
-/* The syntax and the fields of the whole config. */
-void cb_review_fields(cb_review *review);
-/* Its source names and target buffers. */
-void cb_review_outline(cb_review *review);
-/* The period and the buffer of a source with that many counters. */
-void cb_review_load(cb_review *review, const cb_node *config, size_t counters);
-/* Compares the comments on the selected ids with the device's names. */
-void cb_review_comments(cb_review *review);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "bridge/traceconfig/schema.h"
 #include "catalog/lookup.h"
 #include "catalog/plan.h"
 
@@ -28,21 +27,9 @@ static const struct android_release {
     {28, 9, CB_PERFETTO_ANDROID_9, CB_PERFETTO_ANDROID_9},
 };
 
-const char *cb_signal_name(cb_signal signal) {
-    static const char *const NAMES[CB_SIGNALS] = {
-        "gpu_renderstages", "gpu_counters",    "gpu_freq", "gpu_mem",
-        "power_rails",      "battery_current", "thermal",  "frame_timeline"};
-    return NAMES[signal];
-}
-
 const char *cb_profile_origin_name(cb_profile_origin origin) {
     static const char *const NAMES[] = {"device", "query", "trace", "built-in"};
     return (size_t)origin < CB_COUNT_OF(NAMES) ? NAMES[origin] : NULL;
-}
-
-bool cb_source_in_family(const char *name, const char *family) {
-    return cb_starts_with(name, family) &&
-           (name[strlen(family)] == '\0' || name[strlen(family)] == '.');
 }
 
 void cb_profile_init(cb_profile *profile, const char *name, cb_profile_origin origin) {

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/file.h"
+#include "bridge/traceconfig/request.h"
 #include "catalog/descriptor.h"
 #include "cbridge.h"
 
@@ -13,34 +14,6 @@ enum {
 };
 
 typedef enum { CB_EVIDENCE_UNKNOWN, CB_EVIDENCE_NO, CB_EVIDENCE_YES } cb_evidence;
-
-/* What a capture can hold. The capability inventory has one answer for each. */
-typedef enum {
-    CB_SIGNAL_GPU_STAGES,
-    CB_SIGNAL_GPU_COUNTERS,
-    CB_SIGNAL_GPU_FREQUENCY,
-    CB_SIGNAL_GPU_MEMORY,
-    CB_SIGNAL_POWER_RAILS,
-    CB_SIGNAL_BATTERY_CURRENT,
-    CB_SIGNAL_THERMAL,
-    CB_SIGNAL_FRAMES,
-    CB_SIGNALS
-} cb_signal;
-
-/* As in the inventory's keys, without "has_": "gpu_renderstages". */
-const char *cb_signal_name(cb_signal signal);
-
-/* Perfetto's data sources. A GPU's may have a suffix, as in "gpu.counters.msm". */
-#define CB_SOURCE_COUNTERS "gpu.counters"
-#define CB_SOURCE_STAGES "gpu.renderstages"
-#define CB_SOURCE_FRAMES "android.surfaceflinger.frametimeline"
-#define CB_SOURCE_FTRACE "linux.ftrace"
-#define CB_SOURCE_POWER "android.power"
-#define CB_SOURCE_SYS_STATS "linux.sys_stats"
-#define CB_SOURCE_TRACK_EVENT "track_event"
-
-/* Whether `name` is `family`, with or without a suffix. */
-bool cb_source_in_family(const char *name, const char *family);
 
 /* Where the information first came from. A saved profile keeps this. */
 typedef enum {

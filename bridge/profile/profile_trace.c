@@ -3,9 +3,6 @@
 #include "bridge/perfetto/ftrace.h"
 #include "bridge/perfetto/scan.h"
 #include "bridge/profile/profile.h"
-#include "bridge/traceconfig/tree.h"
-
-#include <inttypes.h>
 
 /* Field numbers from protos/perfetto/trace/ in google/perfetto. */
 enum { STATS_THERMAL_ZONE = 15, STATS_GPU_FREQUENCY = 17 };
@@ -128,54 +125,25 @@ static void add_counters(cb_profile *profile, const cb_scan *scan, cb_diag *diag
     }
 }
 
-/* Data proves a name only when the config tried no other of its family. */
-static const cb_node *only_source(const cb_node *root, const char *family) {
-    const cb_node *found = NULL;
-    cb_node *source = NULL;
-    for (const cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
-        const char *name = cb_node_text(config, "name");
-        if (!cb_source_in_family(name, family)) {
-            continue;
-        }
-        if (found != NULL && !cb_equal(name, cb_node_text(found, "name"))) {
-            return NULL;
-        }
-        found = config;
-    }
-    return found;
-}
-
-static void add_selection(cb_profile *profile, const cb_node *counters) {
-    profile->selected_by_names = cb_node_first(counters, "counter_names") != NULL;
-    const char *key = profile->selected_by_names ? "counter_names" : "counter_ids";
-    const char **items =
-        cb_arena_alloc(&profile->arena, cb_node_count(counters, key), sizeof *items);
-    profile->selected.items = items;
-    for (const cb_node *f = cb_node_first(counters, key); f != NULL && items != NULL;
-         f = cb_node_next(f)) {
-        items[profile->selected.count++] =
-            profile->selected_by_names ? cb_arena_text(&profile->arena, f->text)
-                                       : cb_arena_printf(&profile->arena, "%" PRIu64, f->number);
-    }
-}
-
+/* Only data proves that a source's name is the device's. */
 static void add_source_names(cb_profile *profile, cb_bytes config) {
-    cb_config_file file = {0};
-    cb_diag ignored = {0}; /* a config that cannot be read leaves the names unknown */
-    if (config.size <= CB_CONFIG_MAX_BYTES &&
-        cb_config_parse_binary(&file, config.data, config.size, &ignored)) {
-        const cb_node *counters = only_source(file.root, CB_SOURCE_COUNTERS);
-        const cb_node *stages = only_source(file.root, CB_SOURCE_STAGES);
-        if (profile->has[CB_SIGNAL_GPU_COUNTERS] == CB_EVIDENCE_YES) {
-            profile->counter_source =
-                cb_arena_text(&profile->arena, cb_node_text(counters, "name"));
-            add_selection(profile, cb_node_first(counters, "gpu_counter_config"));
+    cb_request request;
+    cb_request_read(&request, config);
+    cb_arena *arena = &profile->arena;
+    if (profile->has[CB_SIGNAL_GPU_COUNTERS] == CB_EVIDENCE_YES &&
+        cb_given(request.counter_source)) {
+        const char **items = cb_arena_alloc(arena, request.selected.count, sizeof *items);
+        for (size_t i = 0; items != NULL && i < request.selected.count; i++) {
+            items[i] = cb_arena_text(arena, request.selected.items[i]);
+            profile->selected = (cb_strings){items, i + 1};
         }
-        if (profile->has[CB_SIGNAL_GPU_STAGES] == CB_EVIDENCE_YES) {
-            profile->stage_source = cb_arena_text(&profile->arena, cb_node_text(stages, "name"));
-        }
+        profile->selected_by_names = request.by_names;
+        profile->counter_source = cb_arena_text(arena, request.counter_source);
     }
-    cb_config_file_free(&file);
+    if (profile->has[CB_SIGNAL_GPU_STAGES] == CB_EVIDENCE_YES) {
+        profile->stage_source = cb_arena_text(arena, request.stage_source);
+    }
+    cb_request_free(&request);
 }
 
 static void add_system(cb_profile *profile, const cb_catalog *catalog, const cb_system_info *info) {

@@ -185,3 +185,11 @@ cb_node *cb_next_source(const cb_node *root, cb_node **source) {
     } while (*source != NULL && config == NULL);
     return config;
 }
+
+cb_node *cb_source_named(const cb_node *root, const char *name) {
+    cb_node *source = NULL, *config = cb_next_source(root, &source);
+    while (config != NULL && !cb_equal(cb_node_text(config, "name"), name)) {
+        config = cb_next_source(root, &source);
+    }
+    return config;
+}

@@ -87,6 +87,8 @@ void cb_config_add_quirk(cb_config_file *file, const char *what, uint32_t line);
 
 /* The `config` of each of the root's data sources, in turn. Start with a NULL `*source`. */
 cb_node *cb_next_source(const cb_node *root, cb_node **source);
+/* The `config` of the first data source of that name; else NULL. */
+cb_node *cb_source_named(const cb_node *root, const char *name);
 
 /* A tree that was read with unknown fields can only be written in the form that it came in. */
 void cb_tree_write_text(const cb_node *root, cb_buf *out);

@@ -3,6 +3,7 @@
 #define CB_TESTS_FUZZ_CONFIG_CHECKS_H
 
 #include "bridge/context.h"
+#include "bridge/explain/comment_check.h"
 #include "bridge/explain/explanation.h"
 #include "bridge/explain/port.h"
 
@@ -35,6 +36,7 @@ static void review_and_port(const cb_config_file *file) {
     if (cb_profile_load(&profile, &cb_builtin_catalog, "adreno-840", &diag) &&
         cb_review_config(&review, &cb_builtin_catalog, &profile, file, &diag)) {
         cb_buf text = {0};
+        cb_check_comments(&review);
         cb_explanation_text(&review, "fuzz", &text);
         cb_buf_free(&text);
         if (cb_port_build(&port, &review, "adreno-660", (cb_strings){0}, &diag)) {

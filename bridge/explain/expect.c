@@ -1,6 +1,6 @@
-/* --expect: whether a config gives what its user thinks it gives. */
+#include "bridge/explain/expect.h"
+
 #include "base/text.h"
-#include "bridge/explain/review.h"
 #include "catalog/lookup.h"
 
 #include <inttypes.h>
@@ -121,7 +121,7 @@ static void check_omissions(cb_review *review, const cb_selection *expected) {
     }
 }
 
-bool cb_review_expect(cb_review *review, cb_strings terms, cb_diag *diag) {
+bool cb_check_expected(cb_review *review, cb_strings terms, cb_diag *diag) {
     bool *serves = cb_arena_alloc(&review->arena, review->selected.specs.count, sizeof *serves);
     if (serves == NULL) {
         return cb_fail_memory(diag);

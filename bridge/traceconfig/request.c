@@ -1,0 +1,168 @@
+#include "bridge/traceconfig/request.h"
+
+#include "base/map.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+/* The fields that ask for a signal, with the value where that matters. */
+static const struct {
+    cb_signal signal;
+    const char *field, *value;
+} ASKS[] = {
+    {CB_SIGNAL_GPU_FREQUENCY, "ftrace_events", "power/gpu_frequency"},
+    {CB_SIGNAL_GPU_FREQUENCY, "ftrace_events", "kgsl/gpu_frequency"},
+    {CB_SIGNAL_GPU_FREQUENCY, "atrace_categories", "freq"},
+    {CB_SIGNAL_GPU_FREQUENCY, "gpufreq_period_ms", NULL},
+    {CB_SIGNAL_GPU_MEMORY, "ftrace_events", "gpu_mem/gpu_mem_total"},
+    {CB_SIGNAL_GPU_MEMORY, "atrace_categories", "memory"},
+    {CB_SIGNAL_THERMAL, "ftrace_events", "thermal/thermal_temperature"},
+    {CB_SIGNAL_THERMAL, "atrace_categories", "thermal"},
+    {CB_SIGNAL_THERMAL, "thermal_period_ms", NULL},
+    {CB_SIGNAL_POWER_RAILS, "collect_power_rails", NULL},
+    {CB_SIGNAL_BATTERY_CURRENT, "battery_counters", "BATTERY_COUNTER_CURRENT"},
+};
+
+const char *cb_signal_name(cb_signal signal) {
+    static const char *const NAMES[CB_SIGNALS] = {
+        "gpu_renderstages", "gpu_counters",    "gpu_freq", "gpu_mem",
+        "power_rails",      "battery_current", "thermal",  "frame_timeline"};
+    return NAMES[signal];
+}
+
+bool cb_source_in_family(const char *name, const char *family) {
+    return cb_starts_with(name, family) &&
+           (name[strlen(family)] == '\0' || name[strlen(family)] == '.');
+}
+
+/* Also "gpu_counters", "GPU.RenderStages" and a placeholder such as "<gpu.renderstages name>". */
+static bool name_is_like(const cb_node *config, const char *pattern) {
+    return fnmatch(pattern, cb_node_text(config, "name"), FNM_CASEFOLD) == 0;
+}
+
+bool cb_is_counter_source(const cb_node *config) {
+    return cb_node_first(config, "gpu_counter_config") != NULL ||
+           name_is_like(config, "*gpu?counter*");
+}
+
+bool cb_is_stage_source(const cb_node *config) {
+    return !cb_is_counter_source(config) && name_is_like(config, "*gpu?render*stage*");
+}
+
+/* An ftrace event may be named without its group, or by its group and a star. */
+static bool has_value(const cb_node *field, const char *value) {
+    const cb_field_info *word = cb_member_numbered(field->info, field->number);
+    const char *text = word != NULL ? word->name : field->text, *slash = strchr(value, '/');
+    return cb_equal(text, value) ||
+           (slash != NULL &&
+            (cb_equal(text, slash + 1) ||
+             (cb_ends_with(text, "/*") && strncmp(text, value, (size_t)(slash + 1 - value)) == 0)));
+}
+
+cb_signal cb_signal_of_field(const cb_node *field) {
+    for (size_t i = 0; field->info != NULL && i < CB_COUNT_OF(ASKS); i++) {
+        if (cb_equal(field->name, ASKS[i].field) &&
+            (ASKS[i].value != NULL ? has_value(field, ASKS[i].value) : field->number != 0)) {
+            return ASKS[i].signal;
+        }
+    }
+    return CB_SIGNALS;
+}
+
+static bool asks_within(const cb_node *message, cb_signal signal) {
+    for (const cb_node *field = message->first; field != NULL; field = field->next) {
+        if (cb_signal_of_field(field) == signal || asks_within(field, signal)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool asks_for(const cb_node *config, cb_signal signal) {
+    switch (signal) {
+    case CB_SIGNAL_GPU_COUNTERS:
+        return cb_is_counter_source(config);
+    case CB_SIGNAL_GPU_STAGES:
+        return cb_is_stage_source(config);
+    case CB_SIGNAL_FRAMES:
+        return cb_equal(cb_node_text(config, "name"), CB_SOURCE_FRAMES);
+    default:
+        return asks_within(config, signal);
+    }
+}
+
+const cb_node *cb_source_asking(const cb_node *root, cb_signal signal) {
+    cb_node *source = NULL;
+    const cb_node *config = cb_next_source(root, &source);
+    while (config != NULL && !asks_for(config, signal)) {
+        config = cb_next_source(root, &source);
+    }
+    return config;
+}
+
+const cb_node *cb_buffer_of(const cb_node *root, const cb_node *config, size_t *index) {
+    const char *name = cb_node_text(config, "target_buffer_name");
+    const uint64_t target = cb_node_number(config, "target_buffer");
+    const cb_node *buffer = cb_node_first(root, "buffers");
+    for (*index = 0; buffer != NULL; buffer = cb_node_next(buffer), ++*index) {
+        if (cb_given(name) ? cb_equal(name, cb_node_text(buffer, "name")) : *index == target) {
+            break;
+        }
+    }
+    return buffer;
+}
+
+static const char *only_name(const cb_node *root, cb_signal signal) {
+    const char *name = cb_node_text(cb_source_asking(root, signal), "name");
+    cb_node *source = NULL;
+    for (const cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
+        if (asks_for(config, signal) && !cb_equal(name, cb_node_text(config, "name"))) {
+            return "";
+        }
+    }
+    return name;
+}
+
+static void read_selection(cb_request *request) {
+    cb_arena *arena = &request->file.arena;
+    const cb_node *counters = cb_node_first(
+        cb_source_asking(request->file.root, CB_SIGNAL_GPU_COUNTERS), "gpu_counter_config");
+    request->period_ns = cb_node_number(counters, "counter_period_ns");
+    request->by_names = cb_node_first(counters, "counter_ids") == NULL &&
+                        cb_node_first(counters, "counter_names") != NULL;
+    const char *key = request->by_names ? "counter_names" : "counter_ids";
+    const char **items = cb_arena_alloc(arena, cb_node_count(counters, key), sizeof *items);
+    request->selected.items = items;
+    for (const cb_node *f = cb_node_first(counters, key); f != NULL && items != NULL;
+         f = cb_node_next(f)) {
+        items[request->selected.count++] =
+            request->by_names ? f->text : cb_arena_printf(arena, "%" PRIu64, f->number);
+    }
+}
+
+/* Over the bytes as they came, since writing the tree again could frame them differently. */
+static uint64_t hash_of(cb_bytes config) {
+    uint64_t hash = CB_HASH_START;
+    cb_field field;
+    for (cb_wire wire = cb_wire_of(config); cb_wire_next(&wire, &field);) {
+        const cb_field_info *info = cb_member_numbered(&cb_trace_config_info, field.number);
+        if (info != NULL && info->type == CB_TYPE_MESSAGE) {
+            hash = cb_hash(hash, field.bytes.data, field.bytes.size);
+        }
+    }
+    return hash;
+}
+
+void cb_request_read(cb_request *request, cb_bytes config) {
+    *request = (cb_request){.hash = hash_of(config)};
+    if (config.data == NULL || config.size > CB_CONFIG_MAX_BYTES ||
+        !cb_config_parse_binary(&request->file, config.data, config.size, &(cb_diag){0})) {
+        request->file.root = NULL;
+    }
+    request->counter_source = only_name(request->file.root, CB_SIGNAL_GPU_COUNTERS);
+    request->stage_source = only_name(request->file.root, CB_SIGNAL_GPU_STAGES);
+    read_selection(request);
+}
+
+void cb_request_free(cb_request *request) { cb_config_file_free(&request->file); }
