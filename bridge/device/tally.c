@@ -9,7 +9,6 @@
 enum { PACKET_GPU_MEMORY = 71, PACKET_GPU_FREQUENCY = 129 };
 enum { STATS_THERMAL = 15, STATS_FREQUENCY = 17, RAIL_ENERGY = 2, BATTERY_CURRENT = 3 };
 enum { DISPLAY_FRAME = 2, SURFACE_FRAME = 4, LAYER_NAME = 5 };
-enum { BUFFER_STATS = 1, OVERWRITTEN = 3, DISCARDED = 18, WRITER_LOSS = 19 };
 
 static void add(cb_count *count, bool nonzero) {
     count->samples++;
@@ -68,20 +67,6 @@ static void add_frame(cb_tally *tally, cb_bytes event) {
     }
 }
 
-static void add_losses(cb_tally *tally, cb_bytes stats) {
-    unsigned buffer = 0;
-    cb_field field;
-    for (cb_wire wire = cb_wire_of(stats);
-         cb_wire_next(&wire, &field) && buffer < CB_MAX_BUFFERS;) {
-        if (field.number == BUFFER_STATS) {
-            const bool lost = cb_wire_find(field.bytes, OVERWRITTEN).value != 0 ||
-                              cb_wire_find(field.bytes, DISCARDED).value != 0 ||
-                              cb_wire_find(field.bytes, WRITER_LOSS).value != 0;
-            tally->lossy_buffers |= (uint64_t)lost << buffer++;
-        }
-    }
-}
-
 static bool add_packet(void *user, const cb_packet *packet, cb_diag *diag) {
     cb_tally *tally = user;
     cb_count *signals = tally->signals;
@@ -107,9 +92,6 @@ static bool add_packet(void *user, const cb_packet *packet, cb_diag *diag) {
     case CB_PACKET_FRAME_TIMELINE:
         add_frame(tally, packet->payload);
         break;
-    case CB_PACKET_TRACE_STATS:
-        add_losses(tally, packet->payload);
-        break;
     case PACKET_GPU_MEMORY:
         add(&signals[CB_SIGNAL_GPU_MEMORY], true);
         break;
@@ -119,7 +101,7 @@ static bool add_packet(void *user, const cb_packet *packet, cb_diag *diag) {
     default:
         break;
     }
-    return true;
+    return cb_losses_feed(&tally->losses, packet, diag);
 }
 
 bool cb_tally_trace(cb_tally *tally, const cb_input *trace, const char *app, cb_diag *diag) {
@@ -135,6 +117,7 @@ cb_count cb_tally_counter(const cb_tally *tally, int64_t id) {
 
 void cb_tally_free(cb_tally *tally) {
     cb_scan_free(&tally->scan);
+    cb_losses_free(&tally->losses);
     free(tally->counters.items);
     cb_map_free(&tally->counter_index);
 }

@@ -3,10 +3,9 @@
 #define CB_BRIDGE_DEVICE_TALLY_H
 
 #include "base/map.h"
+#include "bridge/perfetto/losses.h"
 #include "bridge/perfetto/scan.h"
 #include "bridge/profile/profile.h"
-
-enum { CB_MAX_BUFFERS = 64 };
 
 typedef struct {
     uint64_t samples;
@@ -18,7 +17,7 @@ typedef struct {
     cb_count signals[CB_SIGNALS];
     uint64_t app_frames;
     uint64_t kernel_events; /* a bundle of compact scheduling events counts as one */
-    uint64_t lossy_buffers; /* a bit for each */
+    cb_losses losses;
     const char *app;
     CB_VEC(cb_count) counters;
     cb_map counter_index;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "bridge/device/tally.h"
+#include "bridge/profile/absence.h"
 
 #include <math.h>
 
@@ -13,6 +14,7 @@
 typedef struct {
     const cb_capture_context *context;
     cb_tally tally;
+    cb_trace_evidence trace;
     cb_arena *arena;
 } verifier;
 
@@ -21,10 +23,7 @@ static const char *in_words(const verifier *v, cb_trouble trouble) {
 }
 
 static bool lost(const verifier *v, const char *source) {
-    const cb_node *root = v->context->config, *config = cb_source_named(root, source);
-    size_t index = 0;
-    return config != NULL && cb_buffer_of(root, config, &index) != NULL &&
-           (v->tally.lossy_buffers >> index & 1) != 0;
+    return cb_source_lost(&v->trace, cb_source_named(v->trace.config, source));
 }
 
 /* In the trace's own descriptor, by name where `name` is given and else by id. */
@@ -41,13 +40,23 @@ static const cb_spec *find_in_trace(const verifier *v, const char *name, int64_t
     return NULL;
 }
 
-static cb_verdict wrong_source(const verifier *v, const char *asked, const char *registered,
-                               const char *fix) {
-    return (cb_verdict){.outcome = CB_NAME_MISMATCH,
-                        .detail = cb_arena_printf(
-                            v->arena,
-                            "wrong source name: the config says %s, and the device has %s. %s",
-                            asked, registered, fix)};
+static cb_verdict verify_absent(const verifier *v, cb_signal signal) {
+    const cb_absence absence = cb_why_absent(&v->trace, signal, v->arena);
+    switch (absence.cause) {
+    case CB_ABSENT_NAME_MISMATCH:
+        return (cb_verdict){.outcome = CB_NAME_MISMATCH,
+                            .detail = cb_arena_printf(v->arena,
+                                                      "%s. Leave the app running, and record again",
+                                                      absence.detail)};
+    case CB_ABSENT_UNSUPPORTED:
+        return (cb_verdict){.outcome = CB_UNSUPPORTED, .detail = absence.detail};
+    case CB_ABSENT_DATA_LOSS:
+        return (cb_verdict){.outcome = CB_LOST, .detail = BUFFER_FULL};
+    default:
+        return (cb_verdict){
+            .outcome = CB_NEVER_SAMPLED,
+            .detail = "the device sent none: it lacks this signal, or the value never changed"};
+    }
 }
 
 static cb_verdict verify_silent_counter(const verifier *v) {
@@ -61,7 +70,7 @@ static cb_verdict verify_silent_counter(const verifier *v) {
         verdict.detail = "described but never sampled: the driver lists it, and sent others only";
     } else if (cb_profile_has_source(after, source) == CB_EVIDENCE_NO) {
         if (cb_given(after->counter_source)) {
-            return wrong_source(v, source, after->counter_source, "Record again");
+            return verify_absent(v, CB_SIGNAL_GPU_COUNTERS);
         }
         verdict.detail = PRODUCER_ENDED;
     } else if (!after->lists_sources && v->tally.scan.gpus.count == 0) {
@@ -142,13 +151,9 @@ static cb_verdict verify_choice(const verifier *v, const cb_choice *choice) {
     return worst;
 }
 
-static cb_verdict verify_missing_stages(const verifier *v, const char *source) {
+static cb_verdict verify_missing_stages(const verifier *v) {
     const cb_app *app = v->context->app;
     const char *registered = v->context->after->stage_source, *why = NULL;
-    if (cb_given(registered) &&
-        cb_profile_has_source(v->context->after, source) == CB_EVIDENCE_NO) {
-        return wrong_source(v, source, registered, "Leave the app running, and record again");
-    }
     if (app->refusal != NULL) {
         why = app->refusal;
     } else if (!cb_given(app->package)) {
@@ -177,23 +182,24 @@ static cb_verdict verify_signal(const verifier *v, const cb_wanted_signal *wante
     if (samples > 0 && !count.nonzero) {
         return (cb_verdict){.outcome = CB_ALL_ZERO, .samples = samples};
     }
-    if (lost(v, wanted->source)) {
-        return (cb_verdict){.outcome = CB_LOST, .samples = samples, .detail = BUFFER_FULL};
-    }
     if (samples > 0) {
-        return (cb_verdict){.outcome = CB_RECORDED, .samples = samples};
+        return lost(v, wanted->source)
+                   ? (cb_verdict){.outcome = CB_LOST, .samples = samples, .detail = BUFFER_FULL}
+                   : (cb_verdict){.outcome = CB_RECORDED, .samples = samples};
     }
-    if (wanted->signal == CB_SIGNAL_GPU_STAGES) {
-        return verify_missing_stages(v, wanted->source);
+    cb_verdict verdict = verify_absent(v, wanted->signal);
+    if (wanted->signal == CB_SIGNAL_GPU_STAGES && verdict.outcome != CB_LOST &&
+        verdict.outcome != CB_NAME_MISMATCH) {
+        return verify_missing_stages(v);
     }
-    const char *detail = "the device sent none: it lacks this signal, or the value never changed";
-    if (of_app && !v->context->app->installed) {
-        detail = "no frames: the app is not installed. Check --app";
-    } else if (wanted->signal == CB_SIGNAL_FRAMES) {
-        detail = "no frames: nothing was drawn, or only into a SurfaceView, which FrameTimeline "
-                 "omits. Report on a marker, with --window marker:NAME";
+    if (wanted->signal == CB_SIGNAL_FRAMES && verdict.outcome == CB_NEVER_SAMPLED) {
+        verdict.detail =
+            of_app && !v->context->app->installed
+                ? "no frames: the app is not installed. Check --app"
+                : "no frames: nothing was drawn, or only into a SurfaceView, which FrameTimeline "
+                  "omits. Report on a marker, with --window marker:NAME";
     }
-    return (cb_verdict){.outcome = CB_NEVER_SAMPLED, .detail = detail};
+    return verdict;
 }
 
 static cb_verdict verify_kernel_events(const verifier *v) {
@@ -247,6 +253,8 @@ bool cb_verify_trace(const cb_capture_context *context, const char *path, cb_ver
         return false;
     }
     verifier v = {.context = context, .arena = &verdicts->arena};
+    v.trace =
+        (cb_trace_evidence){context->config, context->after, &v.tally.scan, &v.tally.losses, false};
     const bool ok = cb_tally_trace(&v.tally, &trace, context->app->package, diag);
     if (ok) {
         verify_all(&v, verdicts);

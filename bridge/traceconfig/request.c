@@ -70,6 +70,25 @@ cb_signal cb_signal_of_field(const cb_node *field) {
     return CB_SIGNALS;
 }
 
+const char *cb_next_signal_event(cb_signal signal, size_t *at) {
+    while (*at < CB_COUNT_OF(ASKS)) {
+        const size_t i = (*at)++;
+        if (ASKS[i].signal == signal && cb_equal(ASKS[i].field, "ftrace_events")) {
+            return ASKS[i].value;
+        }
+    }
+    return NULL;
+}
+
+bool cb_asks_for_event(const cb_node *root, const char *event) {
+    const cb_node *ftrace = cb_node_first(cb_source_named(root, CB_SOURCE_FTRACE), "ftrace_config");
+    const cb_node *field = cb_node_first(ftrace, "ftrace_events");
+    while (field != NULL && !has_value(field, event)) {
+        field = cb_node_next(field);
+    }
+    return field != NULL;
+}
+
 static bool asks_within(const cb_node *message, cb_signal signal) {
     for (const cb_node *field = message->first; field != NULL; field = field->next) {
         if (cb_signal_of_field(field) == signal || asks_within(field, signal)) {

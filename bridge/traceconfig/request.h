@@ -38,6 +38,9 @@ bool cb_is_stage_source(const cb_node *config);
 
 /* The signal that a field of a data source asks for, such as an ftrace event; else CB_SIGNALS. */
 cb_signal cb_signal_of_field(const cb_node *field);
+/* The ftrace events that give a signal, in turn. Start with `*at` at 0. */
+const char *cb_next_signal_event(cb_signal signal, size_t *at);
+bool cb_asks_for_event(const cb_node *root, const char *event);
 /* The config of the first data source that asks for the signal; else NULL. */
 const cb_node *cb_source_asking(const cb_node *root, cb_signal signal);
 /* The buffer that a data source writes to, and its position; NULL when there is none. */

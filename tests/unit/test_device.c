@@ -244,7 +244,7 @@ static void counts_kernel_and_power_signals(void **state) {
     assert_false(tally.signals[CB_SIGNAL_BATTERY_CURRENT].nonzero);
     assert_true(cb_tally_counter(&tally, 7).nonzero);
     assert_int_equal(cb_tally_counter(&tally, 5).samples, 0);
-    assert_true(cb_tally_lost(&tally, 1) && !cb_tally_lost(&tally, 0));
+    assert_true(cb_buffer_lost(&tally.losses, 1) && !cb_buffer_lost(&tally.losses, 0));
     cb_tally_free(&tally);
     cb_input_close(&input);
     cb_buf_free(&trace);
