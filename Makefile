@@ -19,7 +19,10 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 find = $(sort $(shell find $1 -type f $2))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 
-CORE_SOURCES := $(call find,base catalog,-name '*.c')
+# The folder of base/sys that is built.
+SYSTEM = unix
+CORE_SOURCES := $(call find,base catalog,-name '*.c' ! -path 'base/sys/*/*') \
+	$(wildcard base/sys/$(SYSTEM)/*.c)
 LIBRARY_SOURCES := $(CORE_SOURCES) $(call find,vendors bridge,-name '*.c')
 COMMAND_SOURCES := $(wildcard tools/*.c)
 # Lists follow this order, so the GPU's metrics come first.

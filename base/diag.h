@@ -2,11 +2,11 @@
 #ifndef CB_BASE_DIAG_H
 #define CB_BASE_DIAG_H
 
+#include "base/sys/compiler.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
-
-#define CB_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 
 enum { CB_MESSAGE_MAX = 4096 };
 

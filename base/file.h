@@ -4,9 +4,10 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
+#include "base/sys/files.h"
 
 /* A file that can be read more than once. Standard input ("-") and pipes are spooled to an
- * unnamed temporary file. Read it with pread, or through cb_input_stream. */
+ * unnamed temporary file. Read it with cb_read_at, or through cb_input_stream. */
 typedef struct {
     const char *name; /* for messages: the caller's path, or "standard input" */
     int fd;

@@ -3,60 +3,32 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 int cb_temporary_file(cb_diag *diag) {
-    const char *folder = cb_given(getenv("TMPDIR")) ? getenv("TMPDIR") : "/tmp";
-    cb_buf path = {0};
-    cb_buf_printf(&path, "%s/cbridge-XXXXXX", folder);
-    const int fd = path.failed ? -1 : mkostemp(path.data, O_CLOEXEC);
+    const int fd = cb_open_unnamed(cb_temporary_folder());
     if (fd < 0) {
         cb_fail(diag, "cannot make a temporary file in %s: %s; set TMPDIR to a writable folder",
-                folder, strerror(errno));
-    } else {
-        unlink(path.data);
+                cb_temporary_folder(), strerror(errno));
     }
-    cb_buf_free(&path);
     return fd;
 }
 
 static bool store(cb_input *input, const char *bytes, size_t size, cb_diag *diag) {
-    while (size > 0) {
-        const ssize_t written = write(input->fd, bytes, size);
-        if (written < 0 && errno != EINTR) {
-            return cb_fail(diag,
-                           "%s: cannot keep a temporary copy: %s; set TMPDIR to a folder with room",
-                           input->name, strerror(errno));
-        }
-        if (written > 0) {
-            bytes += written;
-            size -= (size_t)written;
-            input->size += (uint64_t)written;
-        }
-    }
-    return true;
+    input->size += size;
+    return cb_write(input->fd, bytes, size) ||
+           cb_fail(diag, "%s: cannot keep a temporary copy: %s; set TMPDIR to a folder with room",
+                   input->name, strerror(errno));
 }
 
 static bool spool(cb_input *input, int from, cb_diag *diag) {
     char chunk[64 * 1024];
     input->fd = cb_temporary_file(diag);
-    while (input->fd >= 0) {
-        const ssize_t size = read(from, chunk, sizeof chunk);
-        if (size == 0) {
-            return true;
-        }
-        if (size < 0 && errno != EINTR) {
-            return cb_fail(diag, "%s: cannot read: %s", input->name, strerror(errno));
-        }
-        if (size > 0 && !store(input, chunk, (size_t)size, diag)) {
-            return false;
-        }
+    bool ok = input->fd >= 0;
+    for (int64_t size; ok && (size = cb_read(from, chunk, sizeof chunk)) != 0;) {
+        ok = size > 0 ? store(input, chunk, (size_t)size, diag)
+                      : cb_fail(diag, "%s: cannot read: %s", input->name, strerror(errno));
     }
-    return false;
+    return ok;
 }
 
 bool cb_input_open(cb_input *input, const char *path, cb_diag *diag) {
@@ -65,27 +37,26 @@ bool cb_input_open(cb_input *input, const char *path, cb_diag *diag) {
         return cb_fail_usage(diag, "no input file is named");
     }
     const bool standard = cb_equal(path, "-");
-    const int fd =
-        standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    const int fd = standard ? cb_duplicate(CB_STDIN) : cb_open(path, CB_OPEN_READ);
     if (fd < 0) {
         return cb_fail(diag, "%s: cannot open: %s", path, strerror(errno));
     }
     input->name = standard ? "standard input" : path;
-    struct stat info = {0};
-    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && lseek(fd, 0, SEEK_CUR) == 0) {
+    const cb_file_info info = cb_fd_info(fd);
+    if (info.kind == CB_FILE_REGULAR && cb_seek(fd, 0, SEEK_CUR) == 0) {
         input->fd = fd;
-        input->size = (uint64_t)info.st_size;
+        input->size = info.size;
         return true;
     }
     bool ok;
-    if (S_ISDIR(info.st_mode)) {
+    if (info.kind == CB_FILE_FOLDER) {
         ok = cb_fail(diag, "%s: is a folder; name a file", input->name);
-    } else if (S_ISCHR(info.st_mode) && !standard) {
+    } else if (info.kind == CB_FILE_DEVICE && !standard) {
         ok = cb_fail(diag, "%s: is a device; name a file", input->name);
     } else {
         ok = spool(input, fd, diag);
     }
-    close(fd);
+    cb_close(fd);
     if (!ok) {
         cb_input_close(input);
     }
@@ -94,10 +65,8 @@ bool cb_input_open(cb_input *input, const char *path, cb_diag *diag) {
 
 bool cb_input_from_bytes(cb_input *input, const char *name, const void *bytes, size_t size,
                          cb_diag *diag) {
-    *input = (cb_input){.name = name, .fd = memfd_create("cbridge", MFD_CLOEXEC)};
-    const bool ok = input->fd >= 0
-                        ? store(input, bytes, size, diag)
-                        : cb_fail(diag, "%s: cannot keep a copy: %s", name, strerror(errno));
+    *input = (cb_input){.name = name, .fd = cb_temporary_file(diag)};
+    const bool ok = input->fd >= 0 && store(input, bytes, size, diag);
     if (!ok) {
         cb_input_close(input);
     }
@@ -110,7 +79,7 @@ bool cb_input_head(const cb_input *input, size_t limit, cb_buf *out, cb_diag *di
         return cb_fail_memory(diag);
     }
     for (size_t done = 0; done < wanted;) {
-        const ssize_t size = pread(input->fd, out->data + out->size, wanted - done, (off_t)done);
+        const int64_t size = cb_read_at(input->fd, out->data + out->size, wanted - done, done);
         if (size <= 0) {
             return cb_fail(diag, "%s: cannot read: %s", input->name,
                            size < 0 ? strerror(errno) : "it shrank while being read");
@@ -131,20 +100,17 @@ bool cb_input_read(const cb_input *input, size_t limit, cb_buf *out, cb_diag *di
 }
 
 FILE *cb_input_stream(const cb_input *input, cb_diag *diag) {
-    const int fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
-    FILE *stream = fd >= 0 && lseek(fd, 0, SEEK_SET) == 0 ? fdopen(fd, "rb") : NULL;
+    FILE *stream =
+        cb_seek(input->fd, 0, SEEK_SET) == 0 ? cb_stream_of(cb_duplicate(input->fd), "rb") : NULL;
     if (stream == NULL) {
         cb_fail(diag, "%s: cannot read: %s", input->name, strerror(errno));
-        if (fd >= 0) {
-            close(fd);
-        }
     }
     return stream;
 }
 
 void cb_input_close(cb_input *input) {
     if (input->name != NULL && input->fd >= 0) {
-        close(input->fd);
+        cb_close(input->fd);
     }
     input->fd = -1;
 }

@@ -1,12 +1,11 @@
 #include "base/file.h"
 
+#include "base/sys/process.h"
+#include "base/sys/terminal.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { NAME_TRIES = 100 };
 
@@ -14,42 +13,44 @@ bool cb_output_fail(const cb_output *output, int error, cb_diag *diag) {
     return cb_fail(diag, "%s: cannot write: %s", output->name, strerror(error != 0 ? error : EIO));
 }
 
-static bool is_one_of(const struct stat *target, cb_strings inputs) {
+static bool is_one_of(cb_file_info target, cb_strings inputs) {
     for (size_t i = 0; i < inputs.count; i++) {
         const char *path = inputs.items[i];
-        struct stat info;
         if (path != NULL &&
-            (cb_equal(path, "-") ? fstat(STDIN_FILENO, &info) : stat(path, &info)) == 0 &&
-            info.st_dev == target->st_dev && info.st_ino == target->st_ino) {
+            cb_same_file(target, cb_equal(path, "-") ? cb_fd_info(CB_STDIN) : cb_path_info(path))) {
             return true;
         }
     }
     return false;
 }
 
-static bool is_an_input(const struct stat *target, cb_strings inputs, const cb_diag *diag) {
-    return is_one_of(target, inputs) ||
-           is_one_of(target, (cb_strings){diag->standing_inputs, diag->standing_input_count});
+static bool is_an_input(cb_file_info target, cb_strings inputs, const cb_diag *diag) {
+    return target.kind == CB_FILE_REGULAR &&
+           (is_one_of(target, inputs) ||
+            is_one_of(target, (cb_strings){diag->standing_inputs, diag->standing_input_count}));
 }
 
 /* Makes a new file under a free name beside the target. */
-static int open_beside_target(cb_output *output) {
-    for (int attempt = 0; attempt < NAME_TRIES; attempt++) {
-        char *path = NULL;
-        if (asprintf(&path, "%s.%ld-%d.tmp", output->target, (long)getpid(), attempt) < 0) {
-            break;
-        }
-        const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd >= 0) {
-            output->temporary = path;
-            return fd;
-        }
-        free(path);
-        if (errno != EEXIST) {
-            break;
-        }
+static int open_beside_target(cb_output *output, bool replaces) {
+    cb_buf path = {0};
+    int fd = -1;
+    errno = EEXIST;
+    for (int attempt = 0; attempt < NAME_TRIES && fd < 0 && errno == EEXIST; attempt++) {
+        cb_buf_clear(&path);
+        cb_buf_printf(&path, "%s.%u-%d.tmp", output->target, cb_own_process_id(), attempt);
+        fd = path.failed ? -1 : cb_open(path.data, CB_OPEN_NEW);
     }
-    return -1;
+    if (fd < 0) {
+        free(path.data);
+        return -1;
+    }
+    output->temporary = path.data;
+    cb_delete_if_killed(output->temporary, true);
+    if (replaces && !cb_take_permissions(fd, output->target)) {
+        cb_close(fd);
+        return -1;
+    }
+    return fd;
 }
 
 static bool borrow_results(cb_output *output, cb_strings inputs, cb_diag *diag) {
@@ -57,12 +58,8 @@ static bool borrow_results(cb_output *output, cb_strings inputs, cb_diag *diag) 
     if (output->stream == NULL) {
         return cb_fail_usage(diag, "no output file is named");
     }
-    struct stat info;
-    if (fileno(output->stream) >= 0 && fstat(fileno(output->stream), &info) == 0 &&
-        S_ISREG(info.st_mode) && is_an_input(&info, inputs, diag)) {
-        return cb_fail(diag, "standard output is also an input; send it to another file");
-    }
-    return true;
+    return !is_an_input(cb_stream_info(output->stream), inputs, diag) ||
+           cb_fail(diag, "standard output is also an input; send it to another file");
 }
 
 bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag) {
@@ -70,29 +67,25 @@ bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_d
         return borrow_results(output, inputs, diag);
     }
     *output = (cb_output){.name = path};
-    struct stat info;
-    const bool exists = stat(path, &info) == 0;
-    if (exists && is_an_input(&info, inputs, diag)) {
+    const cb_file_info info = cb_path_info(path);
+    if (is_an_input(info, inputs, diag)) {
         return cb_fail(
             diag, "%s: is also an input, and inputs are never changed; name another output file",
             path);
     }
     int fd = -1;
-    if (exists && !S_ISREG(info.st_mode)) {
-        fd = open(path, O_WRONLY | O_CLOEXEC); /* a device or a pipe must not be replaced */
-    } else if (!exists || access(path, W_OK) == 0) {
-        output->target = exists ? realpath(path, NULL) : strdup(path);
-        fd = output->target != NULL ? open_beside_target(output) : -1;
-        if (fd >= 0 && exists) {
-            fchmod(fd, info.st_mode & 0777);
-        }
+    char *target = cb_follow_links(path, &fd);
+    if (target != NULL && fd < 0 && (info.kind == CB_FILE_ABSENT || info.kind == CB_FILE_REGULAR)) {
+        output->target = target;
+        fd = open_beside_target(output, info.kind == CB_FILE_REGULAR);
+    } else if (target != NULL) {
+        /* A device or a pipe must not be replaced, nor the file behind /dev/stdout. */
+        free(target);
+        fd = fd >= 0 ? cb_duplicate(fd) : cb_open(path, CB_OPEN_WRITE);
     }
-    output->stream = fd >= 0 ? fdopen(fd, "wb") : NULL;
+    output->stream = cb_stream_of(fd, "wb");
     if (output->stream == NULL) {
         const int error = errno;
-        if (fd >= 0) {
-            close(fd);
-        }
         cb_output_discard(output);
         return cb_output_fail(output, error, diag);
     }
@@ -115,10 +108,11 @@ bool cb_output_commit(cb_output *output, cb_diag *diag) {
         output->stream = NULL;
     }
     if (ok && output->temporary != NULL) {
-        ok = rename(output->temporary, output->target) == 0;
+        ok = cb_rename(output->temporary, output->target);
     }
     const int error = errno;
     if (ok) {
+        cb_delete_if_killed(output->temporary, false);
         free(output->temporary);
         output->temporary = NULL;
     }
@@ -131,7 +125,8 @@ void cb_output_discard(cb_output *output) {
         fclose(output->stream);
     }
     if (output->temporary != NULL) {
-        unlink(output->temporary);
+        cb_delete(output->temporary);
+        cb_delete_if_killed(output->temporary, false);
     }
     free(output->temporary);
     free(output->target);

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* One sorted stretch of the file, read through its share of the sorter's records. */
 struct cb_sorter_run {
@@ -35,17 +34,10 @@ static void spill(cb_sorter *sorter) {
     size_t count = sorter->records.count;
     sort_records(sorter);
     sorter->records.count = 0;
-    if (sorter->file == NULL) {
-        cb_diag unused = {0};
-        int fd = cb_temporary_file(&unused);
-        sorter->file = fd < 0 ? NULL : fdopen(fd, "w");
-        if (sorter->file == NULL && fd >= 0) {
-            close(fd);
-        }
+    if (sorter->spilled == 0) {
+        sorter->fd = cb_open_unnamed(cb_temporary_folder());
     }
-    if (sorter->file == NULL ||
-        fwrite(sorter->records.items, sizeof(cb_record), count, sorter->file) != count ||
-        fflush(sorter->file) != 0) {
+    if (sorter->fd < 0 || !cb_write(sorter->fd, sorter->records.items, count * sizeof(cb_record))) {
         sorter->error = errno != 0 ? errno : EIO;
     }
     sorter->spilled += count;
@@ -68,8 +60,8 @@ static bool refill(cb_sorter *sorter, struct cb_sorter_run *run) {
     run->at = 0;
     run->filled = run->end - run->next < share ? (size_t)(run->end - run->next) : share;
     size_t bytes = run->filled * sizeof(cb_record);
-    if (pread(fileno(sorter->file), run->buffer, bytes, (off_t)(run->next * sizeof(cb_record))) !=
-        (ssize_t)bytes) {
+    if (cb_read_at(sorter->fd, run->buffer, bytes, run->next * sizeof(cb_record)) !=
+        (int64_t)bytes) {
         sorter->error = EIO;
         return false;
     }
@@ -171,8 +163,8 @@ bool cb_sorter_check(const cb_sorter *sorter, cb_diag *diag) {
 }
 
 void cb_sorter_free(cb_sorter *sorter) {
-    if (sorter->file != NULL) {
-        fclose(sorter->file);
+    if (sorter->spilled > 0 && sorter->fd >= 0) {
+        cb_close(sorter->fd);
     }
     free(sorter->records.items);
     free(sorter->runs.items);

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     CB_VEC(cb_record) records;
     uint64_t count, spilled;
-    FILE *file;
+    int fd;    /* once any have spilled */
     int error; /* an errno value */
     bool sorted;
     size_t position;

@@ -1,6 +1,7 @@
 #include "bridge/context.h"
 
 #include "base/file.h"
+#include "base/sys/process.h"
 #include "catalog/load.h"
 
 #include <stdlib.h>
@@ -24,17 +25,11 @@ cbridge *cbridge_new(void) {
         return NULL;
     }
     cb->catalog = cb_builtin_catalog;
-    cb->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (cb->c_locale == (locale_t)0) {
-        free(cb);
-        return NULL;
-    }
     return cb;
 }
 
 void cbridge_free(cbridge *cb) {
     if (cb != NULL) {
-        freelocale(cb->c_locale);
         free(cb->overlays.items);
         cb_arena_free(&cb->arena);
         free(cb);
@@ -74,7 +69,7 @@ cbridge_status cbridge_add_overlay(cbridge *cb, const char *path) {
 
 cb_diag *cb_enter(cbridge *cb) {
     if (cb->depth++ == 0) {
-        cb->caller_locale = uselocale(cb->c_locale);
+        cb->caller_locale = cb_enter_c_locale();
     }
     cb_clear_error(&cb->diag);
     return &cb->diag;
@@ -82,7 +77,7 @@ cb_diag *cb_enter(cbridge *cb) {
 
 cbridge_status cb_leave(cbridge *cb, bool ok) {
     if (--cb->depth == 0) {
-        uselocale(cb->caller_locale);
+        cb_leave_c_locale(cb->caller_locale);
     }
     if (ok) {
         cb_clear_error(&cb->diag);

@@ -6,8 +6,6 @@
 #include "catalog/model.h"
 #include "cbridge.h"
 
-#include <locale.h>
-
 /* Made by the build from every catalog JSON file. */
 extern const cb_catalog cb_builtin_catalog;
 
@@ -18,7 +16,7 @@ struct cbridge {
     cbridge_callbacks callbacks;
     bool colour; /* results on the caller's stream may use terminal colours */
     cb_arena arena;
-    locale_t c_locale, caller_locale;
+    void *caller_locale;
     unsigned depth;
 };
 

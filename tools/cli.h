@@ -3,6 +3,7 @@
 #ifndef CB_TOOLS_CLI_H
 #define CB_TOOLS_CLI_H
 
+#include "base/sys/compiler.h"
 #include "cbridge.h"
 
 typedef enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 } cli_exit;
@@ -60,8 +61,7 @@ bool cli_count(const cli_args *args, const char *option, uint32_t *count); /* 1 
 bool cli_format(const cli_args *args, cbridge_format *format);
 
 /* Prints the message and where to find help. */
-cli_exit cli_usage_error(const cli_args *args, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+cli_exit cli_usage_error(const cli_args *args, const char *format, ...) CB_PRINTF(2, 3);
 /* Prints the library's error, if any, and gives the exit status. */
 cli_exit cli_finish(const cli_args *args, cbridge_status status);
 

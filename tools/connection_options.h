@@ -2,6 +2,7 @@
 #ifndef CB_TOOLS_CONNECTION_OPTIONS_H
 #define CB_TOOLS_CONNECTION_OPTIONS_H
 
+#include "base/sys/terminal.h"
 #include "tools/cli.h"
 
 extern const cli_option cli_connection_options[];
@@ -10,8 +11,5 @@ cbridge_connection cli_connection(const cli_args *args);
 /* From now on a signal only sets a mark, so that the device can be put back. A second one of its
  * kind ends the program, and leaves that to the next run. */
 void cli_defer_signals(void);
-bool cli_interrupted(void);
-/* Ends the program by the signal that was deferred, if there was one. */
-void cli_obey_signal(void);
 
 #endif

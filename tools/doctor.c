@@ -10,7 +10,7 @@ static cli_exit run(const cli_args *args) {
                                            .restore = cli_has(args, "restore")};
     cli_defer_signals();
     const cli_exit result = cli_finish(args, cbridge_doctor(args->cb, &doctor));
-    cli_obey_signal();
+    cb_obey_interrupt();
     return result;
 }
 

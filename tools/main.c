@@ -1,6 +1,6 @@
+#include "base/sys/terminal.h"
 #include "tools/commands.h"
 
-#include <signal.h>
 #include <string.h>
 
 static bool asks_for_help(const char *word) {
@@ -57,8 +57,7 @@ static cli_exit dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    /* A file size limit then fails the write, which is reported, instead of killing the process. */
-    signal(SIGXFSZ, SIG_IGN);
+    cb_start_program();
     cli_exit status = dispatch(argc - 1, argv + 1);
     if (status == CLI_OK && (fflush(stdout) != 0 || ferror(stdout))) {
         cli_print_error("standard output: cannot write");

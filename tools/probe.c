@@ -27,7 +27,7 @@ static cli_exit run(const cli_args *args) {
     if (!cli_has(args, "from")) {
         cli_defer_signals();
         const cli_exit result = cli_finish(args, cbridge_probe(args->cb, &probe));
-        cli_obey_signal();
+        cb_obey_interrupt();
         return result;
     }
     if (cli_has(args, "serial")) {

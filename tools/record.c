@@ -1,10 +1,7 @@
 #include "tools/config_options.h"
 #include "tools/connection_options.h"
 
-#include <poll.h>
 #include <string.h>
-#include <termios.h>
-#include <unistd.h>
 
 static const cli_option options[] = {
     {.name = "output", .value = "FILE", .help = "the trace to write", .letter = 'o'},
@@ -17,33 +14,16 @@ static const cli_option options[] = {
     {0},
 };
 
-static bool should_stop(void *input_ended) { return *(bool *)input_ended || cli_interrupted(); }
+static bool should_stop(void *input_ended) { return *(bool *)input_ended || cb_interrupted(); }
 
-/* Any key on a terminal, else a line. The end of the input stops the recording. */
+static void ask_for_key(const void *file, bool terminal) {
+    fprintf(stderr, "Press %s to record %s\n", terminal ? "a key" : "Enter", (const char *)file);
+    fflush(stderr);
+}
+
+/* The end of the input stops the recording. */
 static void wait_for_key(void *input_ended, const char *file) {
-    enum { RECHECK_MS = 200 };
-    struct termios saved;
-    const bool terminal = tcgetattr(STDIN_FILENO, &saved) == 0;
-    if (terminal) {
-        struct termios keys = saved;
-        keys.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
-        keys.c_cc[VMIN] = 1;
-        tcsetattr(STDIN_FILENO, TCSAFLUSH, &keys);
-    }
-    fprintf(stderr, "Press %s to record %s\n", terminal ? "a key" : "Enter", file);
-    for (char key = 0; !should_stop(input_ended);) {
-        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, RECHECK_MS) <= 0) {
-            continue;
-        }
-        if (read(STDIN_FILENO, &key, 1) != 1) {
-            *(bool *)input_ended = true;
-        } else if (terminal || key == '\n') {
-            break;
-        }
-    }
-    if (terminal) {
-        tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved);
-    }
+    *(bool *)input_ended |= !cb_wait_for_key(ask_for_key, file);
 }
 
 static cli_exit run(const cli_args *args) {

@@ -1,10 +1,10 @@
 /* Notes, errors and progress on standard error. */
+#include "base/sys/terminal.h"
+#include "base/sys/clock.h"
 #include "tools/commands.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { BAR_WIDTH = 30, FIRST_DRAW_MS = 300, REDRAW_MS = 100 };
 
@@ -13,10 +13,9 @@ static struct {
     int64_t next_draw_ms; /* 0 between tasks */
 } terminal;
 
-static bool takes_colour(int fd) {
-    const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
-    return isatty(fd) && (no_colour == NULL || no_colour[0] == '\0') &&
-           (kind == NULL || strcmp(kind, "dumb") != 0);
+static bool takes_colour(FILE *stream) {
+    const char *no_colour = getenv("NO_COLOR");
+    return cb_takes_escapes(stream) && (no_colour == NULL || no_colour[0] == '\0');
 }
 
 static void erase_bar(void) {
@@ -29,7 +28,7 @@ static void erase_bar(void) {
 /* Messages quote names from files, which must not be able to steer the terminal. */
 static void print_message(const char *label, const char *colour, const char *text) {
     erase_bar();
-    if (label != NULL && takes_colour(STDERR_FILENO)) {
+    if (label != NULL && takes_colour(stderr)) {
         fprintf(stderr, "cbridge: \033[1;%sm%s:\033[0m ", colour, label);
     } else if (label != NULL) {
         fprintf(stderr, "cbridge: %s: ", label);
@@ -55,9 +54,7 @@ static void show_note(void *user, cbridge_note_level level, const char *text) {
 
 static void show_progress(void *user, const char *task, uint64_t done, uint64_t total) {
     (void)user;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    const int64_t now_ms = cb_now() / CB_MILLISECOND;
     if (done >= total) {
         erase_bar();
         terminal.next_draw_ms = 0;
@@ -80,9 +77,9 @@ void cli_attach_terminal(cbridge *cb, bool quiet) {
     /* Whole lines, so that parallel runs do not mix their messages. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     terminal.quiet = quiet;
-    cbridge_set_callbacks(
-        cb,
-        &(cbridge_callbacks){.note = show_note,
-                             .progress = !quiet && isatty(STDERR_FILENO) ? show_progress : NULL});
-    cbridge_set_results(cb, stdout, takes_colour(STDOUT_FILENO));
+    cbridge_set_callbacks(cb, &(cbridge_callbacks){.note = show_note,
+                                                   .progress = !quiet && cb_takes_escapes(stderr)
+                                                                   ? show_progress
+                                                                   : NULL});
+    cbridge_set_results(cb, stdout, takes_colour(stdout));
 }

@@ -1,7 +1,7 @@
 #include "bridge/device/android_parser.h"
 
+#include "base/sys/clock.h"
 #include "base/text.h"
-#include "bridge/device/wait.h"
 
 /* Copies the word at `text`, if it fits. */
 static bool first_word(const char *text, cb_short_text *word) {

@@ -1,11 +1,11 @@
 #include "bridge/device/capture.h"
 
+#include "base/sys/clock.h"
+#include "base/sys/files.h"
+#include "base/sys/process.h"
+#include "base/sys/socket.h"
 #include "base/text.h"
-#include "bridge/device/host_process.h"
 #include "bridge/device/tracer.h"
-#include "bridge/device/wait.h"
-
-#include <unistd.h>
 
 /* Sources start a moment after the session does. */
 #define SETTLING_TIME (250 * CB_MILLISECOND)
@@ -24,13 +24,13 @@ bool cb_should_stop(const cbridge_record_options *options) {
 
 static bool start_workload(session *s, cb_diag *diag) {
     cb_arena *arena = &s->phone->arena;
-    const char *const argv[] = {"/bin/sh", "-c", s->request->options->run, NULL};
     const char *const variables[] = {
         cb_arena_printf(arena, "ANDROID_SERIAL=%s", s->phone->serial),
         cb_arena_printf(arena, "CBRIDGE_RUN=%zu", s->request->run + 1),
         cb_arena_printf(arena, "CBRIDGE_PASS=%zu", s->request->pass + 1)};
-    const int error = cb_host_start(&s->workload, argv,
-                                    (cb_strings){variables, CB_COUNT_OF(variables)}, STDERR_FILENO);
+    const int error =
+        cb_host_start_shell(&s->workload, s->request->options->run,
+                            (cb_strings){variables, CB_COUNT_OF(variables)}, CB_STDERR);
     return error == 0 || cb_fail(diag, "cannot start the --run command: %s", strerror(error));
 }
 
@@ -54,9 +54,8 @@ static bool all_exited(const session *s) {
     return exited;
 }
 
-static struct pollfd watch(const cb_job *job) {
-    return (struct pollfd){.fd = cb_shell_is_live(&job->shell) ? job->shell.fd : -1,
-                           .events = POLLIN};
+static cb_watch watch(const cb_job *job) {
+    return (cb_watch){.socket = cb_shell_is_live(&job->shell) ? job->shell.fd : -1};
 }
 
 /* Waits a moment, and takes in what the device has sent. A producer whose log nobody reads would
@@ -64,15 +63,15 @@ static struct pollfd watch(const cb_job *job) {
 static bool listen_once(session *s, cb_diag *diag) {
     enum { TRACER, PRODUCER, PROFILERS };
     cb_job *producer = s->request->producer;
-    struct pollfd fds[PROFILERS + CB_MAX_PROFILER_RUNS] = {watch(&s->tracer.job), watch(producer)};
+    cb_watch fds[PROFILERS + CB_MAX_PROFILER_RUNS] = {watch(&s->tracer.job), watch(producer)};
     for (size_t i = 0; i < s->profiler->count; i++) {
         fds[PROFILERS + i] = watch(&s->profiler->jobs[i].job);
     }
     cb_wait_for(fds, PROFILERS + s->profiler->count, cb_now() + CB_POLL_INTERVAL);
-    bool ok = (fds[TRACER].revents == 0 || cb_shell_read(&s->tracer.job.shell, diag)) &&
-              (fds[PRODUCER].revents == 0 || cb_shell_read(&producer->shell, diag));
+    bool ok = (!fds[TRACER].ready || cb_shell_read(&s->tracer.job.shell, diag)) &&
+              (!fds[PRODUCER].ready || cb_shell_read(&producer->shell, diag));
     for (size_t i = 0; ok && i < s->profiler->count; i++) {
-        ok = fds[PROFILERS + i].revents == 0 || cb_profiler_read(s->profiler, i, diag);
+        ok = !fds[PROFILERS + i].ready || cb_profiler_read(s->profiler, i, diag);
     }
     return ok;
 }

@@ -1,9 +1,9 @@
 #include "bridge/device/changes.h"
 
+#include "base/sys/clock.h"
 #include "base/text.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/file_names.h"
-#include "bridge/device/wait.h"
 
 bool cb_changes_open(cb_phone *phone, cb_diag *diag) {
     /* The same by cable and by network, unlike adb's serial. But every emulator has the same. */

@@ -2,13 +2,12 @@
 #ifndef CB_BRIDGE_DEVICE_FILE_NAMES_H
 #define CB_BRIDGE_DEVICE_FILE_NAMES_H
 
-#include "base/arena.h"
+#include "base/path.h"
 
 /* NAME.EXT becomes NAME.LABEL.EXT, or NAME.LABEL and `extension` where that is not NULL. */
 const char *cb_labelled_path(cb_arena *arena, const char *path, const char *label,
                              const char *extension);
 /* The path if no file has it, else NAME.2.EXT or the next that is free. */
 const char *cb_unused_path(cb_arena *arena, const char *path);
-const char *cb_absolute_path(cb_arena *arena, const char *path);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/sys/clock.h"
 #include "base/text.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/discovery.h"
-#include "bridge/device/wait.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 #include "bridge/device/probe.h"
 
+#include "base/sys/clock.h"
 #include "base/text.h"
 #include "bridge/context.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/app.h"
 #include "bridge/device/tracer.h"
-#include "bridge/device/wait.h"
 #include "vendors/device.h"
 #include "vendors/vendor.h"
 

@@ -1,9 +1,9 @@
 #include "bridge/device/profiler.h"
 
+#include "base/sys/clock.h"
 #include "base/text.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/file_names.h"
-#include "bridge/device/wait.h"
 
 #include <errno.h>
 #include <stdlib.h>

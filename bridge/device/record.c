@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "base/sys/clock.h"
 #include "base/text.h"
 #include "bridge/config/pass_files.h"
 #include "bridge/context.h"
@@ -6,7 +7,6 @@
 #include "bridge/device/file_names.h"
 #include "bridge/device/finish.h"
 #include "bridge/device/verify.h"
-#include "bridge/device/wait.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "bridge/device/timer_bounds.h"
 
-#include "bridge/device/wait.h"
+#include "base/sys/clock.h"
 
 #define UPTIME_STEP (10 * CB_MILLISECOND)
 /* The device's crystal and the host's are taken to differ by at most 200 parts per million. */

@@ -1,9 +1,9 @@
 #include "bridge/device/tracer.h"
 
+#include "base/sys/clock.h"
+#include "base/sys/process.h"
+#include "base/sys/socket.h"
 #include "base/text.h"
-#include "bridge/device/wait.h"
-
-#include <unistd.h>
 
 /* The only folder that perfetto may write to. */
 #define TRACE_FOLDER "/data/misc/perfetto-traces/"
@@ -48,7 +48,7 @@ bool cb_tracer_enable(cb_phone *phone, cb_diag *diag) {
 
 bool cb_tracer_init(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag) {
     tracer->path = cb_arena_printf(&phone->arena, TRACE_FOLDER "cbridge-%x-%llx.pftrace",
-                                   (unsigned)getpid(), (unsigned long long)cb_now());
+                                   cb_own_process_id(), (unsigned long long)cb_now());
     return cb_trace_expect(phone, tracer->path, host_path, diag);
 }
 
@@ -66,7 +66,7 @@ bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_node *config, 
     cb_buf_free(&bytes);
     const int64_t deadline = cb_now() + GREETING_TIME;
     while (ok && !shell->exited && strstr(cb_buf_text(&shell->err), "Connected") == NULL &&
-           cb_wait_for(&(struct pollfd){.fd = shell->fd, .events = POLLIN}, 1, deadline)) {
+           cb_wait_for(&(cb_watch){.socket = shell->fd}, 1, deadline)) {
         ok = cb_shell_read(shell, diag);
     }
     return ok;

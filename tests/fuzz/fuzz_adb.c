@@ -1,10 +1,10 @@
 /* Everything that an adb server or a device can say, and the list of changes on the host. */
+#include "base/sys/clock.h"
 #include "bridge/device/adb/client.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/discovery.h"
 #include "bridge/device/journal.h"
 #include "bridge/device/timer_bounds.h"
-#include "bridge/device/wait.h"
 #include "vendors/device.h"
 #include "vendors/vendor.h"
 

@@ -1,13 +1,13 @@
 /* The adb client on socket pairs, and the pure parts of recording. tests/lab has the rest. */
 #include "tests/support/testing.h"
 
+#include "base/sys/clock.h"
 #include "bridge/device/adb/client.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/discovery.h"
 #include "bridge/device/journal.h"
 #include "bridge/device/tally.h"
 #include "bridge/device/timer_bounds.h"
-#include "bridge/device/wait.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

@@ -1,79 +1,27 @@
 #include "bridge/device/adb/client.h"
 
 #include "base/file.h"
+#include "base/sys/clock.h"
+#include "base/sys/process.h"
+#include "base/sys/socket.h"
 #include "base/text.h"
-#include "bridge/device/host_process.h"
-#include "bridge/device/wait.h"
 
 #include <errno.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
 
 /* A connected socket, or -1 and errno. */
-static int connect_to(const struct sockaddr *address, socklen_t size, int64_t deadline) {
-    int fd = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0) {
-        return -1;
-    }
-    int error = connect(fd, address, size) == 0 ? 0 : errno;
-    if (error == EINPROGRESS) {
-        socklen_t error_size = sizeof error;
-        error = ETIMEDOUT;
-        if (cb_wait_for(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, deadline)) {
-            getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &error_size);
-        }
-    }
-    if (error != 0) {
-        close(fd);
-        errno = error;
-        return -1;
-    }
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    return fd;
-}
-
-static int connect_by_path(const cb_adb_address *server, int64_t deadline) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t size = strlen(server->host);
-    if (size >= sizeof address.sun_path) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    memcpy(address.sun_path + (server->family == CB_ADB_ABSTRACT ? 1 : 0), server->host, size);
-    return connect_to((const struct sockaddr *)&address,
-                      (socklen_t)(offsetof(struct sockaddr_un, sun_path) + size + 1), deadline);
-}
-
 static int connect_server(const cb_adb *adb) {
-    int64_t deadline = cb_now() + adb->timeout_ns;
-    if (adb->address.family != CB_ADB_TCP) {
-        return connect_by_path(&adb->address, deadline);
-    }
-    char port[8];
-    snprintf(port, sizeof port, "%u", adb->address.port);
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
-    struct addrinfo *found = NULL;
-    if (getaddrinfo(adb->address.local ? "127.0.0.1" : adb->address.host, port, &hints, &found)) {
-        errno = EHOSTUNREACH;
-        return -1;
-    }
-    int fd = -1;
-    for (const struct addrinfo *next = found; next != NULL && fd < 0; next = next->ai_next) {
-        fd = connect_to(next->ai_addr, next->ai_addrlen, deadline);
-    }
-    int error = errno;
-    freeaddrinfo(found);
-    errno = error;
-    return fd;
+    const cb_adb_address *server = &adb->address;
+    const int64_t deadline = cb_now() + adb->timeout_ns;
+    return server->family == CB_ADB_TCP
+               ? cb_socket_connect(server->local ? "127.0.0.1" : server->host, server->port,
+                                   deadline)
+               : cb_socket_connect_local(server->host, server->family == CB_ADB_ABSTRACT, deadline);
 }
 
 static bool fail_unreachable(const cb_adb *adb, cb_diag *diag) {
-    return cb_fail(diag, "cannot reach the adb server at %s: %s. %s", adb->name, strerror(errno),
+    return cb_fail(diag, "cannot reach the adb server at %s: %s. %s", adb->name,
+                   cb_socket_error(errno),
                    adb->address.local ? "Run `adb start-server`"
                                       : "Start it there, or unset ADB_SERVER_SOCKET and "
                                         "ANDROID_ADB_SERVER_ADDRESS");
@@ -96,27 +44,26 @@ static bool fail_protocol(const cb_adb *adb, cb_diag *diag) {
 }
 
 /* Sends or receives exactly `size` bytes. */
-static bool transfer(const cb_adb *adb, int fd, short direction, char *bytes, size_t size,
+static bool transfer(const cb_adb *adb, int fd, bool sending, char *bytes, size_t size,
                      cb_diag *diag) {
     int64_t deadline = cb_now() + adb->timeout_ns;
     for (size_t done = 0; done < size;) {
-        if (!cb_wait_for(&(struct pollfd){.fd = fd, .events = direction}, 1, deadline)) {
+        if (!cb_wait_for(&(cb_watch){.socket = fd, .sending = sending}, 1, deadline)) {
             return fail_timeout(adb, diag);
         }
-        ssize_t moved = direction == POLLIN ? recv(fd, bytes + done, size - done, 0)
-                                            : send(fd, bytes + done, size - done, MSG_NOSIGNAL);
-        if (moved > 0) {
-            done += (size_t)moved;
-        } else if (moved == 0 || (errno != EAGAIN && errno != EINTR)) {
+        const int64_t moved = sending ? cb_socket_send(fd, bytes + done, size - done)
+                                      : cb_socket_receive(fd, bytes + done, size - done);
+        if (moved < 0) {
             return fail_lost(diag);
         }
+        done += (size_t)moved;
     }
     return true;
 }
 
 static bool send_and_free(const cb_adb *adb, int fd, cb_buf *message, cb_diag *diag) {
     bool ok = message->failed ? cb_fail_memory(diag)
-                              : transfer(adb, fd, POLLOUT, message->data, message->size, diag);
+                              : transfer(adb, fd, true, message->data, message->size, diag);
     cb_buf_free(message);
     return ok;
 }
@@ -125,12 +72,12 @@ static bool send_and_free(const cb_adb *adb, int fd, cb_buf *message, cb_diag *d
 static char *receive_text(const cb_adb *adb, int fd, cb_diag *diag) {
     char digits[4] = "";
     size_t size = 0;
-    if (!transfer(adb, fd, POLLIN, digits, sizeof digits, diag) ||
+    if (!transfer(adb, fd, false, digits, sizeof digits, diag) ||
         !(cb_adb_parse_length(digits, &size) || fail_protocol(adb, diag))) {
         return NULL;
     }
     char *text = calloc(size + 1, 1);
-    if (text == NULL ? cb_fail_memory(diag) : transfer(adb, fd, POLLIN, text, size, diag)) {
+    if (text == NULL ? cb_fail_memory(diag) : transfer(adb, fd, false, text, size, diag)) {
         return text;
     }
     free(text);
@@ -146,7 +93,7 @@ static bool request(const cb_adb *adb, int fd, const char *service, const char *
     cb_buf message = {0};
     cb_buf_printf(&message, "%04zx%s%s", strlen(service) + strlen(argument), service, argument);
     char status[5] = "";
-    if (!send_and_free(adb, fd, &message, diag) || !transfer(adb, fd, POLLIN, status, 4, diag)) {
+    if (!send_and_free(adb, fd, &message, diag) || !transfer(adb, fd, false, status, 4, diag)) {
         return false;
     }
     if (!cb_equal(status, "FAIL")) {
@@ -172,8 +119,8 @@ static bool start_server(const cb_adb *adb, cb_diag *diag) {
     bool ended = cb_host_wait(&process, cb_now() + adb->timeout_ns);
     cb_host_stop(&process);
     char said[512] = "";
-    bool spoke = pread(log, said, sizeof said - 1, 0) > 0;
-    close(log);
+    bool spoke = cb_read_at(log, said, sizeof said - 1, 0) > 0;
+    cb_close(log);
     if (error != 0) {
         return cb_fail(diag,
                        "no adb: no server runs at %s, and `adb` cannot be started (%s). Install it "
@@ -201,7 +148,7 @@ bool cb_adb_open(cb_adb *adb, int64_t timeout_ns, cb_diag *diag) {
     }
     int fd = connect_server(adb);
     if (fd >= 0) {
-        close(fd);
+        cb_socket_close(fd);
         return true;
     }
     bool absent = errno == ECONNREFUSED || errno == ENOENT;
@@ -214,7 +161,7 @@ bool cb_adb_list(const cb_adb *adb, cb_arena *arena, cb_adb_devices *devices, cb
         return fail_unreachable(adb, diag);
     }
     const bool ok = cb_adb_list_on(adb, fd, arena, devices, diag);
-    close(fd);
+    cb_socket_close(fd);
     return ok;
 }
 
@@ -291,9 +238,9 @@ static bool take_frame(cb_shell *shell, const cb_shell_frame *frame, cb_diag *di
 
 bool cb_shell_read(cb_shell *shell, cb_diag *diag) {
     char bytes[64 * 1024];
-    ssize_t size = recv(shell->fd, bytes, sizeof bytes, 0);
+    const int64_t size = cb_socket_receive(shell->fd, bytes, sizeof bytes);
     if (size <= 0) {
-        return (size < 0 && (errno == EAGAIN || errno == EINTR)) || fail_lost(diag);
+        return size == 0 || fail_lost(diag);
     }
     cb_buf *pending = &shell->pending;
     cb_buf_append(pending, bytes, (size_t)size);
@@ -315,14 +262,14 @@ bool cb_shell_read(cb_shell *shell, cb_diag *diag) {
 }
 
 bool cb_shell_await(cb_shell *shell, int64_t deadline, cb_diag *diag) {
-    return cb_wait_for(&(struct pollfd){.fd = shell->fd, .events = POLLIN}, 1, deadline)
+    return cb_wait_for(&(cb_watch){.socket = shell->fd}, 1, deadline)
                ? cb_shell_read(shell, diag)
                : fail_timeout(shell->adb, diag);
 }
 
 void cb_shell_close(cb_shell *shell) {
     if (shell->adb != NULL) {
-        close(shell->fd);
+        cb_socket_close(shell->fd);
     }
     cb_buf_free(&shell->out);
     cb_buf_free(&shell->err);

@@ -1,15 +1,23 @@
-#include "bridge/device/host_process.h"
+#include "base/sys/process.h"
 
-#include "bridge/device/wait.h"
+#include "base/escape.h"
+#include "base/sys/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef __APPLE__
+#include <crt_externs.h>
+#include <xlocale.h>
+#define environ (*_NSGetEnviron()) /* a shared library has no other way to it */
+#endif
 
 #define GRACE (3 * CB_SECOND)
 
@@ -59,19 +67,25 @@ int cb_host_start(cb_host_process *process, const char *const *argv, cb_strings 
     pid_t pid = 0;
     int error = posix_spawnp(&pid, argv[0], &files, &attributes, (char *const *)argv,
                              (char *const *)environment);
-    *process = (cb_host_process){.pid = error == 0 ? pid : 0};
+    *process = (cb_host_process){.id = error == 0 ? pid : 0, .group = pid};
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     free(environment);
     return error;
 }
 
+int cb_host_start_shell(cb_host_process *process, const char *line, cb_strings variables,
+                        int output_fd) {
+    return cb_host_start(process, (const char *[]){"/bin/sh", "-c", line, NULL}, variables,
+                         output_fd);
+}
+
 bool cb_host_wait(cb_host_process *process, int64_t deadline) {
-    while (process->pid != 0) {
+    while (process->id != 0) {
         int status = 0;
-        if (waitpid(process->pid, &status, WNOHANG) != 0) {
+        if (waitpid((pid_t)process->id, &status, WNOHANG) != 0) {
             process->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-            process->pid = 0;
+            process->id = 0;
         } else if (cb_now() >= deadline) {
             return false;
         } else {
@@ -83,8 +97,23 @@ bool cb_host_wait(cb_host_process *process, int64_t deadline) {
 
 void cb_host_stop(cb_host_process *process) {
     static const int signals[] = {SIGTERM, SIGKILL};
-    for (size_t i = 0; i < CB_COUNT_OF(signals) && process->pid != 0; i++) {
-        kill(-process->pid, signals[i]);
+    for (size_t i = 0; i < CB_COUNT_OF(signals) && process->id != 0; i++) {
+        kill(-(pid_t)process->group, signals[i]);
         cb_host_wait(process, cb_now() + GRACE);
+    }
+}
+
+void cb_escape_host_shell(cb_buf *out, const char *text) { cb_escape_shell(out, text); }
+
+uint32_t cb_own_process_id(void) { return (uint32_t)getpid(); }
+
+void *cb_enter_c_locale(void) {
+    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return c_locale != (locale_t)0 ? uselocale(c_locale) : NULL;
+}
+
+void cb_leave_c_locale(void *previous) {
+    if (previous != NULL) {
+        freelocale(uselocale(previous));
     }
 }
