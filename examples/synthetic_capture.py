@@ -35,8 +35,8 @@ def samples() -> Iterator[dict]:
 def qprof_lines() -> Iterator[str]:
     for time in range(0, 2 * S, 50 * MS):
         stamp = f"Timestamp:{QPROF_ZERO + time}"
-        load = 30 + 20 * math.sin(time / S * 5)
-        yield f"{stamp}  Metric ID:4098  QDSP6 Utilization:{load:.3f} %\n"
+        busy = 30 + 20 * math.sin(time / S * 5)
+        yield f"{stamp}  Metric ID:4098  QDSP6 Utilization:{busy:.3f} %\n"
         yield f"{stamp}  Metric ID:5634  Total DDR BW:{2000 + 7000 * load(time) ** 2:.3f} MBps\n"
 
 
