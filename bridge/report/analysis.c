@@ -92,6 +92,8 @@ static void put_window(cb_report *report) {
     cJSON *json = report->json;
     report->result.window_source = SOURCES[report->analysis->window.kind];
     report->result.window_ns = report->window.length_ns;
+    report->result.window = cb_arena_text(&report->arena, report->analysis->window.text);
+    cb_json_add_text(json, "window", report->result.window);
     cb_json_add_text(json, "window_source", report->result.window_source);
     cb_json_add_number(json, "window_start_ms", cb_report_ms(report, span.start_ns));
     cb_json_add_number(json, "window_end_ms", cb_report_ms(report, span.end_ns));

@@ -288,7 +288,7 @@ static void conclude_power(grader *judge) {
 static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
     const cb_report_evidence *log = judge->log;
     if (!log->has[signal]) {
-        return SAY(judge, "no %s: %s", title, log->absent[signal]);
+        return SAY(judge, "no %s: %s", title, log->absent[signal].detail);
     }
     if (signal == CB_SIGNAL_FRAMES) {
         return log->judged || judge->report->result.frames.count > 0

@@ -2,7 +2,7 @@
 #ifndef CB_BRIDGE_REPORT_REPORT_H
 #define CB_BRIDGE_REPORT_REPORT_H
 
-#include "bridge/perfetto/losses.h"
+#include "bridge/profile/absence.h"
 #include "bridge/report/analysis.h"
 #include "bridge/report/statistics.h"
 #include "bridge/report/values.h"
@@ -36,9 +36,9 @@ typedef struct {
 } cb_stage_work;
 
 typedef struct {
-    bool has[CB_SIGNALS];           /* anywhere in the trace */
-    const char *absent[CB_SIGNALS]; /* why not */
-    int64_t stage_count;            /* in the window */
+    bool has[CB_SIGNALS];          /* anywhere in the trace */
+    cb_absence absent[CB_SIGNALS]; /* why not */
+    int64_t stage_count;           /* in the window */
 
     bool judged; /* there is one janky frame to explain */
     cb_frame frame;

@@ -13,6 +13,7 @@ cb_report_result cb_result_unknown(void) {
                               .config_hash = "",
                               .app = "",
                               .window_source = "",
+                              .window = "",
                               .frames = {"", NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, no_times},
                               .stages_busy_percent = NAN,
                               .stages_coverage = NAN,

@@ -81,6 +81,7 @@ typedef struct {
     int64_t rules_version;
     const char *trace, *device, *android_build, *counter_vendor, *config_hash;
     const char *app, *window_source;
+    const char *window; /* as --window gave it */
     int64_t window_ns;
     cb_quality quality;
     bool truncated; /* the file was cut off */
