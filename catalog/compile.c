@@ -75,7 +75,7 @@ static bool push_constant(compiler *c, const cb_constant *constant, quantity *re
            push(c, (cb_op){.code = CB_OP_NUMBER, .input = which, .number = NAN});
 }
 
-static bool visit_equation(void *user, const cb_term *term);
+static bool visit_equation(void *user, const cb_token *term);
 
 static bool expand(compiler *c, const cb_counter *counter) {
     for (size_t i = 0; i < c->nesting; i++) {
@@ -145,7 +145,7 @@ static bool push_counter(compiler *c, const char *key, quantity *result) {
            push_number(c, NAN);
 }
 
-static bool push_term(compiler *c, const cb_term *term, quantity *result) {
+static bool push_term(compiler *c, const cb_token *term, quantity *result) {
     *result = (quantity){.unit = PLAIN};
     if (term->code == CB_OP_NUMBER) {
         result->unit = term->unit != NULL ? *term->unit : PLAIN;
@@ -167,7 +167,7 @@ static bool push_term(compiler *c, const cb_term *term, quantity *result) {
                             : push_counter(c, term->name, result);
 }
 
-static bool visit_equation(void *user, const cb_term *term) {
+static bool visit_equation(void *user, const cb_token *term) {
     quantity ignored;
     return term->code <= CB_OP_INTERVAL ? push_term(user, term, &ignored) : apply(user, term->code);
 }
@@ -193,7 +193,7 @@ static bool reconcile(compiler *c, quantity *left, quantity right) {
     return rescale(c, right.unit, left->unit);
 }
 
-static bool visit_mapping(void *user, const cb_term *term) {
+static bool visit_mapping(void *user, const cb_token *term) {
     compiler *c = user;
     if (term->code <= CB_OP_INTERVAL) {
         return push_term(c, term, &c->stack[c->quantities++]);

@@ -5,7 +5,7 @@
 typedef struct {
     const char *text, *at;
     unsigned depth;
-    cb_term_visitor *visit;
+    cb_token_visitor *visit;
     void *user;
     cb_diag *diag;
 } parser;
@@ -25,7 +25,7 @@ static bool accept(parser *p, char symbol) {
     return found;
 }
 
-static bool emit(parser *p, cb_opcode code) { return p->visit(p->user, &(cb_term){.code = code}); }
+static bool emit(parser *p, cb_opcode code) { return p->visit(p->user, &(cb_token){.code = code}); }
 
 static bool take(parser *p, size_t size, name_buffer out) {
     if (size > CB_FORMULA_MAX_NAME) {
@@ -52,7 +52,7 @@ static bool parse_number(parser *p) {
         size += strspn(p->at + size, "0123456789");
     }
     name_buffer text;
-    cb_term term = {.code = CB_OP_NUMBER};
+    cb_token term = {.code = CB_OP_NUMBER};
     cb_unit unit;
     if (!take(p, size, text)) {
         return false;
@@ -104,7 +104,7 @@ static bool parse_name(parser *p) {
         return parse_arguments(p, cb_equal(name, "min") ? CB_OP_MIN : CB_OP_MAX);
     }
     return cb_equal(name, "dt") ? emit(p, CB_OP_INTERVAL)
-                                : p->visit(p->user, &(cb_term){.code = CB_OP_INPUT, .name = name});
+                                : p->visit(p->user, &(cb_token){.code = CB_OP_INPUT, .name = name});
 }
 
 static bool parse_operand(parser *p) {
@@ -114,14 +114,14 @@ static bool parse_operand(parser *p) {
     bool ok = false;
     if (accept(p, '-')) {
         ok = parse_operand(p) &&
-             p->visit(p->user, &(cb_term){.code = CB_OP_NUMBER, .number = -1}) &&
+             p->visit(p->user, &(cb_token){.code = CB_OP_NUMBER, .number = -1}) &&
              emit(p, CB_OP_MULTIPLY);
     } else if (accept(p, '(')) {
         ok = parse_sum(p) && (accept(p, ')') || fail_here(p, "expected )"));
     } else if (accept(p, '{')) {
         name_buffer name;
         ok = take_until(p, '}', name) &&
-             p->visit(p->user, &(cb_term){.code = CB_OP_INPUT, .name = name, .braced = true});
+             p->visit(p->user, &(cb_token){.code = CB_OP_INPUT, .name = name, .braced = true});
     } else {
         ok = isdigit((unsigned char)*p->at) || *p->at == '.' ? parse_number(p) : parse_name(p);
     }
@@ -147,7 +147,7 @@ static bool parse_sum(parser *p) {
     return ok;
 }
 
-bool cb_formula_walk(const char *text, cb_term_visitor *visit, void *user, cb_diag *diag) {
+bool cb_formula_walk(const char *text, cb_token_visitor *visit, void *user, cb_diag *diag) {
     parser p = {.text = text, .at = text, .visit = visit, .user = user, .diag = diag};
     return parse_sum(&p) && (accept(&p, '\0') ||
                              fail_here(&p, "expected an operator; a name with spaces goes in { }"));

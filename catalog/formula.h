@@ -13,11 +13,11 @@ typedef struct {
     bool braced;
     double number;
     const cb_unit *unit; /* of a number; NULL for a bare one */
-} cb_term;
+} cb_token;
 
-typedef bool cb_term_visitor(void *user, const cb_term *term);
+typedef bool cb_token_visitor(void *user, const cb_token *term);
 
 /* Visits the terms in postfix order. A visitor that is false has set the error. */
-bool cb_formula_walk(const char *text, cb_term_visitor *visit, void *user, cb_diag *diag);
+bool cb_formula_walk(const char *text, cb_token_visitor *visit, void *user, cb_diag *diag);
 
 #endif

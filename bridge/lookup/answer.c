@@ -40,7 +40,7 @@ static void add_id(cJSON *object, int64_t id) {
     }
 }
 
-static bool collect_name(void *user, const cb_term *term) {
+static bool collect_name(void *user, const cb_token *term) {
     const name_collector *c = user;
     const cb_counter *counter =
         term->code == CB_OP_INPUT
