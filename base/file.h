@@ -15,6 +15,9 @@ typedef struct {
 } cb_input;
 
 bool cb_input_open(cb_input *input, const char *path, cb_diag *diag);
+/* An empty input in a temporary file, to be filled before it is read. */
+bool cb_input_create(cb_input *input, const char *name, cb_diag *diag);
+bool cb_input_append(cb_input *input, const void *bytes, size_t size, cb_diag *diag);
 /* An input over a copy of `bytes`. */
 bool cb_input_from_bytes(cb_input *input, const char *name, const void *bytes, size_t size,
                          cb_diag *diag);

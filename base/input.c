@@ -13,7 +13,12 @@ int cb_temporary_file(cb_diag *diag) {
     return fd;
 }
 
-static bool store(cb_input *input, const char *bytes, size_t size, cb_diag *diag) {
+bool cb_input_create(cb_input *input, const char *name, cb_diag *diag) {
+    *input = (cb_input){.name = name, .fd = cb_temporary_file(diag)};
+    return input->fd >= 0;
+}
+
+bool cb_input_append(cb_input *input, const void *bytes, size_t size, cb_diag *diag) {
     input->size += size;
     return cb_write(input->fd, bytes, size) ||
            cb_fail(diag, "%s: cannot keep a temporary copy: %s; set TMPDIR to a folder with room",
@@ -22,10 +27,9 @@ static bool store(cb_input *input, const char *bytes, size_t size, cb_diag *diag
 
 static bool spool(cb_input *input, int from, cb_diag *diag) {
     char chunk[64 * 1024];
-    input->fd = cb_temporary_file(diag);
-    bool ok = input->fd >= 0;
+    bool ok = cb_input_create(input, input->name, diag);
     for (int64_t size; ok && (size = cb_read(from, chunk, sizeof chunk)) != 0;) {
-        ok = size > 0 ? store(input, chunk, (size_t)size, diag)
+        ok = size > 0 ? cb_input_append(input, chunk, (size_t)size, diag)
                       : cb_fail(diag, "%s: cannot read: %s", input->name, strerror(errno));
     }
     return ok;
@@ -65,8 +69,7 @@ bool cb_input_open(cb_input *input, const char *path, cb_diag *diag) {
 
 bool cb_input_from_bytes(cb_input *input, const char *name, const void *bytes, size_t size,
                          cb_diag *diag) {
-    *input = (cb_input){.name = name, .fd = cb_temporary_file(diag)};
-    const bool ok = input->fd >= 0 && store(input, bytes, size, diag);
+    const bool ok = cb_input_create(input, name, diag) && cb_input_append(input, bytes, size, diag);
     if (!ok) {
         cb_input_close(input);
     }
