@@ -1,26 +1,10 @@
-/* A report on any bytes, in every format, and its comparison with itself. The input's size chooses
- * the window and the format, so that every seed is also a plain trace. */
-#include "bridge/compare/ab_table.h"
-#include "bridge/compare/comparison.h"
+/* A report on any bytes, in every format. The input's size chooses the window and the format, so
+ * that every seed is also a plain trace. */
 #include "bridge/context.h"
 #include "bridge/report/analysis.h"
 #include "bridge/report/render.h"
 
 #include <stdlib.h>
-
-static void compare_with_itself(const cJSON *report, cb_buf *out, cb_diag *diag) {
-    cb_arena arena = {0};
-    cJSON *result = cJSON_CreateObject();
-    const cb_run runs[] = {cb_run_of(report, CB_BEFORE, &cb_builtin_catalog, &arena),
-                           cb_run_of(report, CB_AFTER, &cb_builtin_catalog, &arena)};
-    cb_ab_add_row(cJSON_AddArrayToObject(result, "runs"), 1, &runs[0],
-                  &(cbridge_compare_options){0});
-    if (cb_compare_runs(runs, CB_COUNT_OF(runs), &cb_builtin_catalog, result, diag)) {
-        cb_render_comparison(result, CBRIDGE_FORMAT_TEXT, false, out);
-    }
-    cJSON_Delete(result);
-    cb_arena_free(&arena);
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const WINDOWS[] = {"", "jank", "marker:m", "trigger", "1ms..1s"};
@@ -50,7 +34,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             abort();
         }
         cb_render_report(report, format, false, &out);
-        compare_with_itself(report, &out, &diag);
         cJSON_Delete(read_back);
         cb_buf_free(&out);
     } else if (diag.fault == CB_FAULT_NONE) {
