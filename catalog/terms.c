@@ -1,10 +1,10 @@
 #include "catalog/terms.h"
 
+#include "base/match.h"
 #include "base/text.h"
 #include "catalog/lookup.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 
 enum { MOST_TYPOS = 3, SHORTEST_STEM = 4, MOST_COMMAS_IN_A_NAME = 3 };
@@ -76,11 +76,11 @@ cb_terms cb_terms_parse(const cb_catalog *catalog, cb_strings lists, cb_strings 
 
 bool cb_term_matches(const cb_term *term, const char *name) {
     for (size_t i = 0; term->set != NULL && i < term->set->metrics.count; i++) {
-        if (fnmatch(term->set->metrics.items[i], name, 0) == 0) {
+        if (cb_glob(term->set->metrics.items[i], name)) {
             return true;
         }
     }
-    return term->kind == CB_TERM_GLOB ? fnmatch(term->text, name, FNM_CASEFOLD) == 0
+    return term->kind == CB_TERM_GLOB ? cb_glob_caseless(term->text, name)
                                       : term->set == NULL && cb_same_name(term->text, name);
 }
 
@@ -94,9 +94,9 @@ static const char *complete(const cb_catalog *catalog, cb_strings names, const c
             return cb_arena_printf(arena, "%s.*", text);
         }
     }
-    const char *stem = lower_case(arena, text);
+
     for (size_t i = 0; size >= SHORTEST_STEM && i < names.count; i++) {
-        if (strstr(lower_case(arena, names.items[i]), stem) != NULL) {
+        if (cb_find_caseless(names.items[i], text) != NULL) {
             return names.items[i];
         }
     }

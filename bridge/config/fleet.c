@@ -1,14 +1,12 @@
-/* One request for many devices. A device that fails does not stop the others. */
+#include "bridge/config/fleet.h"
+
 #include "base/grid.h"
+#include "base/path.h"
 #include "base/text.h"
-#include "bridge/config/config.h"
 #include "bridge/config/pass_files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct {
     const char *path;
@@ -38,32 +36,26 @@ static void add_member(fleet *f, const char *path, bool optional) {
 }
 
 static bool add_folder(fleet *f, const char *folder) {
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, NULL, alphasort);
-    if (count < 0) {
+    cb_strings paths;
+    if (!cb_list_folder(&f->arena, folder, &paths)) {
         return cb_fail(f->diag, "%s: cannot read: %s", folder, strerror(errno));
     }
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        const char *path = cb_arena_printf(&f->arena, "%s%s%s", folder,
-                                           cb_ends_with(folder, "/") ? "" : "/", name);
-        struct stat info;
-        if (name[0] != '.' && (stat(path, &info) != 0 || S_ISREG(info.st_mode))) {
-            add_member(f, path, !cb_ends_with(name, ".json") || strstr(name, ".config.") != NULL);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *name = cb_base_name(paths.items[i]);
+        if (name[0] != '.' && cb_path_info(paths.items[i]).kind <= CB_FILE_REGULAR) {
+            add_member(f, paths.items[i],
+                       !cb_ends_with(name, ".json") || strstr(name, ".config.") != NULL);
         }
-        free(entries[i]);
     }
-    free(entries);
     return true;
 }
 
 /* The file's name without its extension, and a number where that is taken. */
 static const char *make_label(fleet *f, const cb_profile *profile) {
-    const char *slash = strrchr(profile->name, '/');
-    const char *file = slash != NULL ? slash + 1 : profile->name;
-    const char *dot = profile->path != NULL ? strrchr(file, '.') : NULL;
-    const char *stem = cb_arena_span(
-        &f->arena, file, dot != NULL && dot != file ? (size_t)(dot - file) : strlen(file));
+    const char *file = cb_base_name(profile->name);
+    const char *stem = profile->path != NULL
+                           ? cb_arena_span(&f->arena, file, (size_t)(cb_extension(file) - file))
+                           : file;
     const char *label = stem;
     for (size_t n = 2, unused; cb_map_get(&f->labels, label, strlen(label) + 1, &unused); n++) {
         label = cb_arena_printf(&f->arena, "%s-%zu", stem, n);
@@ -224,7 +216,7 @@ static bool run_fleet(fleet *f) {
     const cbridge_config_options *options = f->pattern->options;
     const char *folder = options->output;
     for (size_t i = 0; i < options->devices.count; i++) {
-        if (!cb_is_folder(options->devices.items[i])) {
+        if (cb_path_info(options->devices.items[i]).kind != CB_FILE_FOLDER) {
             add_member(f, options->devices.items[i], false);
         } else if (!add_folder(f, options->devices.items[i])) {
             return false;
@@ -233,8 +225,8 @@ static bool run_fleet(fleet *f) {
     if (folder != NULL && (!cb_given(folder) || cb_equal(folder, "-"))) {
         return cb_fail_usage(f->diag, "for several devices, -o names a folder");
     }
-    const bool fresh = folder != NULL && !cb_is_folder(folder);
-    if (fresh && mkdir(folder, ACCESSPERMS) != 0) {
+    const bool fresh = folder != NULL && cb_path_info(folder).kind != CB_FILE_FOLDER;
+    if (fresh && !cb_make_folder(folder, true)) {
         return cb_fail(f->diag, "%s: cannot make the folder for the configs: %s", folder,
                        strerror(errno));
     }
@@ -243,7 +235,7 @@ static bool run_fleet(fleet *f) {
         ok = (!f->arena.failed || cb_fail_memory(f->diag)) && run_member(f, &f->members.items[i]);
     }
     if (fresh && f->failures == f->devices) {
-        rmdir(folder);
+        cb_delete_folder(folder);
     }
     if (!ok) {
         return false;

@@ -1,14 +1,10 @@
 #include "bridge/config/pass_files.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
-#include <unistd.h>
-
 const char *cb_pass_path(cb_arena *arena, const char *path, size_t pass) {
-    const char *slash = strrchr(path, '/');
-    const char *file = slash != NULL ? slash + 1 : path;
-    const char *dot = strrchr(file, '.');
-    const char *extension = dot != NULL && dot != file ? dot : file + strlen(file);
+    const char *extension = cb_extension(path);
     return cb_arena_printf(arena, "%.*s.pass%zu%s", (int)(extension - path), path, pass + 1,
                            extension);
 }
@@ -23,7 +19,7 @@ void cb_warn_of_stale_passes(const char *output, size_t count, cb_diag *diag) {
     const char *paths[] = {count != 1 ? output : "",
                            cb_pass_path(&arena, output, count > 1 ? count : 0)};
     for (size_t i = 0; i < CB_COUNT_OF(paths); i++) {
-        if (access(paths[i], F_OK) == 0) {
+        if (cb_exists(paths[i])) {
             cb_warn(diag, "%s is from an earlier run, and is no part of this one; delete it",
                     paths[i]);
         }

@@ -1,10 +1,10 @@
-/* The command lines that record a request with a vendor's own profiler. */
-#include "base/escape.h"
-#include "base/text.h"
-#include "bridge/config/config.h"
-#include "bridge/config/pass_files.h"
+#include "bridge/config/profiler_command.h"
 
-#include <unistd.h>
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "bridge/config/capture_plan.h"
+#include "bridge/config/pass_files.h"
 
 /* --capabilities takes lists, and files that hold the profiler's own answer. */
 static bool read_capabilities(cbridge_strings *given, cb_arena *arena, cb_diag *diag) {
@@ -12,8 +12,7 @@ static bool read_capabilities(cbridge_strings *given, cb_arena *arena, cb_diag *
     const char **items = cb_arena_copy(arena, given->items, given->count, sizeof *items);
     bool ok = items != NULL || cb_fail_memory(diag);
     for (size_t i = 0; ok && i < given->count; i++) {
-        if (cb_equal(items[i], "-") || strpbrk(items[i], "./") != NULL ||
-            access(items[i], F_OK) == 0) {
+        if (cb_equal(items[i], "-") || strpbrk(items[i], "./") != NULL || cb_exists(items[i])) {
             cb_buf text = {0};
             ok = cb_read_file(items[i], MOST_BYTES, &text, diag);
             items[i] = cb_arena_text(arena, cb_buf_text(&text));

@@ -2,15 +2,12 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 const char *cb_change_kind_name(cb_change_kind kind) {
     static const char *const names[CB_CHANGE_KINDS] = {"property", "setting", "process", "trace"};
@@ -18,26 +15,24 @@ const char *cb_change_kind_name(cb_change_kind kind) {
 }
 
 static bool make_folder(cb_arena *arena, const char **folder, cb_diag *diag) {
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-    if (!cb_given(state) && !cb_given(home)) {
+    const char *state = cb_state_folder(arena);
+    if (state == NULL) {
         return cb_fail(diag, "there is nowhere to save the device's settings: set XDG_STATE_HOME");
     }
-    const char *path = cb_given(state) ? cb_arena_printf(arena, "%s/cbridge/", state)
-                                       : cb_arena_printf(arena, "%s/.local/state/cbridge/", home);
-    if (arena->failed) {
-        return cb_fail_memory(diag);
-    }
-    for (const char *end = strchr(path + 1, '/'); end != NULL; end = strchr(end + 1, '/')) {
+    const char *path = *folder = cb_arena_printf(arena, "%s/cbridge/", state);
+    for (const char *end = path; *end != '\0'; end++) {
+        if (end == path || strchr(cb_path_separators, *end) == NULL) {
+            continue;
+        }
         const char *part = cb_arena_span(arena, path, (size_t)(end - path));
-        if (mkdir(part, 0700) != 0 && errno != EEXIST) {
+        if (!cb_exists(part) && !cb_make_folder(part, false) && errno != EEXIST) {
             return cb_fail(diag,
                            "%s: cannot make a folder for the device's settings: %s. Point "
                            "XDG_STATE_HOME elsewhere",
                            part, strerror(errno));
         }
     }
-    *folder = path;
-    return true;
+    return !arena->failed || cb_fail_memory(diag);
 }
 
 /* The device chooses its name, which must not choose the folder. */
@@ -60,18 +55,15 @@ bool cb_journal_open(cb_journal *journal, const char *device, cb_diag *diag) {
     }
     const char *name = file_name(arena, device);
     const char *lock = cb_arena_printf(arena, "%s%s.lock", folder, name);
-    journal->lock = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    journal->lock = cb_open(lock, CB_OPEN_LOCKED);
     if (journal->lock < 0) {
-        return cb_fail(diag, "%s: cannot open: %s", lock, strerror(errno));
+        return errno == EBUSY
+                   ? cb_fail(diag, "in use: another cbridge is working on %s. Let it end", device)
+                   : cb_fail(diag, "%s: cannot open: %s", lock, strerror(errno));
     }
     journal->path = cb_arena_printf(arena, "%s%s.json", folder, name);
-    if (flock(journal->lock, LOCK_EX | LOCK_NB) != 0) {
-        return errno == EWOULDBLOCK
-                   ? cb_fail(diag, "in use: another cbridge is working on %s. Let it end", device)
-                   : cb_fail(diag, "%s: cannot lock: %s", lock, strerror(errno));
-    }
     cb_buf text = {0};
-    const bool ok = access(journal->path, F_OK) != 0 ||
+    const bool ok = !cb_exists(journal->path) ||
                     (cb_read_file(journal->path, CB_JOURNAL_MAX_BYTES, &text, diag) &&
                      cb_journal_parse(journal, journal->path, cb_buf_text(&text), text.size, diag));
     cb_buf_free(&text);
@@ -135,7 +127,7 @@ static void add_digits(cJSON *object, const char *key, int64_t number) {
 
 static bool save(const cb_journal *journal, cb_diag *diag) {
     if (journal->changes.count == 0) {
-        return unlink(journal->path) == 0 || errno == ENOENT ||
+        return cb_delete(journal->path) || errno == ENOENT ||
                cb_fail(diag, "%s: cannot delete: %s", journal->path, strerror(errno));
     }
     cJSON *json = cJSON_CreateObject();
@@ -175,7 +167,7 @@ bool cb_journal_remove(cb_journal *journal, size_t index, cb_diag *diag) {
 
 void cb_journal_close(cb_journal *journal) {
     if (journal->path != NULL) {
-        close(journal->lock);
+        cb_close(journal->lock);
     }
     free(journal->changes.items);
     cb_arena_free(&journal->arena);

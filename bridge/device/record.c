@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "base/path.h"
 #include "base/sys/clock.h"
 #include "base/text.h"
 #include "bridge/config/pass_files.h"
@@ -7,9 +8,7 @@
 #include "bridge/device/file_names.h"
 #include "bridge/device/finish.h"
 #include "bridge/device/verify.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
+#include "bridge/output.h"
 
 /* How long after its first frame an app may take to set up its GPU. */
 #define STAGE_SOURCE_TIME (3 * CB_SECOND)
@@ -30,8 +29,8 @@ typedef struct {
 } recording;
 
 static bool check_output(const char *path, const cbridge_record_options *options, cb_diag *diag) {
-    struct stat info;
-    if (cb_equal(path, "-") || (stat(path, &info) == 0 && !S_ISREG(info.st_mode))) {
+    const cb_file_kind kind = cb_path_info(path).kind;
+    if (cb_equal(path, "-") || (kind != CB_FILE_ABSENT && kind != CB_FILE_REGULAR)) {
         return cb_fail_usage(diag, "%s: a recording goes to a file, such as -o game.pftrace", path);
     }
     cb_output output;
@@ -50,7 +49,8 @@ static bool check_options(const cbridge_record_options *options, cb_diag *diag) 
     if (options->format > CBRIDGE_FORMAT_JSON) {
         return cb_fail_usage(diag, "what arrived is listed as text or JSON");
     }
-    return check_output(options->output, options, diag);
+    return cb_check_trace_name(options->output, diag) &&
+           check_output(options->output, options, diag);
 }
 
 static const cb_wanted_signal *find_signal(const cb_capture_plan *plan, cb_signal signal) {
@@ -253,8 +253,8 @@ static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_
          verify_and_finish(r, &request, &context, arrived, diag);
 
     if (ok && *arrived) {
-        unlink(request.raw_path);
-    } else if (access(request.raw_path, F_OK) == 0) {
+        cb_delete(request.raw_path);
+    } else if (cb_exists(request.raw_path)) {
         cb_warn(diag, "%s was not written; the raw trace is kept as %s", request.path,
                 request.raw_path);
     }

@@ -1,5 +1,6 @@
 #include "bridge/device/tally.h"
 
+#include "base/match.h"
 #include "base/text.h"
 #include "bridge/perfetto/ftrace.h"
 
@@ -62,7 +63,8 @@ static void add_field(cb_count *count, cb_bytes message, uint32_t number) {
 static void add_frame(cb_tally *tally, cb_bytes event) {
     add_field(&tally->signals[CB_SIGNAL_FRAMES], event, DISPLAY_FRAME);
     const cb_bytes layer = cb_wire_find(cb_wire_find(event, SURFACE_FRAME).bytes, LAYER_NAME).bytes;
-    if (layer.size > 0 && memmem(layer.data, layer.size, tally->app, strlen(tally->app)) != NULL) {
+    if (layer.size > 0 &&
+        cb_find_bytes(layer.data, layer.size, tally->app, strlen(tally->app)) != NULL) {
         tally->app_frames++;
     }
 }

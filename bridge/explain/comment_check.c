@@ -38,10 +38,7 @@ static phrase phrase_of(const char *text, size_t size) {
 /* "145: Read Total" gives "Read Total" and its id; NULL for a comment that starts otherwise. */
 static const char *after_id(const char *comment, uint64_t *id) {
     const char *at = comment + strspn(comment, " \t");
-    at +=
-        tolower((unsigned char)at[0]) == 'i' && tolower((unsigned char)at[1]) == 'd' && at[2] == ' '
-            ? 3
-            : 0;
+    at += strncasecmp(at, "id ", 3) == 0 ? 3 : 0;
     char *end = NULL;
     *id = isdigit((unsigned char)*at) ? strtoull(at, &end, 10) : 0;
     const size_t separator = end != NULL ? strspn(end, " \t:=->") : 0;

@@ -1,9 +1,9 @@
 #include "bridge/explain/review.h"
 
+#include "base/match.h"
 #include "base/text.h"
 #include "catalog/terms.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -461,7 +461,7 @@ static void pick_name(picking *p, const cb_node *field) {
     }
     const bool is_glob = !found && strpbrk(name, "*?[") != NULL;
     for (size_t i = 0; is_glob && i < descriptor->specs.count; i++) {
-        if (fnmatch(name, descriptor->specs.items[i].name, 0) == 0) {
+        if (cb_glob(name, descriptor->specs.items[i].name)) {
             pick(p, i, name);
             found = true;
         }

@@ -1,6 +1,7 @@
 #include "bridge/profile/profile.h"
 
 #include "base/map.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "catalog/lookup.h"
 #include "catalog/plan.h"
@@ -125,13 +126,13 @@ static uint32_t stated_perfetto(const cb_profile *profile) {
     const char *text = profile->perfetto_version;
     text += cb_starts_with(text, "Perfetto ") ? strlen("Perfetto ") : 0;
     text += *text == 'v' ? 1 : 0;
-    return strspn(text, "0123456789") <= 4 && *text != '-' ? (uint32_t)strtoul(text, NULL, 10) : 0;
+    return strspn(text, "0123456789") <= 4 && *text != '-' ? (uint32_t)strtoull(text, NULL, 10) : 0;
 }
 
 /* By the API level, else by the fingerprint: "brand/product/device:11/...". */
 static const struct android_release *android_release_of(const cb_profile *profile) {
     const char *colon = strchr(profile->build, ':');
-    const unsigned long release = colon != NULL ? strtoul(colon + 1, NULL, 10) : 0;
+    const uint64_t release = colon != NULL ? strtoull(colon + 1, NULL, 10) : 0;
     for (size_t i = 0; i < CB_COUNT_OF(RELEASES); i++) {
         if (profile->android_sdk != 0 ? profile->android_sdk >= RELEASES[i].sdk
                                       : release >= RELEASES[i].release) {
@@ -188,8 +189,7 @@ cb_evidence cb_profile_has_source(const cb_profile *profile, const char *name) {
 }
 
 const char *cb_profile_title(const cb_profile *profile, cb_arena *arena) {
-    const char *slash = strrchr(profile->name, '/');
-    const char *file = slash != NULL ? slash + 1 : profile->name;
+    const char *file = cb_base_name(profile->name);
     if (profile->origin == CB_ORIGIN_BUILTIN && profile->path == NULL) {
         return cb_arena_printf(arena, "%s (built-in profile %s)", profile->gpu_model, file);
     }

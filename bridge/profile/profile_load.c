@@ -1,4 +1,5 @@
 /* Turns whatever --device names into a profile. */
+#include "base/path.h"
 #include "base/text.h"
 #include "bridge/profile/content.h"
 #include "bridge/profile/profile.h"
@@ -6,7 +7,6 @@
 #include "catalog/plan.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, const cb_input *input,
                      const char *source, cb_diag *diag) {
@@ -109,13 +109,12 @@ static bool load(cb_profile *profile, const cb_catalog *catalog, const char *dev
         return cb_fail_usage(diag, "name a device: a profile, a --query-raw dump, a trace, or a "
                                    "built-in profile");
     }
-    struct stat info;
-    const bool exists = stat(device, &info) == 0;
-    const bool missing = !exists && errno == ENOENT && !cb_equal(device, "-");
+    const cb_file_kind kind = cb_path_info(device).kind;
+    const bool missing = kind == CB_FILE_ABSENT && errno == ENOENT && !cb_equal(device, "-");
     const bool builtin =
-        (missing || (exists && S_ISDIR(info.st_mode))) && strchr(device, '/') == NULL &&
+        (missing || kind == CB_FILE_FOLDER) && cb_base_name(device) == device &&
         (cb_find_id_table(catalog, device) != NULL || cb_find_gpu(catalog, device) != NULL);
-    if (missing && !builtin && strpbrk(device, "/.") == NULL) {
+    if (missing && !builtin && cb_base_name(device) == device && strchr(device, '.') == NULL) {
         return no_such_device(catalog, device, diag);
     }
     return (builtin ? load_builtin(profile, catalog, device, diag)

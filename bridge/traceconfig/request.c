@@ -1,9 +1,9 @@
 #include "bridge/traceconfig/request.h"
 
 #include "base/map.h"
+#include "base/match.h"
 #include "base/text.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 /* The fields that ask for a signal, with the value where that matters. */
@@ -38,7 +38,7 @@ bool cb_source_in_family(const char *name, const char *family) {
 
 /* Also "gpu_counters", "GPU.RenderStages" and a placeholder such as "<gpu.renderstages name>". */
 static bool name_is_like(const cb_node *config, const char *pattern) {
-    return fnmatch(pattern, cb_node_text(config, "name"), FNM_CASEFOLD) == 0;
+    return cb_glob_caseless(pattern, cb_node_text(config, "name"));
 }
 
 bool cb_is_counter_source(const cb_node *config) {

@@ -1,6 +1,6 @@
-/* The parts behind cbridge_config. */
-#ifndef CB_BRIDGE_CONFIG_CONFIG_H
-#define CB_BRIDGE_CONFIG_CONFIG_H
+/* One device's config, from loading its profile to writing its files. */
+#ifndef CB_BRIDGE_CONFIG_JOB_H
+#define CB_BRIDGE_CONFIG_JOB_H
 
 #include "bridge/config/capture_plan.h"
 
@@ -10,7 +10,6 @@ typedef struct {
     bool ids_only; /* every pass is a line of one output, and the preset does not matter */
 } cb_config_format;
 
-/* One device's config, from loading its profile to writing its files. */
 typedef struct {
     const cb_catalog *catalog;
     const cbridge_config_options *options;
@@ -24,12 +23,5 @@ bool cb_config_job_load(cb_config_job *job, const char *device, cb_diag *diag);
 /* A NULL `output` writes nothing. */
 bool cb_config_job_run(cb_config_job *job, const char *output, cb_strings inputs, cb_diag *diag);
 void cb_config_job_free(cb_config_job *job);
-
-/* One config for each device or profile of a folder, and a table of what each gives. */
-bool cb_config_fleet(const cb_config_job *pattern, cb_diag *diag);
-/* The command lines of a vendor's profiler. */
-bool cb_config_profiler(const cb_catalog *catalog, const cb_vendor *vendor,
-                        const cbridge_config_options *options, cb_diag *diag);
-bool cb_is_folder(const char *path);
 
 #endif
