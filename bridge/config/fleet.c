@@ -53,9 +53,8 @@ static bool add_folder(fleet *f, const char *folder) {
 /* The file's name without its extension, and a number where that is taken. */
 static const char *make_label(fleet *f, const cb_profile *profile) {
     const char *file = cb_base_name(profile->name);
-    const char *stem = profile->path != NULL
-                           ? cb_arena_span(&f->arena, file, (size_t)(cb_extension(file) - file))
-                           : file;
+    const char *stem = cb_arena_span(
+        &f->arena, file, strlen(file) - (profile->path != NULL ? strlen(cb_extension(file)) : 0));
     const char *label = stem;
     for (size_t n = 2, unused; cb_map_get(&f->labels, label, strlen(label) + 1, &unused); n++) {
         label = cb_arena_printf(&f->arena, "%s-%zu", stem, n);
