@@ -9,6 +9,7 @@
 /* Start from {.columns = N}, then add cells row by row. The first row is the header. */
 typedef struct {
     size_t columns;
+    size_t width; /* of a terminal's line, which long cells wrap to fit; 0 for any */
     CB_VEC(const char *) cells;
     cb_arena arena;
 } cb_grid;
