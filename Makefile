@@ -28,7 +28,8 @@ COMMAND_SOURCES := $(wildcard tools/*.c)
 # Lists follow this order, so the GPU's metrics come first.
 CATALOG_FILES := $(call find,catalog,-name 'gpu-load.json') \
 	$(call find,catalog,-name 'gpu-*.json' ! -name gpu-load.json) \
-	$(call find,catalog vendors,-name '*.json' ! -path 'catalog/metrics/gpu-*')
+	$(call find,catalog vendors,-name '*.json' ! -path 'catalog/metrics/gpu-*' ! -path 'catalog/kernel/*') \
+	$(call find,catalog/kernel,-name '*.json')
 ASSETS := $(call find,bridge,-path '*/assets/*')
 PROTOS := $(call find,bridge,-name '*.proto')
 PROTO_SOURCES := $(PROTOS:%.proto=$(BUILD)/gen/%.pb-c.c)

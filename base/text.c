@@ -198,3 +198,25 @@ cb_short_text cb_format_double(double value) {
     }
     return out;
 }
+
+void cb_list_name(cb_name_list *list, const char *format, ...) {
+    enum { LIST_BYTES = 160 };
+    list->count++;
+    if (list->text.size < LIST_BYTES) {
+        va_list values;
+        va_start(values, format);
+        cb_buf_puts(&list->text, list->shown++ > 0 ? ", " : "");
+        cb_buf_vprintf(&list->text, format, values);
+        va_end(values);
+    }
+}
+
+const char *cb_listed_names(cb_name_list *list) {
+    for (size_t i = 0; i < list->text.size; i++) {
+        list->text.data[i] = (unsigned char)list->text.data[i] < ' ' ? ' ' : list->text.data[i];
+    }
+    if (list->count > list->shown) {
+        cb_buf_printf(&list->text, " and %zu more", list->count - list->shown);
+    }
+    return cb_buf_text(&list->text);
+}

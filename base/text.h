@@ -20,6 +20,18 @@ uint32_t cb_name_hash(const char *name);
 /* Edits between two names, a swap of neighbours being one; limit + 1 when there are more. */
 size_t cb_edit_distance(const char *a, const char *b, size_t limit);
 
+static inline const char *cb_plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+/* The first few of any number of names, for a message. Start from {0}, and free `text`. */
+typedef struct {
+    cb_buf text;
+    size_t count, shown;
+} cb_name_list;
+
+void cb_list_name(cb_name_list *list, const char *format, ...) CB_PRINTF(2, 3);
+/* "a, b and 3 more". Call it once. */
+const char *cb_listed_names(cb_name_list *list);
+
 /* Cuts white space from both ends, in place. */
 char *cb_trim(char *text);
 /* Trimmed pieces, without the empty ones. */

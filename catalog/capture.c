@@ -39,7 +39,7 @@ bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *ins
            cb_fail_memory(diag);
 }
 
-bool cb_capture_add_stage(cb_capture *capture, cb_stage stage, cb_diag *diag) {
+bool cb_capture_add_stage(cb_capture *capture, cb_slice stage, cb_diag *diag) {
     stage.queue = keep(capture, stage.queue);
     stage.name = keep(capture, stage.name);
     return (stage.queue != NULL && stage.name != NULL && CB_PUSH(capture->stages, stage)) ||
@@ -63,9 +63,9 @@ static int compare(int64_t a, int64_t b) { return (a > b) - (a < b); }
 
 /* An enclosing stage comes before those inside it, and row order decides nothing. */
 static int by_start(const void *left, const void *right) {
-    const cb_stage *a = left, *b = right;
+    const cb_slice *a = left, *b = right;
     int order = compare(a->start_ns, b->start_ns);
-    order = order != 0 ? order : compare(b->duration_ns, a->duration_ns);
+    order = order != 0 ? order : compare(b->end_ns, a->end_ns);
     order = order != 0 ? order : strcmp(a->queue, b->queue);
     order = order != 0 ? order : strcmp(a->name, b->name);
     return order != 0 ? order : compare(a->pid, b->pid);
@@ -106,7 +106,7 @@ bool cb_capture_finish(cb_capture *capture, cb_diag *diag) {
         }
     }
     if (capture->stages.count > 1) {
-        qsort(capture->stages.items, capture->stages.count, sizeof(cb_stage), by_start);
+        qsort(capture->stages.items, capture->stages.count, sizeof(cb_slice), by_start);
     }
     return !capture->arena.failed || cb_fail_memory(diag);
 }

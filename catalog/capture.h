@@ -4,8 +4,8 @@
 
 #include "base/arena.h"
 #include "base/map.h"
-#include "catalog/descriptor.h"
 #include "catalog/points.h"
+#include "catalog/stream.h"
 
 /* Values are Perfetto's clock ids. */
 typedef enum {
@@ -33,12 +33,6 @@ typedef struct {
     cb_provenance provenance;
 } cb_series;
 
-typedef struct {
-    int64_t start_ns, duration_ns;
-    const char *queue, *name;
-    int32_t pid; /* 0 when unknown */
-} cb_stage;
-
 /* Start from {0}. Texts live in `arena` or are literals. */
 typedef struct {
     cb_hints hints;
@@ -46,7 +40,7 @@ typedef struct {
     const char *clock_note; /* if not NULL, why the times are on none of Perfetto's clocks */
     int64_t period_ns;      /* the length of every sample where the format fixes it, else 0 */
     CB_VEC(cb_series) series;
-    CB_VEC(cb_stage) stages;
+    CB_VEC(cb_slice) stages;
     uint64_t skipped_rows, first_skipped_line;
     const char *first_skipped_why;
     cb_arena arena;
@@ -59,7 +53,7 @@ typedef struct {
 bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *instance,
                        size_t *index, cb_diag *diag);
 /* Copies the texts. */
-bool cb_capture_add_stage(cb_capture *capture, cb_stage stage, cb_diag *diag);
+bool cb_capture_add_stage(cb_capture *capture, cb_slice stage, cb_diag *diag);
 /* Counts a row that gave nothing, and keeps the first one's line and reason. */
 void cb_capture_skip(cb_capture *capture, uint64_t line, const char *format, ...) CB_PRINTF(3, 4);
 /* Sorts by time and drops exact repeats. Refuses a series with two values at one time, as it

@@ -241,14 +241,43 @@ static void check_mapping(checker *c, const void *entry) {
     }
 }
 
+static void check_signal(checker *c, const void *entry) {
+    const cb_kernel_signal *signal = entry;
+    size_t counters = 0, roles[CB_ROLE_LENGTH + 1] = {0};
+    for (size_t i = 0; i < signal->fields.count; i++) {
+        const cb_signal_field *field = &signal->fields.items[i];
+        roles[field->role]++;
+        counters += field->role == CB_ROLE_COUNTER;
+        if (field->role == CB_ROLE_COUNTER &&
+            cb_find_counter_by_key(c->catalog, signal->vendor, field->counter, NULL, NULL) ==
+                NULL) {
+            fault(c, "the field '%s' needs a \"counter\" of %s", field->name, signal->vendor);
+        }
+        if (field->number < 0 && (signal->packet >= 0 || signal->message >= 0)) {
+            fault(c, "the field '%s' needs its \"number\"", field->name);
+        }
+    }
+    if (cb_given(signal->event) == (signal->packet >= 0)) {
+        fault(c, "needs either an ftrace \"event\" or a \"packet\"");
+    }
+    if (cb_given(signal->same_as) && cb_signal_continued(c->catalog, signal) == signal) {
+        fault(c, "\"same_as\" names no other signal");
+    }
+    if (counters == 0 || counters > CB_MAX_SIGNAL_COUNTERS) {
+        fault(c, "needs from 1 to %d counters among its fields", CB_MAX_SIGNAL_COUNTERS);
+    }
+    if ((signal->timing == CB_TIMING_PERIOD) !=
+        (roles[CB_ROLE_LENGTH] > 0 || (roles[CB_ROLE_START] > 0 && roles[CB_ROLE_END] > 0))) {
+        fault(c, "a \"period\", and nothing else, has a length, or a start and an end");
+    }
+}
+
 static const struct {
     const char *section;
     void (*check)(checker *c, const void *entry);
-} RULES[] = {{"metrics", check_metric},
-             {"counters", check_counter},
-             {"mappings", check_mapping},
-             {"id_tables", check_id_table},
-             {"sets", check_set}};
+} RULES[] = {{"metrics", check_metric},   {"counters", check_counter},
+             {"mappings", check_mapping}, {"id_tables", check_id_table},
+             {"sets", check_set},         {"signals", check_signal}};
 
 static void check_section(checker *c, const cb_property *section) {
     const cb_any_list entries = cb_property_list(section, c->catalog);

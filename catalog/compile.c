@@ -214,7 +214,7 @@ static bool visit_mapping(void *user, const cb_token *term) {
 static void reset(cb_compiled *out) {
     out->ops.count = out->used.count = 0;
     out->missing_counters.count = out->missing_constants.count = 0;
-    out->out_of_scope = false;
+    out->out_of_scope = out->needs_unit = false;
 }
 
 bool cb_compile_mapping(const cb_scope *scope, const cb_mapping *mapping, const cb_metric *metric,
@@ -234,6 +234,7 @@ bool cb_compile_mapping(const cb_scope *scope, const cb_mapping *mapping, const 
         if (scope->supplies == NULL || out->missing_counters.count > 0) {
             return true;
         }
+        out->needs_unit = true;
         return cb_fail(diag,
                        "the unit of '%s' is not known; give it with --unit for an export, or in "
                        "a --catalog overlay",

@@ -32,6 +32,7 @@ typedef struct {
     CB_VEC(cb_op) ops; /* a missing value is a NaN */
     CB_VEC(const cb_counter *) used, missing_counters;
     CB_VEC(const cb_constant *) missing_constants;
+    bool needs_unit;   /* it failed for want of a counter's unit */
     bool out_of_scope; /* it needs a counter that this GPU or producer does not have */
 } cb_compiled;
 

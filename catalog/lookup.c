@@ -303,3 +303,13 @@ const cb_metric *cb_suggest_metric(const cb_catalog *catalog, const char *name) 
     }
     return best;
 }
+
+const cb_kernel_signal *cb_signal_continued(const cb_catalog *catalog,
+                                            const cb_kernel_signal *signal) {
+    for (size_t i = 0; cb_given(signal->same_as) && i < catalog->signals.count; i++) {
+        if (cb_equal(catalog->signals.items[i].name, signal->same_as)) {
+            return &catalog->signals.items[i];
+        }
+    }
+    return signal;
+}

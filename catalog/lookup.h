@@ -20,6 +20,9 @@ const cb_threshold *cb_find_threshold(const cb_catalog *catalog, const char *nam
 const cb_capability *cb_find_capability(const cb_catalog *catalog, const char *name_or_alias);
 /* The vendor's own entry if there is one, else any vendor's. `vendor` may be NULL. */
 const cb_stage_name *cb_find_stage(const cb_catalog *catalog, const char *vendor, const char *name);
+/* The signal whose series this one adds to: that of its `same_as`, else itself. */
+const cb_kernel_signal *cb_signal_continued(const cb_catalog *catalog,
+                                            const cb_kernel_signal *signal);
 /* By the id that the vendor fixes. */
 const cb_counter *cb_find_counter_by_id(const cb_catalog *catalog, const char *vendor, int64_t id);
 /* The entry for that GPU and producer; either may be NULL for any. */

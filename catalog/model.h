@@ -149,6 +149,47 @@ typedef struct {
     const char *unit, *description;
 } cb_threshold;
 
+typedef enum {
+    CB_ROLE_COUNTER,
+    CB_ROLE_MATCH, /* it only has to match */
+    CB_ROLE_NAME,  /* of the zone, device or battery */
+    CB_ROLE_GPU,
+    CB_ROLE_PID,
+    CB_ROLE_UID,
+    CB_ROLE_RAIL,  /* the index of a power rail */
+    CB_ROLE_START, /* nanoseconds, on a monotonic clock */
+    CB_ROLE_END,
+    CB_ROLE_LENGTH, /* microseconds before the event */
+} cb_field_role;
+
+typedef struct {
+    const char *name;
+    int64_t number;
+    cb_field_role role;
+    const char *counter;
+    cb_strings matches;
+} cb_signal_field;
+
+typedef enum {
+    CB_TIMING_CHANGE, /* an event at each change */
+    CB_TIMING_POLL,   /* read from time to time */
+    CB_TIMING_MEAN,   /* covers the time since the last event */
+    CB_TIMING_PERIOD, /* states its own interval, and none is sent while idle */
+} cb_signal_timing;
+
+enum { CB_MAX_SIGNAL_COUNTERS = 3 };
+
+/* Where in a trace some counters are: in an ftrace event, or in a packet of another source. */
+typedef struct {
+    const char *file, *vendor, *name, *same_as, *event, *data_source, *setting;
+    int64_t packet, message, retail_api;
+    cb_signal_timing timing;
+    const char *instance;
+    cb_strings clocks, clocks_with;
+    CB_LIST(cb_signal_field) fields;
+    const char *source;
+} cb_kernel_signal;
+
 /* Sorted by hash. `alias` is 0 for the counter's own name or key, else the alias's index + 1. */
 typedef struct {
     uint32_t hash, counter, alias;
@@ -168,6 +209,7 @@ typedef struct {
     CB_LIST(cb_capability) capabilities;
     CB_LIST(cb_metric_set) sets;
     CB_LIST(cb_threshold) thresholds;
+    CB_LIST(cb_kernel_signal) signals;
     cb_index by_name, by_key;
 } cb_catalog;
 

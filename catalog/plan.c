@@ -179,6 +179,7 @@ static void bind_product(binder *b, product *p, const candidate *candidates, siz
                          : lack == 1 ? CB_BINDING_NEEDS_CONSTANT
                                      : CB_BINDING_NEEDS_COUNTER;
         if (!compiled) {
+            p->best.needs_unit = b->compiled.needs_unit;
             p->best.missing =
                 cb_arena_printf(&b->plan->arena, "needs other input: %s", b->cause.message);
             continue;

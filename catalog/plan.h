@@ -38,6 +38,7 @@ typedef struct {
     cb_binding_status status;
     CB_LIST(uint32_t) inputs; /* indexes of specs, ascending */
     cb_program program;       /* only when ready */
+    bool needs_unit;          /* it has every counter, but not the unit of one */
     const char *missing;      /* unless ready: "needs ...", with the flag that supplies it */
 } cb_binding;
 

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdint.h>
 
-enum { CB_PROGRAM_MAX_STACK = 64, CB_PROGRAM_BLOCK = 64 };
+enum { CB_PROGRAM_MAX_STACK = 64 };
 
 typedef enum {
     CB_OP_NUMBER,
@@ -40,11 +40,6 @@ typedef struct {
  * cumulative counter pass its increase. The result is in the metric's unit, or NaN for no value:
  * an input or the interval is NaN, a divisor is zero, or the result is not finite. */
 double cb_program_run(const cb_program *program, const double *values, double interval_s);
-
-/* The same for `count` intervals at once, up to CB_PROGRAM_BLOCK, whose values start at `first` in
- * each column. `seconds` and `results` hold a whole block. */
-void cb_program_run_block(const cb_program *program, const double *const *columns, size_t first,
-                          size_t count, const double *seconds, double *results);
 
 /* One operator, by the same rules. */
 static inline double cb_op_apply(cb_opcode code, double left, double right) {

@@ -12,6 +12,9 @@ static const char *const FIDELITIES[] = {"exact", "approximate", "proxy", NULL};
 static const char *const VERIFICATIONS[] = {"real-capture", "vendor-docs", "inferred", NULL};
 static const char *const STAGE_CLASSES[] = {"other",   "vertex",   "fragment",
                                             "compute", "transfer", NULL};
+static const char *const ROLES[] = {"counter", "match", "name", "gpu",    "pid", "uid",
+                                    "rail",    "start", "end",  "length", NULL};
+static const char *const TIMINGS[] = {"change", "poll", "mean", "period", NULL};
 
 _Static_assert(sizeof(cb_reading) == sizeof(int), "choices are stored as int");
 
@@ -142,11 +145,28 @@ static SCHEMA(THRESHOLD, cb_threshold, false,
     TEXT(description, NEEDED));
 #undef ENTRY
 
+#define ENTRY cb_signal_field
+static SCHEMA(SIGNAL_FIELD, cb_signal_field, false,
+    TEXT(name, NEEDED), PROPERTY(number, INTEGER, 0), CHOICE(role, ROLES, 0), TEXT(counter, 0),
+    LIST(matches, TEXTS, 0));
+#undef ENTRY
+
+#define ENTRY cb_kernel_signal
+static SCHEMA(SIGNAL, cb_kernel_signal, false,
+    FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(same_as, 0), TEXT(event, 0),
+    TEXT(data_source, 0),
+    TEXT(setting, 0), PROPERTY(packet, INTEGER, 0), PROPERTY(message, INTEGER, 0),
+    PROPERTY(retail_api, INTEGER, 0), CHOICE(timing, TIMINGS, NEEDED), TEXT(instance, 0),
+    LIST(clocks, TEXTS, 0), LIST(clocks_with, TEXTS, 0), LIST(fields, SIGNAL_FIELD, NEEDED),
+    TEXT(source, NEEDED));
+#undef ENTRY
+
 #define ENTRY cb_catalog
 SCHEMA(cb_catalog_schema, cb_catalog, false,
     LIST(vendors, VENDOR, 0), LIST(gpus, GPU, 0), LIST(producers, PRODUCER, 0),
     LIST(metrics, METRIC, 0), LIST(counters, COUNTER, 0), LIST(mappings, MAPPING, 0),
-    LIST(constants, CONSTANT, 0), LIST(id_tables, ID_TABLE, 0), LIST(stages, STAGE, 0),
+    LIST(constants, CONSTANT, 0), LIST(signals, SIGNAL, 0),
+    LIST(id_tables, ID_TABLE, 0), LIST(stages, STAGE, 0),
     LIST(capabilities, CAPABILITY, 0), LIST(sets, SET, 0), LIST(thresholds, THRESHOLD, 0));
 #undef ENTRY
 // clang-format on

@@ -2,16 +2,13 @@
 #include "bridge/align/align.h"
 
 #include "base/escape.h"
-#include "base/sorter.h"
 #include "base/text.h"
 #include "bridge/align/curve.h"
-#include "bridge/perfetto/ftrace.h"
-#include "bridge/window/window.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_PAIRS = 8, NO_FAMILY = -1, FREQUENCY_GPU = 1, FREQUENCY_KHZ };
+enum { MAX_PAIRS = 8, NO_FAMILY = -1 };
 
 /* Metrics of one family rise and fall together, so they pair with each other too. */
 static const char *const FAMILIES[][4] = {
@@ -21,33 +18,28 @@ static const char *const FAMILIES[][4] = {
     {"gpu.clock.frequency"},
 };
 
-static const cb_track KERNEL_CLOCK = {.name = "the kernel's GPU frequency",
-                                      .base = "gpu.clock.frequency",
-                                      .instance = "",
-                                      .unified = true};
-
-typedef enum { FROM_COUNTERS, FROM_STAGES, FROM_KERNEL } feed;
+typedef enum { TRACE_SIDE, EXPORT_SIDE, SIDES } side;
 
 typedef struct {
-    const cb_held_track *own; /* the export's */
-    const cb_track *other;    /* the trace's */
-    feed from;
-    size_t index;             /* among the normalizer's tracks */
-    const cb_line *line;      /* of the trace's stages */
-    const cb_origin *through; /* the merged source that `other` is from, or NULL */
-    int rank;                 /* lower is better */
-    cb_curve curve;
-    bool absent; /* the trace has no value of `other` */
+    const cb_track *tracks[SIDES];
+    size_t indexes[SIDES]; /* among the stream's tracks */
+    cb_curve curves[SIDES];
+    int rank;    /* lower is better */
+    bool absent; /* the trace's side has no value */
     cb_curve_match match;
 } pair;
 
 typedef struct {
-    const cb_source *source;
-    bool *varies; /* for each of the source's tracks */
+    double first;
+    bool varies;
+} variation;
+
+typedef struct {
+    cb_tracks own;         /* the export's */
+    variation *variations; /* by those */
     pair pairs[MAX_PAIRS];
     size_t count;
-    bool reads_kernel;
-    cb_sorter clock_changes; /* each CPU logs its own, so they come out of order */
+    side reading;
 } search;
 
 static int family_of(const cb_track *track) {
@@ -83,22 +75,20 @@ static int rank_of(const cb_track *own, const cb_track *other) {
 }
 
 /* Keeps the best pairs, in order. One whose export side never changes only explains a refusal. */
-static void offer(search *all, pair candidate) {
+static void offer(search *all, const cb_track *other) {
     enum { FLAT_PENALTY = 100, MERGED_PENALTY = 10 };
-    const cb_track_set *set = &all->source->set;
-    const int family = family_of(candidate.other);
-    for (size_t i = 0; i < set->tracks.count; i++) {
-        candidate.own = &set->tracks.items[i];
-        if (family == NO_FAMILY &&
-            !cb_same_name(candidate.own->track.base, candidate.other->base)) {
+    const int family = family_of(other);
+    for (size_t i = 0; i < all->own.count; i++) {
+        const cb_track *own = all->own.items[i];
+        if (family == NO_FAMILY && !cb_same_name(own->base, other->base)) {
             continue;
         }
-        candidate.rank = rank_of(&candidate.own->track, candidate.other);
+        pair candidate = {.tracks = {other, own}, .rank = rank_of(own, other)};
         if (candidate.rank < 0) {
             continue;
         }
-        candidate.rank +=
-            (all->varies[i] ? 0 : FLAT_PENALTY) + (candidate.through != NULL ? MERGED_PENALTY : 0);
+        candidate.rank += (all->variations[i].varies ? 0 : FLAT_PENALTY) +
+                          (other->origin != NULL ? MERGED_PENALTY : 0);
         size_t at = all->count;
         all->count += all->count < MAX_PAIRS;
         for (; at > 0 && all->pairs[at - 1].rank > candidate.rank; at--) {
@@ -112,126 +102,65 @@ static void offer(search *all, pair candidate) {
     }
 }
 
-static bool line_varies(const cb_line *line) {
-    double first = NAN;
-    for (cb_line_block block = {.line = line}; cb_line_next(&block);) {
-        for (size_t i = 0; i < block.count; i++) {
-            first = isnan(first) ? block.values[i] : first;
-            if (islessgreater(first, block.values[i])) {
-                return true;
-            }
-        }
+static bool note_variation(void *user, const cb_row *row, cb_diag *diag) {
+    variation *variations = ((search *)user)->variations + row->first;
+    (void)diag;
+    for (size_t i = 0; i < row->count; i++) {
+        variations[i].first = isnan(variations[i].first) ? row->values[i] : variations[i].first;
+        variations[i].varies |= islessgreater(variations[i].first, row->values[i]);
     }
-    return false;
+    return true;
 }
 
-static void choose_pairs(search *all, cb_stream_tracks tracks, const cb_track_set *stages) {
-    const cb_track_set *set = &all->source->set;
-    for (size_t i = 0; i < set->tracks.count; i++) {
-        all->varies[i] = line_varies(cb_track_line(set, &set->tracks.items[i]));
-    }
-    for (size_t i = 0; i < tracks.count; i++) {
-        const cb_origin *origin = tracks.items[i].origin;
-        /* An earlier merge of this export would only confirm its own offset. */
-        if (origin == NULL || (!cb_equal(origin->hash, all->source->origin.hash) &&
-                               !cb_equal(origin->hash, CB_STAGE_SOURCE))) {
-            offer(all, (pair){.other = &tracks.items[i].track, .index = i, .through = origin});
-        }
-    }
-    for (size_t i = 0; i < stages->tracks.count; i++) {
-        const cb_held_track *held = &stages->tracks.items[i];
-        offer(all, (pair){.other = &held->track,
-                          .from = FROM_STAGES,
-                          .line = cb_track_line(stages, held)});
-    }
-    offer(all, (pair){.other = &KERNEL_CLOCK, .from = FROM_KERNEL});
+static bool is_paired(const void *user, const cb_track *track) {
+    const search *all = user;
+    bool paired = false;
     for (size_t i = 0; i < all->count; i++) {
-        all->reads_kernel |= all->pairs[i].from == FROM_KERNEL;
+        paired |= all->pairs[i].tracks[TRACE_SIDE] == track;
     }
+    return paired;
 }
 
-static bool on_row(void *user, const cb_row *row, cb_diag *diag) {
-    (void)diag;
+static bool draw_row(void *user, const cb_row *row, cb_diag *diag) {
     search *all = user;
+    (void)diag;
     for (pair *one = all->pairs; one < all->pairs + all->count; one++) {
-        if (one->from == FROM_COUNTERS && one->index >= row->first &&
-            one->index < row->first + row->count && row->end_ns < CB_MAX_SOURCE_TIME_NS) {
-            cb_curve_add(&one->curve, row->start_ns, row->end_ns,
-                         row->values[one->index - row->first]);
+        const size_t index = one->indexes[all->reading];
+        if (index >= row->first && index < row->first + row->count) {
+            cb_curve_add(&one->curves[all->reading], row->start_ns, row->end_ns,
+                         row->values[index - row->first]);
         }
     }
     return true;
 }
 
-static bool on_packet(void *user, const cb_packet *packet, cb_diag *diag) {
-    (void)diag;
-    search *all = user;
-    cb_ftrace_event event;
-    for (cb_ftrace bundle = cb_ftrace_of(packet); cb_ftrace_next(&bundle, &event);) {
-        if (event.kind == CB_FTRACE_GPU_FREQUENCY) {
-            cb_sorter_add(
-                &all->clock_changes,
-                (cb_record){.group = (uint32_t)cb_wire_find(event.payload, FREQUENCY_GPU).value,
-                            .key = cb_window_clamp(event.time_ns),
-                            .a = (uint32_t)cb_wire_find(event.payload, FREQUENCY_KHZ).value});
+static bool draw_side(search *all, side which, cb_stream *stream, cb_diag *diag) {
+    const cb_tracks tracks = cb_stream_tracks(stream);
+    for (pair *one = all->pairs; one < all->pairs + all->count; one++) {
+        const cb_track *track = one->tracks[which];
+        while (one->indexes[which] < tracks.count && tracks.items[one->indexes[which]] != track) {
+            one->indexes[which]++;
         }
+        one->curves[which].continuous =
+            cb_starts_with(track->formula, CB_STAGE_FORMULA) ||
+            (track->kernel.signal != NULL && track->kernel.signal->timing == CB_TIMING_CHANGE);
     }
-    return true;
-}
-
-/* Of the first GPU that the kernel names. */
-static bool read_clock_changes(search *all, int64_t end_ns, cb_curve *curve, cb_diag *diag) {
-    cb_record held, next;
-    if (!cb_sorter_rewind(&all->clock_changes, diag)) {
-        return false;
-    }
-    if (cb_sorter_next(&all->clock_changes, &held)) {
-        for (; cb_sorter_next(&all->clock_changes, &next) && next.group == held.group;
-             held = next) {
-            cb_curve_add(curve, held.key, next.key, (double)held.a);
-        }
-        cb_curve_add(curve, held.key, cb_window_clamp(end_ns), (double)held.a);
-    }
-    return cb_sorter_check(&all->clock_changes, diag);
-}
-
-static void draw_line(cb_curve *curve, const cb_line *line) {
-    for (cb_line_block block = {.line = line}; cb_line_next(&block);) {
-        for (size_t i = 0; i < block.count; i++) {
-            cb_curve_add(curve, block.times[i], block.times[i + 1], block.values[i]);
-        }
-    }
-}
-
-static bool from_stages(const cb_track *track) {
-    return cb_given(track->formula) && cb_starts_with(track->formula, CB_STAGE_FORMULA);
-}
-
-static bool match_pair(search *all, pair *one, const cb_scan *scan, cb_diag *diag) {
-    if (one->from == FROM_STAGES) {
-        draw_line(&one->curve, one->line);
-    } else if (one->from == FROM_KERNEL &&
-               !read_clock_changes(all, scan->range.end_ns, &one->curve, diag)) {
-        return false;
-    }
-    one->absent = one->curve.spans.count == 0;
-    one->curve.continuous = one->from == FROM_KERNEL || from_stages(one->other);
-    cb_curve own = {.continuous = from_stages(&one->own->track)};
-    draw_line(&own, cb_track_line(&all->source->set, one->own));
-    const bool ok = cb_curve_align(&one->curve, &own, &one->match) || cb_fail_memory(diag);
-    cb_curve_free(&own);
-    cb_curve_free(&one->curve);
-    return ok;
+    all->reading = which;
+    return all->count == 0 ||
+           cb_stream_run(stream, &(cb_sink){.on_row = draw_row, .user = all}, diag);
 }
 
 static void name_pair(cb_buf *out, const pair *one) {
-    cb_escape_line(out, one->own->track.name);
+    const cb_track *other = one->tracks[TRACE_SIDE];
+    cb_escape_line(out, one->tracks[EXPORT_SIDE]->name);
     cb_buf_puts(out, " against ");
-    cb_escape_line(out, one->other->name);
-    cb_buf_puts(out, one->from == FROM_STAGES ? " from stages" : "");
-    if (one->through != NULL) {
+    cb_escape_line(out, other->name);
+    cb_buf_puts(out, other->basis == CB_FROM_STAGES   ? " from stages"
+                     : other->basis == CB_FROM_KERNEL ? " from the kernel"
+                                                      : "");
+    if (other->origin != NULL) {
         cb_buf_puts(out, " from ");
-        cb_escape_line(out, one->through->name);
+        cb_escape_line(out, other->origin->name);
     }
 }
 
@@ -322,8 +251,9 @@ static void conclude(const search *all, cb_arena *arena, cb_alignment_record *fo
     if (agreeing > 1) {
         cb_buf_printf(&detail, ", and %zu pairs agree", agreeing);
     }
+    const cb_origin *through = best->tracks[TRACE_SIDE]->origin;
     const int64_t inherited_ns =
-        best->through != NULL ? cb_window_clamp(best->through->alignment.uncertainty_ns) : 0;
+        through != NULL ? cb_time_clamp(through->alignment.uncertainty_ns) : 0;
     *found = (cb_alignment_record){
         .how = "signal",
         .offset_ns = best->match.offset_ns,
@@ -333,44 +263,36 @@ static void conclude(const search *all, cb_arena *arena, cb_alignment_record *fo
     cb_buf_free(&detail);
 }
 
-static bool has_gpu_metric(const cb_track_set *set) {
-    for (size_t i = 0; i < set->tracks.count; i++) {
-        if (set->tracks.items[i].track.unified && set->tracks.items[i].track.on_gpu) {
-            return true;
+bool cb_find_signal_offset(cb_stream *stream, const cb_align_target *target,
+                           cb_alignment_record *found, cb_buf *why_not, cb_diag *diag) {
+    cb_source *source = &stream->source;
+    search all = {.own = cb_stream_tracks(stream)};
+    all.variations = cb_arena_alloc(&source->arena, all.own.count, sizeof *all.variations);
+    for (size_t i = 0; all.variations != NULL && i < all.own.count; i++) {
+        all.variations[i].first = NAN;
+    }
+    bool ok = (all.variations != NULL || cb_fail_memory(diag)) &&
+              cb_stream_run(stream, &(cb_sink){.on_row = note_variation, .user = &all}, diag);
+    for (size_t i = 0; ok && i < target->trace->all.count; i++) {
+        const cb_track *other = &target->trace->all.items[i].track;
+        /* An earlier merge of this export would only confirm its own offset. */
+        if (other->origin == NULL || !cb_equal(other->origin->hash, source->origin.hash)) {
+            offer(&all, other);
         }
     }
-    return false;
-}
-
-bool cb_find_signal_offset(cb_source *source, const cb_align_target *target,
-                           cb_alignment_record *found, cb_buf *why_not, cb_diag *diag) {
-    cb_normalize_options options = *target->normalize;
-    options.vendor_tracks = CB_VENDOR_TRACKS_ALL;
-    const cb_stage_context context = {options.catalog, options.hints->vendor, NULL};
-    search all = {.source = source,
-                  .varies = cb_arena_alloc(&source->arena, source->set.tracks.count, sizeof(bool))};
-    if (all.varies == NULL) {
-        return cb_fail_memory(diag);
-    }
-    cb_track_set stages = {0};
-    cb_normalizer *normalizer = cb_normalizer_new(target->scan, &options, diag);
-    bool ok =
-        normalizer != NULL && (!has_gpu_metric(&source->set) ||
-                               cb_add_trace_stage_load(&stages, &context, target->scan, diag));
-    if (ok) {
-        choose_pairs(&all, cb_normalizer_tracks(normalizer), &stages);
-        const cb_row_sink sink = {on_row, all.reads_kernel ? on_packet : NULL, &all};
-        ok = all.count == 0 || cb_normalizer_run(normalizer, &sink, diag);
-    }
-    for (size_t i = 0; i < all.count; i++) {
-        ok = ok && match_pair(&all, &all.pairs[i], target->scan, diag);
-        cb_curve_free(&all.pairs[i].curve);
+    ok = ok && cb_stream_select(target->trace, is_paired, &all, diag) &&
+         draw_side(&all, TRACE_SIDE, target->trace, diag) &&
+         draw_side(&all, EXPORT_SIDE, stream, diag);
+    for (pair *one = all.pairs; one < all.pairs + all.count; one++) {
+        cb_curve *curves = one->curves;
+        one->absent = curves[TRACE_SIDE].spans.count == 0;
+        ok = ok && (cb_curve_align(&curves[TRACE_SIDE], &curves[EXPORT_SIDE], &one->match) ||
+                    cb_fail_memory(diag));
+        cb_curve_free(&curves[TRACE_SIDE]);
+        cb_curve_free(&curves[EXPORT_SIDE]);
     }
     if (ok) {
         conclude(&all, &source->arena, found, why_not);
     }
-    cb_sorter_free(&all.clock_changes);
-    cb_track_set_free(&stages);
-    cb_normalizer_free(normalizer);
     return ok;
 }

@@ -2,22 +2,19 @@
 #include "base/text.h"
 #include "bridge/align/align.h"
 #include "bridge/context.h"
-#include "bridge/write/rewriter.h"
+#include "bridge/derive/summary.h"
+#include "bridge/write/trace_writer.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
 /* Everything that one run holds. */
 typedef struct {
     const cb_catalog *catalog;
-    cb_device_facts device;
-    cb_hints hints;
-    cb_normalize_options normalize;
-    cb_source trace; /* only opened, never loaded */
-    cb_scan scan;
-    cb_track_set stage_load; /* of the trace's own stages */
-    cb_source *sources;
+    cb_device_info device;
+    cb_stream trace;
+    cb_stream *sources;
+    cb_placement *placements;
     size_t source_count;
-    CB_VEC(cb_added_source) added;
     cb_output output;
     cb_arena arena;
     cb_diag *diag;
@@ -25,58 +22,29 @@ typedef struct {
 
 static void job_free(job *run) {
     cb_output_discard(&run->output);
-    free(run->added.items);
     for (size_t i = 0; i < run->source_count; i++) {
-        cb_source_close(&run->sources[i]);
+        cb_stream_close(&run->sources[i]);
     }
-    cb_track_set_free(&run->stage_load);
-    cb_scan_free(&run->scan);
-    cb_source_close(&run->trace);
-    cb_device_facts_free(&run->device);
+    cb_stream_close(&run->trace);
+    cb_device_info_free(&run->device);
     cb_arena_free(&run->arena);
 }
 
-static bool add_source(job *run, const cb_origin *origin, const cb_track_set *set,
-                       const cb_gpu_stages *gpu) {
-    const size_t count = set != NULL ? set->tracks.count : 0;
-    cb_added_track *tracks = cb_arena_alloc(&run->arena, count, sizeof *tracks);
-    for (size_t i = 0; tracks != NULL && i < count; i++) {
-        const cb_held_track *held = &set->tracks.items[i];
-        tracks[i] = (cb_added_track){held->track, cb_track_line(set, held)};
+/* Perfetto draws the kernel's other signals well already. */
+static bool is_worth_drawing(const void *unused, const cb_track *track) {
+    static const char *const DOMAINS[] = {"gpu.", "dsp.", "ddr."};
+    bool drawn = track->basis != CB_FROM_KERNEL;
+    (void)unused;
+    for (size_t i = 0; track->unified && i < CB_COUNT_OF(DOMAINS); i++) {
+        drawn |= cb_starts_with(track->base, DOMAINS[i]);
     }
-    cb_added_source added = {.origin = *origin, .tracks = {tracks, count}};
-    if (gpu != NULL) {
-        added.stages.items = gpu->stages.items;
-        added.stages.count = gpu->stages.count;
-        added.stage_gpu_id = gpu->gpu_id;
-    }
-    return (tracks != NULL && CB_PUSH(run->added, added)) || cb_fail_memory(run->diag);
+    return drawn;
 }
 
-/* The stages of each further GPU are a source of their own, which the same hash replaces. */
-static bool add_export(job *run, const cb_source *source) {
-    bool ok = add_source(run, &source->origin, &source->set, source->gpus.items);
-    for (size_t i = 1; ok && i < source->gpus.count; i++) {
-        ok = add_source(run, &source->origin, NULL, &source->gpus.items[i]);
-    }
-    return ok;
-}
-
-static bool add_stage_load(job *run) {
-    const cb_stage_context context = {run->catalog, run->hints.vendor, NULL};
-    const cb_origin origin = {.name = CB_STAGE_SOURCE,
-                              .format = CB_STAGE_SOURCE,
-                              .hash = CB_STAGE_SOURCE,
-                              .alignment = {.how = "none"}};
-    return cb_add_trace_stage_load(&run->stage_load, &context, &run->scan, run->diag) &&
-           (run->stage_load.tracks.count == 0 || add_source(run, &origin, &run->stage_load, NULL));
-}
-
-static bool scan_trace(job *run) {
-    run->hints = cb_source_trace_hints(&run->trace, &run->device.hints);
-    run->normalize = (cb_normalize_options){
-        .catalog = run->catalog, .hints = &run->hints, .fallback = run->device.descriptor};
-    return cb_scan_trace(&run->scan, &run->trace.input, NULL, NULL, run->diag);
+/* `user` points to whether the trace is normalized at all. */
+static bool is_own_metric(const void *user, const cb_track *track) {
+    return *(const bool *)user && track->unified && track->basis != CB_FROM_MERGE &&
+           is_worth_drawing(NULL, track);
 }
 
 static void summarize_alignment(const cb_source *source, cb_diag *diag) {
@@ -92,63 +60,57 @@ static void summarize_alignment(const cb_source *source, cb_diag *diag) {
     }
 }
 
-static bool write_trace(job *run, cb_rewrite_request request) {
-    cb_rewrite_result result = {0};
-    request.catalog = run->catalog;
-    request.sources.items = run->added.items;
-    request.sources.count = run->added.count;
+static bool write_trace(job *run, const cb_write_request *request) {
+    cb_stream *trace = request->trace;
     const char *name = run->output.name;
-    if (!cb_rewrite(&request, &run->output, &result, run->diag) ||
+    cb_write_result added;
+    if (trace != NULL && (!cb_stream_select(trace, is_own_metric, &request->normalize, run->diag) ||
+                          (request->normalize && !cb_stream_check(trace, run->diag)))) {
+        return false;
+    }
+    if (!cb_write_trace(request, &run->output, &added, run->diag) ||
         !cb_output_commit(&run->output, run->diag)) {
         return false;
     }
-    cb_buf names = {0};
-    if (cb_list_tracks(&names, &run->stage_load, true) > 0) {
-        cb_inform(run->diag, "from the trace's render stages: %s", cb_buf_text(&names));
+    if (request->normalize) {
+        cb_stream_summarize(trace, run->diag);
+        cb_stream_warn(trace, run->diag);
     }
-    cb_buf_free(&names);
-    for (size_t i = 0; i < run->source_count; i++) {
-        cb_source_summarize(&run->sources[i], run->diag);
-        if (request.scan != NULL) {
-            summarize_alignment(&run->sources[i], run->diag);
+    for (size_t i = 0; i < request->source_count; i++) {
+        cb_stream_summarize(request->sources[i].stream, run->diag);
+        if (trace != NULL) {
+            summarize_alignment(&request->sources[i].stream->source, run->diag);
         }
     }
-    const size_t tracks = result.normalized_tracks + result.added_tracks;
-    if (tracks + result.added_stages == 0) {
+    if (added.tracks + added.stages == 0) {
         cb_warn(run->diag,
-                "%s: has no GPU counter or render stage that gives a metric, so nothing "
-                "was added",
-                run->trace.input.name);
+                "%s: has no GPU counter, render stage or kernel event that gives a metric, so "
+                "nothing was added",
+                run->trace.source.input.name);
     }
-    cb_inform(run->diag, "wrote %s: %zu track%s and %zu stage%s added", name, tracks,
-              tracks == 1 ? "" : "s", result.added_stages, result.added_stages == 1 ? "" : "s");
+    cb_inform(run->diag, "wrote %s: %" PRIu64 " track%s and %" PRIu64 " stage%s added", name,
+              added.tracks, cb_plural(added.tracks), added.stages, cb_plural(added.stages));
     return true;
 }
 
-static bool normalize_export(job *run, cb_source *source) {
-    return cb_source_load(source, &run->device, NULL, run->diag) &&
-           cb_align_alone(source, run->diag) && add_export(run, source) &&
-           write_trace(run, (cb_rewrite_request){.clock = source->capture.clock});
-}
-
 static bool normalize(job *run, const cbridge_normalize_options *options) {
-    cb_source *input = &run->trace;
-    if (!cb_source_open_alone(input, options->input, run->catalog, run->diag) ||
-        !cb_device_facts_load(&run->device, run->catalog, &options->device, run->diag)) {
+    cb_stream *input = &run->trace;
+    if (!cb_source_open_alone(&input->source, options->input, run->catalog, run->diag) ||
+        !cb_device_info_load(&run->device, run->catalog, &options->device, run->diag)) {
         return false;
     }
     const char *const paths[] = {options->input->path, run->device.profile.path};
     if (!cb_output_open(&run->output, options->output, (cb_strings){paths, CB_COUNT_OF(paths)},
-                        run->diag)) {
+                        run->diag) ||
+        !cb_stream_load(input, &(cb_load_options){.device = &run->device}, run->diag)) {
         return false;
     }
-    if (input->reader != NULL) {
-        run->sources = input;
-        run->source_count = 1;
-        return normalize_export(run, input);
+    if (input->source.reader == NULL) {
+        return write_trace(run, &(cb_write_request){.trace = input, .normalize = true});
     }
-    return scan_trace(run) && add_stage_load(run) &&
-           write_trace(run, (cb_rewrite_request){.scan = &run->scan, .normalize = &run->normalize});
+    cb_stream_warn(input, run->diag);
+    cb_placement alone = cb_place_alone(input, run->diag);
+    return write_trace(run, &(cb_write_request){.sources = &alone, .source_count = 1});
 }
 
 cbridge_status cbridge_normalize(cbridge *cb, const cbridge_normalize_options *options) {
@@ -171,9 +133,10 @@ static bool refuse_twin(const cb_source *source, const cb_track *track, const ch
                    other, source->input.name, track->name);
 }
 
-static const cb_track *find_twin(const cb_source *source, const cb_track *other) {
-    for (size_t i = 0; !other->unified && i < source->set.tracks.count; i++) {
-        const cb_track *track = &source->set.tracks.items[i].track;
+static const cb_track *find_twin(const cb_stream *stream, const cb_track *other) {
+    const cb_tracks tracks = cb_stream_tracks(stream);
+    for (size_t i = 0; !other->unified && i < tracks.count; i++) {
+        const cb_track *track = tracks.items[i];
         if (cb_same_name(track->name, other->name) && cb_equal(track->vendor, other->vendor)) {
             return track;
         }
@@ -183,7 +146,7 @@ static const cb_track *find_twin(const cb_source *source, const cb_track *other)
 
 static bool is_replaced(const job *run, const cb_origin *origin) {
     for (size_t i = 0; i < run->source_count; i++) {
-        if (cb_equal(run->sources[i].origin.hash, origin->hash)) {
+        if (cb_equal(run->sources[i].source.origin.hash, origin->hash)) {
             return true;
         }
     }
@@ -192,9 +155,13 @@ static bool is_replaced(const job *run, const cb_origin *origin) {
 
 /* Processors that share fixed ids look alike, so only the user can label them. Other tracks of
  * one name are told apart by their files' names. */
-static bool check_distinct(const job *run, const cb_source *source) {
+static bool check_distinct(const job *run, const cb_stream *stream) {
+    const cb_source *source = &stream->source;
+    const cb_manifest *manifest = &run->trace.source.trace.scan.manifest;
     const bool shares_ids = source->origin.hints.fixed_ids;
-    for (const cb_source *earlier = run->sources; earlier < source; earlier++) {
+    for (const cb_stream *other = run->sources; other < stream; other++) {
+        const cb_source *earlier = &other->source;
+        const cb_tracks tracks = cb_stream_tracks(other);
         if (cb_equal(earlier->origin.hash, source->origin.hash) &&
             same_text(earlier->options.read.instance, source->options.read.instance)) {
             return cb_fail(run->diag,
@@ -202,18 +169,18 @@ static bool check_distinct(const job *run, const cb_source *source) {
                            "with --instance NAME",
                            earlier->input.name, source->input.name);
         }
-        for (size_t i = 0; shares_ids && i < earlier->set.tracks.count; i++) {
-            const cb_track *twin = find_twin(source, &earlier->set.tracks.items[i].track);
+        for (size_t i = 0; shares_ids && i < tracks.count; i++) {
+            const cb_track *twin = find_twin(stream, tracks.items[i]);
             if (twin != NULL) {
                 return refuse_twin(source, twin, earlier->input.name, run->diag);
             }
         }
     }
-    for (size_t s = 0; shares_ids && s < run->scan.manifest.sources.count; s++) {
-        const cb_stored_source *stored = &run->scan.manifest.sources.items[s];
+    for (size_t s = 0; shares_ids && s < manifest->sources.count; s++) {
+        const cb_stored_source *stored = &manifest->sources.items[s];
         const size_t count = is_replaced(run, &stored->origin) ? 0 : stored->tracks.count;
         for (size_t i = 0; i < count; i++) {
-            const cb_track *twin = find_twin(source, &stored->tracks.items[i].track);
+            const cb_track *twin = find_twin(stream, &stored->tracks.items[i].track);
             if (twin != NULL) {
                 return refuse_twin(source, twin, stored->origin.name, run->diag);
             }
@@ -223,14 +190,14 @@ static bool check_distinct(const job *run, const cb_source *source) {
 }
 
 static bool scan_first_operand(job *run) {
-    if (scan_trace(run)) {
+    if (cb_stream_load(&run->trace, &(cb_load_options){.device = &run->device}, run->diag)) {
         return true;
     }
-    if (run->diag->fault == CB_FAULT_FAILED && !cb_is_trace(&run->trace.input)) {
+    if (run->diag->fault == CB_FAULT_FAILED && !cb_is_trace(&run->trace.source.input)) {
         return cb_fail(run->diag,
                        "%s: is not a Perfetto trace, or is corrupt from its start. Name the trace "
                        "before the exports; cbridge normalize makes one from an export",
-                       run->trace.input.name);
+                       run->trace.source.input.name);
     }
     return false;
 }
@@ -263,12 +230,12 @@ static bool open_files(job *run, const cbridge_merge_options *options, cb_align_
         return cb_fail_usage(run->diag, "only one input can be standard input");
     }
     const cbridge_source trace = {.path = options->trace, .format = CB_TRACE_FORMAT};
-    bool ok = cb_source_open(&run->trace, &trace, run->catalog, run->diag);
+    bool ok = cb_source_open(&run->trace.source, &trace, run->catalog, run->diag);
     while (ok && run->source_count < options->export_count) {
         const size_t i = run->source_count++;
-        ok = cb_source_open(&run->sources[i], options->exports[i], run->catalog, run->diag);
+        ok = cb_source_open(&run->sources[i].source, options->exports[i], run->catalog, run->diag);
     }
-    if (!ok || !cb_device_facts_load(&run->device, run->catalog, &options->device, run->diag)) {
+    if (!ok || !cb_device_info_load(&run->device, run->catalog, &options->device, run->diag)) {
         return false;
     }
     paths[count++] = options->trace;
@@ -283,28 +250,33 @@ static bool merge(job *run, const cbridge_merge_options *options) {
     }
     cb_align_request *aligns = cb_arena_alloc(&run->arena, count, sizeof *aligns);
     run->sources = cb_arena_alloc(&run->arena, count, sizeof *run->sources);
-    if (aligns == NULL || run->sources == NULL) {
+    run->placements = cb_arena_alloc(&run->arena, count, sizeof *run->placements);
+    if (aligns == NULL || run->sources == NULL || run->placements == NULL) {
         return cb_fail_memory(run->diag);
     }
-    bool ok = open_files(run, options, aligns) && scan_first_operand(run) &&
-              (options->no_normalize || add_stage_load(run));
+    const cb_load_options load = {.device = &run->device,
+                                  .manifest = &run->trace.source.trace.scan.manifest};
+    bool ok = open_files(run, options, aligns) && scan_first_operand(run);
     for (size_t i = 0; ok && i < count; i++) {
-        ok = cb_source_load(&run->sources[i], &run->device, &run->scan.manifest, run->diag);
+        run->placements[i].stream = &run->sources[i];
+        ok = cb_stream_load(&run->sources[i], &load, run->diag) &&
+             cb_stream_select(&run->sources[i], is_worth_drawing, NULL, run->diag);
+        if (ok) {
+            cb_stream_warn(&run->sources[i], run->diag);
+        }
     }
     for (size_t i = 0; ok && i < count; i++) {
         ok = check_distinct(run, &run->sources[i]);
     }
-    const cb_align_target target = {&run->scan, &run->normalize, ok && has_one_align(options)};
+    const cb_align_target target = {&run->trace, ok && has_one_align(options)};
     for (size_t i = 0; ok && i < count; i++) {
-        ok = cb_align(&run->sources[i], &aligns[i], &target, run->diag) &&
-             add_export(run, &run->sources[i]);
+        ok = cb_align(&run->placements[i], &aligns[i], &target, run->diag);
     }
     if (ok) {
         cb_warn_of_parted_timers(run->sources, count, run->diag);
     }
-    const cb_rewrite_request request = {
-        .scan = &run->scan, .normalize = options->no_normalize ? NULL : &run->normalize};
-    return ok && write_trace(run, request);
+    return ok && write_trace(run, &(cb_write_request){&run->trace, !options->no_normalize,
+                                                      run->placements, count});
 }
 
 cbridge_status cbridge_merge(cbridge *cb, const cbridge_merge_options *options) {

@@ -1,188 +1,197 @@
 #include "bridge/derive/intervals.h"
 
+#include "base/range.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPACING_SAMPLES = 1023, STEADY_PARTS = 20, SIMILAR_PARTS = 4, SAME_SAMPLE_PARTS = 10 };
+enum { LIKE_PARTS = 4 };
 
-typedef struct {
-    int64_t usual_ns;
-    bool steady;
-} spacing;
-
-static int by_value(const void *a, const void *b) {
-    const int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
-static int64_t step_to(const cb_points *samples, size_t index) {
-    return cb_points_time(samples, index) - cb_points_time(samples, index - 1);
-}
-
-static spacing spacing_of(const cb_points *samples) {
-    const size_t count = samples->count;
-    if (count < 2) {
-        return (spacing){0};
-    }
-    int64_t steps[SPACING_SAMPLES];
-    const size_t taken = count - 1 < SPACING_SAMPLES ? count - 1 : SPACING_SAMPLES;
-    for (size_t i = 0; i < taken; i++) {
-        steps[i] = step_to(samples, 1 + i * (count - 1) / taken);
-    }
-    qsort(steps, taken, sizeof *steps, by_value);
-    const int64_t median = steps[(taken - 1) / 2];
-    const int64_t scatter = steps[taken * 3 / 4] - steps[taken / 4];
-    return (spacing){median, taken > 1 && scatter <= median / STEADY_PARTS};
-}
-
-int64_t cb_usual_spacing(const cb_series *series) { return spacing_of(&series->samples).usual_ns; }
-
-/* Three like steps in a row are a slower pace, not three gaps. */
-static bool in_slow_stretch(const cb_points *samples, size_t index) {
-    const int64_t step = step_to(samples, index);
-    size_t run = 0;
-    for (size_t i = index > 2 ? index - 2 : 1; i <= index + 2 && i < samples->count && run < 3;
-         i++) {
-        run = llabs(step_to(samples, i) - step) <= step / SIMILAR_PARTS ? run + 1 : 0;
-    }
-    return run == 3;
-}
-
-/* Lists the gaps, and the edges: one more than the samples, and one more for each gap. */
-static bool find_edges(cb_pacing *pacing) {
-    const cb_points *stamps = &pacing->stamps;
-    const bool fixed = pacing->rule.period_ns > 0;
-    const spacing pace = spacing_of(stamps);
-    const int64_t usual_ns = fixed               ? pacing->rule.period_ns
-                             : stamps->count > 1 ? pace.usual_ns
-                                                 : pacing->rule.lone_ns;
-    const int64_t longest = fixed ? usual_ns + usual_ns / 2 : usual_ns * CB_GAP_SPACINGS;
-    for (size_t i = 1; i < stamps->count; i++) {
-        const int64_t step = step_to(stamps, i);
-        if (step > longest && step > pacing->longest_sample_ns &&
-            (fixed || !in_slow_stretch(stamps, i)) && !CB_PUSH(pacing->gaps, i)) {
-            return false;
-        }
-    }
-    pacing->steady = pace.steady;
-    int64_t *edge = cb_points_new_outline(&pacing->edges, stamps->count + pacing->gaps.count + 1);
-    const int64_t *times = cb_points_times(stamps);
-    const int64_t lead = pacing->rule.stamp == CB_STAMP_START ? 0 : usual_ns, lag = usual_ns - lead;
-    for (size_t gap = 0, first = 0; edge != NULL && gap <= pacing->gaps.count; gap++) {
-        const size_t end = gap < pacing->gaps.count ? pacing->gaps.items[gap] : stamps->count;
-        *edge++ = times[first] - lead;
-        edge = mempcpy(edge, times + first + (lead == 0), (end - first - 1) * sizeof *times);
-        *edge++ = times[end - 1] + lag;
-        first = end;
-    }
-    return edge != NULL;
-}
-
-void cb_pacing_free(cb_pacing *pacing) {
-    cb_points_free(&pacing->stamps);
-    cb_points_free(&pacing->edges);
-    free(pacing->gaps.items);
-    *pacing = (cb_pacing){0};
-}
-
-static bool find_pacing(cb_pacing *pacing, const cb_series *series, cb_interval_rule rule) {
-    if (pacing->edges.count > 0 && pacing->rule.stamp == rule.stamp &&
-        pacing->rule.period_ns == rule.period_ns && pacing->rule.lone_ns == rule.lone_ns &&
-        pacing->longest_sample_ns == series->longest_sample_ns &&
-        cb_points_same_times(&pacing->stamps, &series->samples)) {
-        return true;
-    }
-    cb_points_replace(&pacing->stamps, cb_points_outline(&series->samples));
-    cb_points_free(&pacing->edges);
-    pacing->rule = rule;
-    pacing->longest_sample_ns = series->longest_sample_ns;
-    pacing->gaps.count = 0;
-    return find_edges(pacing);
-}
-
-/* In place and from the back: each stretch of samples moves up, and NaN follows it. */
-static bool spread(cb_points *line, const cb_pacing *pacing) {
-    if (!cb_points_reserve(line, pacing->edges.count)) {
+bool cb_intervals_start(cb_intervals *self, cb_arena *arena) {
+    const cb_sampling *rule = &self->sampling;
+    double *room = self->latest != NULL
+                       ? self->latest
+                       : cb_arena_alloc(arena, self->count * (CB_LIKE_STEPS + 2), sizeof *room);
+    if (room == NULL) {
         return false;
     }
-    for (size_t gaps = pacing->gaps.count, end = line->count;; gaps--) {
-        line->values[end + gaps] = NAN;
-        if (gaps == 0) {
-            break;
-        }
-        const size_t first = pacing->gaps.items[gaps - 1];
-        memmove(line->values + first + gaps, line->values + first, (end - first) * sizeof(double));
-        end = first;
-    }
-    line->count = pacing->edges.count;
-    cb_points_retime(line, &pacing->edges);
+    const int64_t period_ns = cb_earlier(rule->period_ns, CB_TIME_MAX_NS / CB_GAP_STEPS);
+    /* A running total holds all that happened, however long the step. */
+    const int64_t longest_ns = rule->cumulative || rule->gaps >= CB_GAPS_NEVER ? INT64_MAX
+                               : rule->gaps == CB_GAPS_BY_PERIOD ? period_ns + period_ns / 2
+                                                                 : period_ns * CB_GAP_STEPS;
+    *self = (cb_intervals){.sampling = *rule,
+                           .count = self->count,
+                           .emit = self->emit,
+                           .user = self->user,
+                           .longest_ns = cb_later(longest_ns, rule->longest_ns),
+                           .latest = room,
+                           .scratch = room + self->count,
+                           .waiting = room + 2 * self->count};
     return true;
 }
 
-static bool note_estimates(cb_intervals *intervals, const cb_pacing *pacing) {
-    const bool at_start = pacing->rule.stamp == CB_STAMP_START;
-    bool ok = pacing->steady || at_start || CB_PUSH(intervals->estimated, 0);
-    for (size_t i = 0; ok && i < pacing->gaps.count; i++) {
-        const size_t filler = pacing->gaps.items[i] + i;
-        ok = CB_PUSH(intervals->estimated, at_start ? filler - 1 : filler + 1);
+static bool emit(const cb_intervals *self, int64_t start_ns, int64_t end_ns, const double *values,
+                 bool estimated) {
+    return end_ns <= start_ns ||
+           self->emit(self->user, &(cb_interval){start_ns, end_ns, values, estimated});
+}
+
+static bool emit_zeros(const cb_intervals *self, int64_t start_ns, int64_t end_ns) {
+    return emit(self, start_ns, end_ns, memset(self->scratch, 0, self->count * sizeof(double)),
+                false);
+}
+
+/* A sample with no neighbour on the side that it describes is as long as the usual one. */
+static bool emit_usual(const cb_intervals *self, int64_t time_ns, const double *values,
+                       bool surely) {
+    const cb_sampling *rule = &self->sampling;
+    const int64_t start_ns = rule->stamp == CB_STAMP_START ? time_ns : time_ns - rule->period_ns;
+    return emit(self, start_ns, start_ns + rule->period_ns, values,
+                !surely && rule->gaps != CB_GAPS_BY_PERIOD);
+}
+
+static bool all_zero(const double *values, size_t count) {
+    while (count > 0 && values[count - 1] == 0) {
+        count--;
     }
-    return ok && (pacing->steady || !at_start ||
-                  CB_PUSH(intervals->estimated, intervals->points.count - 2));
+    return count == 0;
+}
+
+static void remember(cb_intervals *self, int64_t time_ns, const double *values) {
+    const cb_sampling *rule = &self->sampling;
+    self->earlier_steps[1] = self->earlier_steps[0];
+    self->earlier_steps[0] = self->started ? time_ns - self->latest_ns : 0;
+    self->latest_ns = time_ns;
+    self->started = true;
+    self->idle = rule->omits_zeros && all_zero(values, self->count);
+    if (rule->cumulative || rule->stamp == CB_STAMP_START) {
+        memcpy(self->latest, values, self->count * sizeof *values);
+    }
 }
 
 /* A total that falls was reset, by an unknown amount. */
-static void keep_increases(const cb_points *line) {
-    for (size_t i = 0; i + 1 < line->count; i++) {
-        const double increase = line->values[i + 1] - line->values[i];
-        line->values[i] = increase >= 0 && isfinite(increase) ? increase : NAN;
+static const double *increases(const cb_intervals *self, const double *values) {
+    for (size_t i = 0; i < self->count; i++) {
+        self->scratch[i] = values[i] >= self->latest[i] ? values[i] - self->latest[i] : NAN;
     }
-    line->values[line->count - 1] = NAN;
+    return self->scratch;
 }
 
-bool cb_intervals_take(cb_intervals *intervals, cb_series *series, cb_interval_rule rule,
-                       cb_pacing *pacing) {
-    const bool empty = series->samples.count == 0;
-    const bool ok = empty || rule.cumulative || find_pacing(pacing, series, rule);
-    *intervals = (cb_intervals){.points = series->samples};
-    series->samples = (cb_points){0};
-    if (empty || !ok) {
+static bool take_step(cb_intervals *self, int64_t time_ns, const double *values) {
+    const bool ok = emit(self, self->latest_ns, time_ns,
+                         self->sampling.cumulative                ? increases(self, values)
+                         : self->sampling.stamp == CB_STAMP_START ? self->latest
+                                                                  : values,
+                         false);
+    remember(self, time_ns, values);
+    return ok;
+}
+
+static bool take_gap(cb_intervals *self, int64_t time_ns, const double *values) {
+    const bool ok = self->sampling.stamp == CB_STAMP_START
+                        ? emit_usual(self, self->latest_ns, self->latest, false)
+                        : emit_usual(self, time_ns, values, false);
+    self->gaps++;
+    remember(self, time_ns, values);
+    return ok;
+}
+
+/* The samples that were left out were zeros too. */
+static bool take_idle_step(cb_intervals *self, int64_t time_ns, const double *values) {
+    if (self->sampling.stamp == CB_STAMP_END && !all_zero(values, self->count)) {
+        const int64_t idle_since_ns = self->latest_ns;
+        self->latest_ns = time_ns - self->sampling.period_ns;
+        if (!emit_zeros(self, idle_since_ns, self->latest_ns)) {
+            return false;
+        }
+    }
+    return take_step(self, time_ns, values);
+}
+
+static bool is_like(int64_t step_ns, int64_t model_ns) {
+    return llabs(step_ns - model_ns) <= model_ns / LIKE_PARTS;
+}
+
+/* Once the series has `ended`, no sample waits any longer. */
+static bool take_waiting(cb_intervals *self, bool ended) {
+    bool ok = true;
+    while (ok && self->waiting_count > 0) {
+        const int64_t *times = self->waiting_ns, step_ns = times[0] - self->latest_ns;
+        size_t before = 0, after = 0;
+        while (before < CB_LIKE_STEPS - 1 && is_like(self->earlier_steps[before], step_ns)) {
+            before++;
+        }
+        while (after + 1 < self->waiting_count &&
+               is_like(times[after + 1] - times[after], step_ns)) {
+            after++;
+        }
+        const bool by_median = self->sampling.gaps == CB_GAPS_BY_MEDIAN;
+        const bool usual = step_ns <= self->longest_ns;
+        if (self->idle && !usual) {
+            ok = take_idle_step(self, times[0], self->waiting);
+        } else if (usual || (by_median && before + after + 1 >= CB_LIKE_STEPS)) {
+            ok = take_step(self, times[0], self->waiting);
+        } else if (by_median && after + 1 == self->waiting_count && !ended) {
+            break;
+        } else {
+            ok = take_gap(self, times[0], self->waiting);
+        }
+        const size_t left = --self->waiting_count;
+        memmove(self->waiting_ns, times + 1, left * sizeof *times);
+        memmove(self->waiting, self->waiting + self->count, left * self->count * sizeof(double));
+    }
+    return ok;
+}
+
+bool cb_intervals_push(cb_intervals *self, int64_t time_ns, const double *values,
+                       bool follows_loss) {
+    const cb_sampling *rule = &self->sampling;
+    if (!self->started || follows_loss) {
+        const bool reaches_back =
+            !follows_loss && !rule->closed && !rule->cumulative && rule->stamp == CB_STAMP_END;
+        const bool ok = take_waiting(self, true) &&
+                        (!reaches_back || emit_usual(self, time_ns, values, rule->steady));
+        remember(self, time_ns, values);
         return ok;
     }
-    if (rule.cumulative) {
-        keep_increases(&intervals->points);
-        return true;
+    if (self->waiting_count == 0 && time_ns - self->latest_ns <= self->longest_ns) {
+        return take_step(self, time_ns, values);
     }
-    intervals->gaps = pacing->gaps.count;
-    return spread(&intervals->points, pacing) &&
-           (rule.period_ns > 0 || note_estimates(intervals, pacing));
+    memcpy(self->waiting + self->waiting_count * self->count, values, self->count * sizeof *values);
+    self->waiting_ns[self->waiting_count++] = time_ns;
+    return take_waiting(self, false);
 }
 
-double cb_points_over(const cb_points *points, bool amounts, size_t *cursor, int64_t start_ns,
-                      int64_t end_ns) {
-    const int64_t *times = cb_points_times(points);
-    while (*cursor + 1 < points->count && times[*cursor + 1] <= start_ns) {
-        ++*cursor;
+bool cb_intervals_put(cb_intervals *self, int64_t start_ns, int64_t end_ns, const double *values) {
+    if (self->started && end_ns <= self->latest_ns) {
+        return true;
     }
-    /* A profiler may stamp each counter of one sample a little later than the last. */
-    const int64_t slack = (end_ns - start_ns) / SAME_SAMPLE_PARTS;
-    double sum = 0;
-    int64_t covered = 0;
-    for (size_t i = *cursor; i + 1 < points->count && times[i] < end_ns; i++) {
-        const int64_t from = times[i], to = times[i + 1];
-        const double value = points->values[i];
-        if (llabs(from - start_ns) <= slack && llabs(to - end_ns) <= slack) {
-            return value * (amounts ? (double)(end_ns - start_ns) / (double)(to - from) : 1);
-        }
-        if (!isnan(value)) {
-            const int64_t shared =
-                (to < end_ns ? to : end_ns) - (from > start_ns ? from : start_ns);
-            sum += value * (double)shared / (amounts ? (double)(to - from) : 1);
-            covered += shared;
-        }
+    const bool idles = self->started && self->sampling.gaps == CB_GAPS_ARE_IDLE;
+    const bool ok = !idles || emit_zeros(self, self->latest_ns, start_ns);
+    start_ns = self->started ? cb_later(start_ns, self->latest_ns) : start_ns;
+    self->started = true;
+    self->latest_ns = end_ns;
+    return ok && emit(self, start_ns, end_ns, values, false);
+}
+
+bool cb_intervals_finish(cb_intervals *self) {
+    const cb_sampling *rule = &self->sampling;
+    if (!take_waiting(self, true)) {
+        return false;
     }
-    if (covered == 0 || covered < (end_ns - start_ns) / 2) {
-        return NAN;
+    if (!self->started || rule->cumulative) {
+        return true;
     }
-    return sum / (double)covered * (amounts ? (double)(end_ns - start_ns) : 1);
+    if (rule->gaps == CB_GAPS_ARE_IDLE ||
+        (self->idle && rule->until_ns - self->latest_ns > self->longest_ns)) {
+        return emit_zeros(self, self->latest_ns, rule->until_ns);
+    }
+    if (rule->stamp != CB_STAMP_START || rule->closed) {
+        return true;
+    }
+    return rule->gaps == CB_GAPS_NEVER
+               ? emit(self, self->latest_ns, rule->until_ns, self->latest, false)
+               : emit_usual(self, self->latest_ns, self->latest, rule->steady);
 }

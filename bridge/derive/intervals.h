@@ -1,51 +1,47 @@
-/* Works out the stretch of time that each sample of a series describes. */
+/* The one rule for how long a sample lasts. */
 #ifndef CB_BRIDGE_DERIVE_INTERVALS_H
 #define CB_BRIDGE_DERIVE_INTERVALS_H
 
-#include "catalog/capture.h"
+#include "base/arena.h"
+#include "catalog/sampling.h"
 
 enum {
-    /* Profilers slow down severalfold on an idle processor, and that is no gap. */
-    CB_GAP_SPACINGS = 8,
-    CB_LONE_SAMPLE_NS = 1000000, /* how long a sample is drawn when nothing shows its length */
+    CB_GAP_STEPS = 4,  /* a step of more than this many medians is a gap, */
+    CB_LIKE_STEPS = 3, /* unless it is one of this many like steps: a slower pace */
 };
 
 typedef struct {
-    cb_stamp stamp;
-    bool cumulative;
-    int64_t period_ns; /* the length of every sample where the format fixes it, else 0 */
-    int64_t lone_ns;   /* the length of a sample that has no neighbour */
-} cb_interval_rule;
+    int64_t start_ns, end_ns;
+    const double *values; /* a cumulative counter's is its increase */
+    bool estimated;       /* its length is only the usual one, so no rate may rest on it */
+} cb_interval;
 
+typedef bool (*cb_interval_fn)(void *user, const cb_interval *interval);
+
+/* Of `count` counters that are sampled together. Set the first four, then call start. */
 typedef struct {
-    cb_points points;
-    /* Points, ascending, whose length is only the usual one: no rate may rest on it. */
-    CB_VEC(size_t) estimated;
-    size_t gaps;
+    cb_sampling sampling;
+    size_t count;
+    cb_interval_fn emit; /* each function below is false once this is */
+    void *user;
+
+    uint64_t gaps;
+    bool started, idle; /* idle: the latest sample was all zeros */
+    int64_t latest_ns, longest_ns, earlier_steps[CB_LIKE_STEPS - 1];
+    double *latest, *scratch;
+    /* From a long step on, samples wait for those that show whether it is a gap. */
+    int64_t waiting_ns[CB_LIKE_STEPS];
+    double *waiting;
+    size_t waiting_count;
 } cb_intervals;
 
-/* What the times of the latest series gave, for the next one that has the same. Start from {0}. */
-typedef struct {
-    cb_points stamps, edges; /* outlines */
-    cb_interval_rule rule;
-    int64_t longest_sample_ns;
-    CB_VEC(size_t) gaps; /* the samples that have a gap before them */
-    bool steady; /* so regular that the first and last sample are surely of the usual length */
-} cb_pacing;
-
-void cb_pacing_free(cb_pacing *pacing);
-
-/* The median time between samples; 0 with fewer than two. */
-int64_t cb_usual_spacing(const cb_series *series);
-
-/* Moves the samples out of a finished series. A cumulative one gives its increases. False
- * without memory; free the points and the vector either way. */
-bool cb_intervals_take(cb_intervals *intervals, cb_series *series, cb_interval_rule rule,
-                       cb_pacing *pacing);
-
-/* The mean of a line from start_ns to end_ns, or the share of its amounts that falls there. NaN
- * unless it covers half of that time. Calls that share `cursor` must not go back in time. */
-double cb_points_over(const cb_points *points, bool amounts, size_t *cursor, int64_t start_ns,
-                      int64_t end_ns);
+/* May be called again, for another run. False without memory. */
+bool cb_intervals_start(cb_intervals *self, cb_arena *arena);
+/* Times must not go back. A sample that `follows_loss` describes no known interval before it. */
+bool cb_intervals_push(cb_intervals *self, int64_t time_ns, const double *values,
+                       bool follows_loss);
+/* A sample that states its own interval. */
+bool cb_intervals_put(cb_intervals *self, int64_t start_ns, int64_t end_ns, const double *values);
+bool cb_intervals_finish(cb_intervals *self);
 
 #endif

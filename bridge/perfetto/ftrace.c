@@ -4,6 +4,10 @@
 
 /* FtraceEventBundle, its FtraceClock and its CompactSched */
 enum { BUNDLE_EVENT = 2, BUNDLE_COMPACT = 4, BUNDLE_CLOCK, BUNDLE_OWN_TIME, BUNDLE_BOOT_TIME };
+enum { BUNDLE_DESCRIPTOR = 11, DESCRIPTOR_KIND = 1, DESCRIPTOR_MESSAGE, DESCRIPTOR_GROUP };
+/* GenericFtraceEvent and its Field. DescriptorProto and FieldDescriptorProto start alike. */
+enum { OLD_GENERIC = 327, FIRST_DENSE = 65536, MOST_DESCRIPTORS = 1024 };
+enum { GENERIC_NAME = 1, GENERIC_FIELD = 2, FIELD_NUMBER = 3, FIELD_TEXT = 3, FIELD_UINT = 5 };
 enum { CLOCK_UNSPECIFIED = 0, CLOCK_MONO_RAW = 4 };
 enum { SWITCH_TIMES = 1, WAKING_TIMES = 7 };
 
@@ -14,8 +18,11 @@ cb_ftrace cb_ftrace_of(const cb_packet *packet) {
     }
     uint64_t clock = CLOCK_UNSPECIFIED, own_time = 0, boot_time = 0;
     cb_field field;
-    for (cb_wire wire = cb_wire_of(packet->payload); cb_wire_next(&wire, &field);) {
-        if (field.number == BUNDLE_COMPACT) {
+    cb_bytes rest = packet->payload;
+    for (cb_wire wire = cb_wire_of(rest); cb_wire_next(&wire, &field); rest = wire.rest) {
+        if (field.number == BUNDLE_DESCRIPTOR && bundle.descriptors.data == NULL) {
+            bundle.descriptors = rest;
+        } else if (field.number == BUNDLE_COMPACT) {
             bundle.compact_sched = field.bytes;
         } else if (field.number == BUNDLE_CLOCK) {
             clock = field.value;
@@ -69,6 +76,59 @@ bool cb_ftrace_next(cb_ftrace *bundle, cb_ftrace_event *event) {
         }
     }
     return false;
+}
+
+bool cb_ftrace_name_generic(const cb_ftrace *bundle, cb_ftrace_event *event) {
+    if (event->kind == OLD_GENERIC) {
+        event->name = cb_wire_find(event->payload, GENERIC_NAME).bytes;
+    }
+    cb_wire wire = cb_wire_of(bundle->descriptors);
+    cb_field field;
+    for (size_t i = 0; event->kind >= FIRST_DENSE && event->name.size == 0 &&
+                       i < MOST_DESCRIPTORS && cb_wire_next(&wire, &field);
+         i++) {
+        if (field.number == BUNDLE_DESCRIPTOR &&
+            cb_wire_find(field.bytes, DESCRIPTOR_KIND).value == event->kind) {
+            event->descriptor = cb_wire_find(field.bytes, DESCRIPTOR_MESSAGE).bytes;
+            event->name = cb_wire_find(event->descriptor, GENERIC_NAME).bytes;
+            event->group = cb_wire_find(field.bytes, DESCRIPTOR_GROUP).bytes;
+        }
+    }
+    return event->name.size > 0;
+}
+
+bool cb_ftrace_is(const cb_ftrace_event *event, const char *name, int64_t kind) {
+    if (event->name.size == 0) {
+        return name[0] != '\0' && event->kind == kind;
+    }
+    const char *slash = strchr(name, '/');
+    const size_t group = slash != NULL ? (size_t)(slash - name) : 0;
+    return cb_bytes_equal(event->name, slash != NULL ? slash + 1 : name) &&
+           (event->group.size == 0 || group == 0 ||
+            (event->group.size == group && memcmp(event->group.data, name, group) == 0));
+}
+
+cb_field cb_ftrace_field(const cb_ftrace_event *event, const char *name, int64_t number) {
+    if (event->name.size == 0) {
+        return cb_wire_find(event->payload, (uint32_t)number);
+    }
+    const bool dense = event->descriptor.size > 0;
+    cb_field field, value = {0};
+    for (cb_wire wire = cb_wire_of(dense ? event->descriptor : event->payload);
+         cb_wire_next(&wire, &field);) {
+        if (field.number != GENERIC_FIELD ||
+            !cb_bytes_equal(cb_wire_find(field.bytes, GENERIC_NAME).bytes, name)) {
+            continue;
+        }
+        if (dense) {
+            return cb_wire_find(event->payload,
+                                (uint32_t)cb_wire_find(field.bytes, FIELD_NUMBER).value);
+        }
+        for (uint32_t form = FIELD_TEXT; value.number == 0 && form <= FIELD_UINT; form++) {
+            value = cb_wire_find(field.bytes, form);
+        }
+    }
+    return value;
 }
 
 bool cb_ftrace_compact_range(const cb_ftrace *bundle, int64_t *first_ns, int64_t *last_ns) {

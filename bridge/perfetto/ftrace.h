@@ -19,6 +19,8 @@ typedef struct {
     int32_t tid;
     uint32_t kind; /* the payload's field number in FtraceEvent, such as CB_FTRACE_PRINT */
     cb_bytes payload;
+    /* Of a generic event, once it is named. Only the dense encoding has the last two. */
+    cb_bytes name, group, descriptor;
 } cb_ftrace_event;
 
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
     const cb_clocks *clocks;
     uint32_t clock;
     uint64_t offset_ns;
+    cb_bytes descriptors;   /* the bundle from its first descriptor of generic events on */
     cb_bytes compact_sched; /* not walked by cb_ftrace_next */
 } cb_ftrace;
 
@@ -33,6 +36,12 @@ typedef struct {
 cb_ftrace cb_ftrace_of(const cb_packet *packet);
 /* Skips events that are malformed or have no usable time. */
 bool cb_ftrace_next(cb_ftrace *bundle, cb_ftrace_event *event);
+/* Finds the name of an event that has no message of its own. False for any other. */
+bool cb_ftrace_name_generic(const cb_ftrace *bundle, cb_ftrace_event *event);
+/* Whether it is the event "group/name", whose own message, if it has one, is `kind`. */
+bool cb_ftrace_is(const cb_ftrace_event *event, const char *name, int64_t kind);
+/* A generic event's field by name, and any other's by number. Zeroed when it is absent. */
+cb_field cb_ftrace_field(const cb_ftrace_event *event, const char *name, int64_t number);
 /* The times of the first and last scheduling event in the compact form; false without any. */
 bool cb_ftrace_compact_range(const cb_ftrace *bundle, int64_t *first_ns, int64_t *last_ns);
 

@@ -99,7 +99,9 @@ static cb_stored_track parse_track(parser *self, const cJSON *json) {
     return (cb_stored_track){
         .track = {.name = get_text(self, json, "name"),
                   .base = get_text(self, json, "base"),
+                  .label = get_text(self, json, "instance"),
                   .instance = get_text(self, json, "instance"),
+                  .unreliable = get_text(self, json, "unreliable"),
                   .unit = get_text(self, json, "unit"),
                   .description = get_text(self, json, "description"),
                   .vendor = get_text(self, json, "vendor"),
@@ -122,7 +124,9 @@ static void parse_source(parser *self, const cJSON *json, cb_stored_source *sour
     cb_stored_track *stored = room_for(self, &tracks, sizeof *stored);
     cb_spec *specs = room_for(self, &recovered, sizeof *specs);
     *source = (cb_stored_source){
-        .normalized = cJSON_IsTrue(member(json, "normalized")),
+        /* The first release kept the tracks of a trace's own stages apart, under this hash. */
+        .normalized = cJSON_IsTrue(member(json, "normalized")) ||
+                      cb_equal(cb_json_text(json, "hash"), "stages"),
         .sequence = (uint32_t)get_integer(self, json, "sequence", 1, UINT32_MAX),
         .tracks = {stored, 0},
         .recovered = {specs, 0},
@@ -251,6 +255,7 @@ static void add_track(cJSON *json, const cb_stored_track *stored) {
     }
     add_text(json, "formula", track->formula);
     add_text(json, "caveat", track->caveat);
+    add_text(json, "unreliable", track->unreliable);
     add_text(json, "fidelity", fidelities[track->fidelity]);
     cb_json_add_int(json, "id", (int64_t)stored->id);
     if (track->on_gpu) {

@@ -3,29 +3,10 @@
 #define CB_BRIDGE_PERFETTO_MANIFEST_H
 
 #include "base/arena.h"
-#include "bridge/perfetto/track.h"
 #include "bridge/perfetto/wire.h"
-#include "catalog/descriptor.h"
+#include "catalog/stream.h"
 
 enum { CB_MANIFEST_VERSION = 1, CB_MAX_SOURCES = 1024, CB_MAX_MANIFEST_BYTES = 16 << 20 };
-
-typedef struct {
-    const char *how;        /* as --align spells it: "clock:realtime", "signal" */
-    int64_t offset_ns;      /* trace time minus the source's time, at its start */
-    int64_t uncertainty_ns; /* -1 when unknown */
-    const char *detail;     /* such as the signal pair and the confidence */
-} cb_alignment_record;
-
-/* Where added packets came from. Texts given to the rewriter may be NULL; those read back are not.
- */
-typedef struct {
-    const char *name;   /* the file's name, without its folder */
-    const char *format; /* the reader's name */
-    const char *hash;   /* of its content: a source with the same hash replaces this one */
-    CB_LIST(cb_fact) options;
-    cb_hints hints; /* vendor, producer, gpu and constants are kept */
-    cb_alignment_record alignment;
-} cb_origin;
 
 typedef struct {
     cb_track track;
@@ -35,7 +16,7 @@ typedef struct {
 
 typedef struct {
     cb_origin origin;
-    bool normalized; /* computed from the trace's own counters, not merged into it */
+    bool normalized; /* computed from the trace itself, not merged into it */
     uint32_t sequence;
     CB_LIST(cb_stored_track) tracks;
     CB_LIST(cb_spec) recovered; /* the names that --device gave to samples without a descriptor */

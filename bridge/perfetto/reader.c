@@ -31,8 +31,8 @@ typedef struct {
     cb_read_result result;
     uint64_t packet_limit;
     cb_packet blank; /* copying it is much quicker than the way that compilers clear a packet */
-    cb_stream streams[CB_MAX_NESTING + 1]; /* the file, then packets inside packets */
-    cb_stream_totals totals;
+    cb_byte_stream streams[CB_MAX_NESTING + 1]; /* the file, then packets inside packets */
+    cb_byte_stream_totals totals;
     uint64_t reported; /* bytes, as progress */
     uint64_t offset;   /* of the file's current packet */
     CB_VEC(sequence_state) sequences;
@@ -96,6 +96,9 @@ static bool parse_packet(cb_packet *packet, envelope *outer) {
             break;
         case CB_PACKET_SEQUENCE:
             packet->sequence = (uint32_t)field.value;
+            break;
+        case CB_PACKET_MACHINE:
+            packet->machine = (uint32_t)field.value;
             break;
         case CB_PACKET_CLOCK_ID:
             outer->clock = (uint32_t)field.value;
@@ -227,13 +230,13 @@ static bool deliver(reader *self, cb_packet *packet, const envelope *outer) {
     return !self->stopped_by_caller;
 }
 
-static bool fill(reader *self, cb_stream *stream, size_t size) {
-    self->unreadable = stream->window.size < size && !cb_stream_fill(stream, size, self->diag);
+static bool fill(reader *self, cb_byte_stream *stream, size_t size) {
+    self->unreadable = stream->window.size < size && !cb_byte_stream_fill(stream, size, self->diag);
     return !self->unreadable;
 }
 
 /* Leaves `framed` absent when the stream ends before a whole packet. */
-static bool next_packet(reader *self, cb_stream *stream, cb_packet *packet) {
+static bool next_packet(reader *self, cb_byte_stream *stream, cb_packet *packet) {
     if (!fill(self, stream, 1 + CB_VARINT_MAX)) {
         return false;
     }
@@ -271,15 +274,16 @@ static bool enter_packet(reader *self, size_t depth, const cb_packet *packet) {
                        CB_MAX_NESTING);
     }
     self->result.compressed = true;
-    return cb_stream_open_bytes(&self->streams[depth], packet->payload,
-                                packet->kind == CB_PACKET_ZSTD ? CB_CODEC_ZSTD : CB_CODEC_DEFLATE,
-                                &self->totals, self->diag);
+    return cb_byte_stream_open_bytes(&self->streams[depth], packet->payload,
+                                     packet->kind == CB_PACKET_ZSTD ? CB_CODEC_ZSTD
+                                                                    : CB_CODEC_DEFLATE,
+                                     &self->totals, self->diag);
 }
 
 static bool read_packets(reader *self) {
     uint64_t next_offset = 0;
     for (size_t depth = 0; self->result.packets < self->packet_limit;) {
-        cb_stream *stream = &self->streams[depth];
+        cb_byte_stream *stream = &self->streams[depth];
         cb_packet packet = self->blank;
         envelope outer = {0};
         self->offset = depth == 0 ? next_offset : self->offset;
@@ -321,7 +325,7 @@ static bool read_input(reader *self) {
     if (self->input->size == 0) {
         return cb_fail(self->diag, "is empty; the recording may have failed to start");
     }
-    if (!cb_stream_open_file(&self->streams[0], self->input, &self->totals, self->diag)) {
+    if (!cb_byte_stream_open_file(&self->streams[0], self->input, &self->totals, self->diag)) {
         return false;
     }
     self->blank.clocks = &self->result.clocks;
@@ -340,7 +344,7 @@ static bool run(reader *self, cb_read_result *result) {
         cb_progress(self->diag, self->request->task, self->input->size, self->input->size);
     }
     for (size_t i = 0; i < CB_COUNT_OF(self->streams); i++) {
-        cb_stream_free(&self->streams[i]);
+        cb_byte_stream_free(&self->streams[i]);
     }
     free(self->sequences.items);
     cb_map_free(&self->sequence_index);

@@ -9,13 +9,14 @@
 enum { CB_MAX_SEQUENCES = 1 << 18, CB_MAX_PACKET_BYTES = 64 << 20, CB_MAX_NESTING = 4 };
 
 /* Valid until the next packet is read. */
-typedef struct {
+typedef struct cb_packet {
     cb_bytes framed; /* as in the file, with its tag and length */
     cb_bytes bytes;  /* the TracePacket */
     uint32_t kind;   /* the payload's field number, such as CB_PACKET_GPU_COUNTERS; 0 for none */
     cb_bytes payload;
     cb_bytes interned; /* absent while Perfetto would ignore it */
     uint32_t sequence;
+    uint32_t machine;    /* 0 is the one that recorded the trace */
     uint32_t generation; /* how often the sequence has cleared its interned data */
     uint32_t losses;     /* how often the sequence has lost packets */
     uint64_t default_track;

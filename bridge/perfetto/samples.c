@@ -1,5 +1,6 @@
 #include "bridge/perfetto/samples.h"
 
+#include <math.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -29,11 +30,12 @@ static bool fits_pattern(const cb_shape *shape, const uint8_t *bytes) {
 }
 
 static bool in_same_state(const cb_shape *shape, const cb_packet *packet) {
-    return !shape->interned ||
-           (shape->sequence == packet->sequence && shape->generation == packet->generation);
+    return shape->machine == packet->machine &&
+           (!shape->interned ||
+            (shape->sequence == packet->sequence && shape->generation == packet->generation));
 }
 
-static bool recognize(cb_samples *samples, const cb_packet *packet, bool want_values) {
+static bool recognize(cb_samples *samples, const cb_packet *packet) {
     const cb_bytes event = packet->payload;
     for (size_t i = 0; i < samples->used && event.size > 0; i++) {
         cb_shape *shape = &samples->shapes[i];
@@ -43,7 +45,7 @@ static bool recognize(cb_samples *samples, const cb_packet *packet, bool want_va
         }
         const uint32_t *offsets = shape->offsets.items;
         double *values = samples->values.items;
-        const size_t count = want_values ? shape->ids.count : 0;
+        const size_t count = shape->ids.count;
 #pragma GCC unroll 4
         for (size_t k = 0; k < count; k++) {
             values[k] = cb_double_of_bits(cb_load_fixed64(event.data + offsets[k]));
@@ -77,14 +79,6 @@ static bool decode_sample(cb_bytes bytes, sample *out) {
         }
     }
     return has_id && out->kind != 0 && !wire.corrupt;
-}
-
-bool cb_sample_decode(cb_bytes bytes, uint32_t *id, cb_field *value) {
-    sample decoded = {0};
-    const bool ok = decode_sample(bytes, &decoded);
-    *id = decoded.id;
-    *value = (cb_field){.number = decoded.kind, .value = decoded.bits};
-    return ok;
 }
 
 /* Sizes and ids are mostly short, and the same in each event. */
@@ -184,7 +178,8 @@ static bool walk_event(cb_samples *samples, cb_bytes event, cb_shape *key, cb_di
             samples->offsets.items[doubles++] =
                 (uint32_t)((size_t)(next.end - event.data) - sizeof(double));
         } else {
-            samples->values.items[count++] = (double)(int64_t)next.bits;
+            samples->values.items[count++] =
+                samples->marks_filler ? NAN : (double)(int64_t)next.bits;
         }
     }
     samples->ids.count = samples->values.count = count;
@@ -216,6 +211,7 @@ static cb_shape *find_shape(cb_samples *samples, const cb_shape *key, const cb_p
     }
     cb_shape *shape = &samples->shapes[samples->used < CB_SHAPES ? samples->used++
                                                                  : samples->replaced++ % CB_SHAPES];
+    shape->machine = packet->machine;
     shape->gpu_id = key->gpu_id;
     shape->interned = key->interned;
     shape->iid = key->iid;
@@ -240,10 +236,9 @@ static bool learn_pattern(cb_shape *shape, cb_bytes event, const cb_numbers *off
     return true;
 }
 
-bool cb_samples_decode(cb_samples *samples, const cb_packet *packet, bool want_values,
-                       cb_diag *diag) {
+bool cb_samples_decode(cb_samples *samples, const cb_packet *packet, cb_diag *diag) {
     samples->descriptor = (cb_bytes){0};
-    if (recognize(samples, packet, want_values)) {
+    if (recognize(samples, packet)) {
         return true;
     }
     const cb_bytes event = packet->payload;
@@ -271,7 +266,7 @@ void cb_samples_free(cb_samples *samples) {
         cb_shape *shape = &samples->shapes[i];
         free(shape->ids.items);
         free(shape->targets.items);
-        free(shape->cohorts.items);
+        free(shape->groups.items);
         free(shape->pattern.items);
         free(shape->mask.items);
         free(shape->offsets.items);

@@ -11,6 +11,7 @@ typedef CB_VEC(uint32_t) cb_numbers;
 
 /* Everything about an event but its values. */
 typedef struct {
+    uint32_t machine;
     int32_t gpu_id;
     bool interned; /* its ids are those of the interned descriptor `iid` */
     uint64_t iid;
@@ -19,9 +20,9 @@ typedef struct {
 
     /* The caller's notes on the shape. `resolved` is false whenever the shape is new. */
     bool resolved;
-    cb_numbers targets, cohorts;
+    cb_numbers targets, groups;
     size_t version;
-    bool adjacent;
+    bool adjacent, partial;
 
     /* An event of doubles has this shape when it equals `pattern` wherever `mask` is set. */
     CB_VEC(uint8_t) pattern, mask;
@@ -33,17 +34,14 @@ typedef struct {
     cb_shape *shape;
     cb_bytes descriptor;
     CB_VEC(double) values; /* by the shape's ids */
+    bool marks_filler;     /* an integer reads as NaN, as in what cbridge added */
     cb_shape shapes[CB_SHAPES];
     size_t used, replaced;
     cb_numbers ids, offsets;
 } cb_samples;
 
-/* One GpuCounter. False when it lacks an id or a value, which Perfetto ignores too. */
-bool cb_sample_decode(cb_bytes bytes, uint32_t *id, cb_field *value);
-
-/* `values` are only sure to be set when wanted. The error names no file. */
-bool cb_samples_decode(cb_samples *samples, const cb_packet *packet, bool want_values,
-                       cb_diag *diag);
+/* The error names no file. */
+bool cb_samples_decode(cb_samples *samples, const cb_packet *packet, cb_diag *diag);
 /* Marks every shape as new. */
 void cb_samples_forget(cb_samples *samples);
 void cb_samples_free(cb_samples *samples);

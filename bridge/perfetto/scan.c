@@ -8,12 +8,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* SystemInfo, its Utsname, GpuInfo, and TraceConfig down to a data source's config */
+/* SystemInfo, its Utsname, and GpuInfo */
 enum { INFO_UNAME = 1, INFO_FINGERPRINT = 2, INFO_VERSION = 4, INFO_SDK = 5 };
 enum { INFO_SOC = 9, INFO_MANUFACTURER = 14 };
 enum { UNAME_RELEASE = 3, UNAME_MACHINE = 4 };
 enum { PACKET_GPU_INFO = 128, GPU_INFO_GPU = 1, GPU_NAME = 1 };
-enum { CONFIG_SOURCE = 2, SOURCE_CONFIG = 1, SOURCE_NAME = 1, SOURCE_GPU_COUNTERS = 108 };
 enum { RAILS_ENERGY = 2, ENERGY_TIME_MS = 2 }; /* PowerRails */
 
 typedef struct {
@@ -72,33 +71,6 @@ static void note_gpu_info(cb_scan *scan, cb_bytes info) {
     }
     if (count == 1) {
         fill_text(scan, &scan->system.gpu_name, cb_wire_find(info, GPU_INFO_GPU).bytes, GPU_NAME);
-    }
-}
-
-/* A config may try several names in the hope that one exists. Then it does not tell which did. */
-static void note_config(cb_scan *scan, cb_bytes config) {
-    static const char prefix[] = "gpu.counters";
-    if (scan->config.data != NULL) {
-        return;
-    }
-    scan->config =
-        (cb_bytes){cb_arena_copy(&scan->arena, config.data, config.size, 1), config.size};
-    cb_field field;
-    for (cb_wire wire = cb_wire_of(config); cb_wire_next(&wire, &field);) {
-        if (field.number != CONFIG_SOURCE) {
-            continue;
-        }
-        const cb_bytes source = cb_wire_find(field.bytes, SOURCE_CONFIG).bytes;
-        const cb_bytes name = cb_wire_find(source, SOURCE_NAME).bytes;
-        if (cb_wire_find(source, SOURCE_GPU_COUNTERS).number == 0 &&
-            (name.size < strlen(prefix) || memcmp(name.data, prefix, strlen(prefix)) != 0)) {
-            continue;
-        }
-        if (cb_given(scan->source_name) && !cb_bytes_equal(name, scan->source_name)) {
-            scan->source_name = "";
-            return;
-        }
-        fill_text(scan, &scan->source_name, source, SOURCE_NAME);
     }
 }
 
@@ -226,8 +198,7 @@ static bool note_own_packet(scanner *self, const cb_packet *packet, cb_diag *dia
     }
     self->latest_sequence = packet->sequence;
     if ((packet->kind == CB_PACKET_GPU_COUNTERS || packet->interned.size > 0) &&
-        !cb_counters_note(&details->counters, &self->pass, packet, !scan->counters_nonzero,
-                          &scan->arena, diag)) {
+        !cb_counter_table_note(&details->counters, &self->pass, packet, &scan->arena, diag)) {
         return false;
     }
     uint64_t uuid;
@@ -254,7 +225,11 @@ static bool note_own_packet(scanner *self, const cb_packet *packet, cb_diag *dia
         note_rails(&scan->original, packet);
         break;
     case CB_PACKET_TRACE_CONFIG:
-        note_config(scan, packet->payload);
+        if (scan->config.data == NULL) {
+            scan->config = (cb_bytes){
+                cb_arena_copy(&scan->arena, packet->payload.data, packet->payload.size, 1),
+                packet->payload.size};
+        }
         break;
     case CB_PACKET_SYSTEM_INFO:
         note_system(scan, packet->payload);
@@ -283,7 +258,8 @@ static bool note_packet(void *user, const cb_packet *packet, cb_diag *diag) {
         ok = note_manifest(scan, packet, manifest, diag);
     } else if (!cb_is_added(&scan->manifest, packet->sequence)) {
         ok = note_own_packet(self, packet, diag);
-    } else if (packet->timed) {
+    } else if (packet->timed && packet->sequence != scan->manifest.sequence &&
+               !cb_manifest_owner(&scan->manifest, packet->sequence)->normalized) {
         note_event(&scan->range, packet);
     }
     if (!ok) {
@@ -305,10 +281,8 @@ static bool scan_once(scanner *self, const cb_input *input, const cb_clocks *all
                       cb_diag *diag) {
     cb_scan *scan = self->scan;
     free_details(scan->details);
-    *scan = (cb_scan){.input = input,
-                      .source_name = "",
-                      .system = {"", "", "", "", "", "", "", 0},
-                      .arena = scan->arena};
+    *scan =
+        (cb_scan){.input = input, .system = {"", "", "", "", "", "", "", 0}, .arena = scan->arena};
     scan->details = cb_arena_alloc(&scan->arena, 1, sizeof *scan->details);
     if (scan->details == NULL) {
         return cb_fail_memory(diag);
@@ -334,7 +308,7 @@ bool cb_scan_trace(cb_scan *scan, const cb_input *input, cb_packet_fn on_packet,
     if (!ok) {
         return false;
     }
-    if (!cb_counters_finish(&scan->details->counters, scan, diag)) {
+    if (!cb_counter_table_finish(&scan->details->counters, scan, diag)) {
         return cb_fail_in(diag, "%s", input->name);
     }
     cb_windows_finish(&scan->details->windows);

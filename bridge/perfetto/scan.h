@@ -11,12 +11,18 @@ typedef struct {
     bool known;
 } cb_time_range;
 
+/* The machine's id, and below it the GPU's. */
+typedef uint64_t cb_gpu_key;
+
 /* One GPU's own counters: all its descriptors as one, without what cbridge added. */
 typedef struct {
+    cb_gpu_key key;
+    uint32_t machine;
     int32_t gpu_id;
     cb_descriptor descriptor;      /* with `unsampled` set */
     CB_LIST(uint32_t) unnamed_ids; /* sampled, but in no descriptor */
     size_t sampled;                /* how many specs have samples */
+    bool sends_zeros;              /* its producer leaves no repeated zeros out */
 } cb_trace_gpu;
 
 /* Texts are "" where the trace does not say. */
@@ -29,7 +35,7 @@ typedef struct {
 
 typedef struct {
     const cb_input *input;  /* borrowed */
-    cb_time_range range;    /* of all events */
+    cb_time_range range;    /* with what was merged into it */
     cb_time_range original; /* without what cbridge added */
     cb_read_result file;    /* clock snapshots, packet count, compression and a cut-off tail */
 
@@ -39,8 +45,7 @@ typedef struct {
     bool counters_nonzero;  /* some sample in them is not 0 */
     uint64_t stage_packets; /* including added ones */
 
-    cb_bytes config;         /* the TraceConfig; absent when the trace has none */
-    const char *source_name; /* the GPU counter data source in it, or "" */
+    cb_bytes config; /* the TraceConfig; absent when the trace has none */
     cb_system_info system;
     cb_manifest manifest;
 
@@ -55,9 +60,9 @@ bool cb_scan_trace(cb_scan *scan, const cb_input *input, cb_packet_fn on_packet,
 /* Another pass over every packet. `task` names the progress. */
 bool cb_scan_replay(const cb_scan *scan, const char *task, cb_packet_fn on_packet, void *user,
                     cb_diag *diag);
-/* Safe on a zeroed scan. */
 /* The time of one EnergyData of a PowerRails packet, which may be well before the packet's. */
 bool cb_rail_time(const cb_packet *packet, cb_bytes energy, int64_t *time_ns);
+/* Safe on a zeroed scan. */
 void cb_scan_free(cb_scan *scan);
 
 #endif

@@ -5,17 +5,10 @@
 #include "bridge/perfetto/scan.h"
 
 typedef struct {
-    const char *name;         /* valid during the call that delivers it */
-    int64_t start_ns, end_ns; /* equal for an instant, and for a slice that is unfinished */
-    int32_t pid, tid;         /* 0 when unknown; an asynchronous slice has no thread */
-    uint32_t depth;           /* how many slices enclose it on its track */
-    bool unfinished;          /* the trace ends before it does */
-} cb_slice;
-
-typedef struct {
     /* Only names that it accepts are kept in memory and delivered. NULL accepts all. */
     bool (*wants)(void *user, const char *name);
-    /* Called during cb_slices_finish, in the order in which slices end. */
+    /* Called during cb_slices_finish, in the order in which slices end. The name is
+     * valid during the call. */
     bool (*on_slice)(void *user, const cb_slice *slice, cb_diag *diag);
     void *user;
 } cb_slice_sink;

@@ -109,52 +109,51 @@ static bool name_queue(cb_stage_decoder *self, const cb_packet *packet, const st
 }
 
 static bool name_stage(cb_stage_decoder *self, const cb_packet *packet, const stage_event *event,
-                       cb_trace_stage *stage, cb_diag *diag) {
+                       cb_slice *stage, cb_diag *diag) {
     const uint64_t index = event->at[CB_RENDER_STAGE_INDEX].value;
     if (event->at[CB_RENDER_STAGE_IID].number != 0) {
-        stage->kind_name = interned_name(self, packet, CB_INTERNED_STAGE_NAMES,
-                                         event->at[CB_RENDER_STAGE_IID].value);
+        stage->kind = interned_name(self, packet, CB_INTERNED_STAGE_NAMES,
+                                    event->at[CB_RENDER_STAGE_IID].value);
     } else if (index < self->kinds.count) {
-        stage->kind_name = self->kinds.items[index];
-    } else if (!keep_numbered(self, "render stage(", index, ")", &stage->kind_name, diag)) {
+        stage->kind = self->kinds.items[index];
+    } else if (!keep_numbered(self, "render stage(", index, ")", &stage->kind, diag)) {
         return false;
     }
-    if (stage->kind_name == NULL && !keep_text(self, (cb_bytes){0}, &stage->kind_name, diag)) {
+    if (stage->kind == NULL && !keep_text(self, (cb_bytes){0}, &stage->kind, diag)) {
         return false;
     }
     if (event->at[CB_RENDER_NAME_IID].number != 0) {
-        stage->stage.name = interned_name(self, packet, CB_INTERNED_EVENT_NAMES,
-                                          event->at[CB_RENDER_NAME_IID].value);
+        stage->name = interned_name(self, packet, CB_INTERNED_EVENT_NAMES,
+                                    event->at[CB_RENDER_NAME_IID].value);
     } else if (event->at[CB_RENDER_NAME].number != 0) {
-        return keep_text(self, event->at[CB_RENDER_NAME].bytes, &stage->stage.name, diag);
+        return keep_text(self, event->at[CB_RENDER_NAME].bytes, &stage->name, diag);
     }
-    stage->stage.name = stage->stage.name != NULL ? stage->stage.name : stage->kind_name;
+    stage->name = stage->name != NULL ? stage->name : stage->kind;
     return true;
 }
 
 static bool decode_stage(cb_stage_decoder *self, const cb_packet *packet, const stage_event *event,
                          cb_diag *diag) {
     const uint64_t duration = event->at[CB_RENDER_DURATION].value;
-    cb_trace_stage stage = {
-        .stage = {.start_ns = packet->time_ns, .duration_ns = (int64_t)duration},
-        .gpu_id = (int32_t)event->at[CB_RENDER_GPU].value,
-        .sequence = packet->sequence};
-    if (!name_queue(self, packet, event, &stage.stage.queue, diag)) {
+    cb_slice stage = {.start_ns = packet->time_ns,
+                      .gpu_id = (int32_t)event->at[CB_RENDER_GPU].value};
+    if (!name_queue(self, packet, event, &stage.queue, diag)) {
         return false;
     }
-    if (!packet->timed || stage.stage.queue == NULL ||
+    if (!packet->timed || stage.queue == NULL ||
         duration > (uint64_t)(INT64_MAX - packet->time_ns)) {
         self->dropped++;
         return true;
     }
+    stage.end_ns = stage.start_ns + (int64_t)duration;
     uint64_t pid;
     if (event->at[CB_RENDER_CONTEXT].number != 0 &&
         cb_interned_get(&self->interned, packet, CB_INTERNED_CONTEXTS,
                         event->at[CB_RENDER_CONTEXT].value, &pid)) {
-        stage.stage.pid = (int32_t)pid;
+        stage.pid = (int32_t)pid;
     }
     return name_stage(self, packet, event, &stage, diag) &&
-           self->on_stage(self->user, &stage, diag);
+           self->on_stage(self->user, &stage, packet->sequence, diag);
 }
 
 bool cb_stages_feed(void *decoder, const cb_packet *packet, cb_diag *diag) {

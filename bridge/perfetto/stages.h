@@ -5,17 +5,11 @@
 #include "bridge/perfetto/interned.h"
 #include "catalog/capture.h"
 
-/* Texts are never NULL, and live until the decoder is freed. Equal texts are one pointer. */
+/* Start from {.on_stage, .user}. Stages come in the order of the file, not of time, and
+ * have no class yet. Their texts live until the decoder is freed, and equal ones are one pointer.
+ */
 typedef struct {
-    cb_stage stage;        /* in trace time, under the name that Perfetto shows */
-    const char *kind_name; /* the stage's name before any override: look its class up by this */
-    int32_t gpu_id;
-    uint32_t sequence; /* for cb_manifest_owner */
-} cb_trace_stage;
-
-/* Start from {.on_stage, .user}. Stages come in the order of the file, not of time. */
-typedef struct {
-    bool (*on_stage)(void *user, const cb_trace_stage *stage, cb_diag *diag);
+    bool (*on_stage)(void *user, const cb_slice *stage, uint32_t sequence, cb_diag *diag);
     void *user;
     uint64_t dropped; /* without a time or a queue, which Perfetto drops too */
     cb_interned interned;

@@ -8,7 +8,7 @@
 enum { WINDOW_BYTES = 128 << 10, CHUNK_BYTES = 32 << 10 };
 enum { ZLIB_OR_GZIP_HEADER = 32 };
 
-static bool start_codec(cb_stream *stream, cb_codec codec, cb_stream_totals *totals,
+static bool start_codec(cb_byte_stream *stream, cb_codec codec, cb_byte_stream_totals *totals,
                         cb_diag *diag) {
     stream->window = (cb_bytes){0};
     stream->ended = false;
@@ -27,8 +27,8 @@ static bool start_codec(cb_stream *stream, cb_codec codec, cb_stream_totals *tot
     return true;
 }
 
-bool cb_stream_open_file(cb_stream *stream, const cb_input *file, cb_stream_totals *totals,
-                         cb_diag *diag) {
+bool cb_byte_stream_open_file(cb_byte_stream *stream, const cb_input *file,
+                              cb_byte_stream_totals *totals, cb_diag *diag) {
     uint8_t magic[4] = {0};
     if (pread(file->fd, magic, sizeof magic, 0) < 0) {
         return cb_fail(diag, "cannot read: %s", strerror(errno));
@@ -41,8 +41,8 @@ bool cb_stream_open_file(cb_stream *stream, const cb_input *file, cb_stream_tota
     return start_codec(stream, codec, totals, diag);
 }
 
-bool cb_stream_open_bytes(cb_stream *stream, cb_bytes packed, cb_codec codec,
-                          cb_stream_totals *totals, cb_diag *diag) {
+bool cb_byte_stream_open_bytes(cb_byte_stream *stream, cb_bytes packed, cb_codec codec,
+                               cb_byte_stream_totals *totals, cb_diag *diag) {
     stream->file = NULL;
     stream->packed = packed;
     return start_codec(stream, codec, totals, diag);
@@ -50,7 +50,8 @@ bool cb_stream_open_bytes(cb_stream *stream, cb_bytes packed, cb_codec codec,
 
 /* Stops at the size that the file had when it was opened, so that every pass sees the same bytes.
  */
-static bool read_file(cb_stream *stream, uint8_t *to, size_t room, size_t *got, cb_diag *diag) {
+static bool read_file(cb_byte_stream *stream, uint8_t *to, size_t room, size_t *got,
+                      cb_diag *diag) {
     const uint64_t left = stream->file->size - stream->totals->read;
     const ssize_t size =
         pread(stream->file->fd, to, left < room ? (size_t)left : room, (off_t)stream->totals->read);
@@ -63,7 +64,7 @@ static bool read_file(cb_stream *stream, uint8_t *to, size_t room, size_t *got, 
     return true;
 }
 
-static bool run_zlib(cb_stream *stream, uint8_t *to, size_t room, size_t *got, cb_diag *diag) {
+static bool run_zlib(cb_byte_stream *stream, uint8_t *to, size_t room, size_t *got, cb_diag *diag) {
     z_stream *zlib = &stream->zlib;
     if (!stream->unfinished) {
         inflateReset(zlib);
@@ -83,7 +84,7 @@ static bool run_zlib(cb_stream *stream, uint8_t *to, size_t room, size_t *got, c
     return true;
 }
 
-static bool run_zstd(cb_stream *stream, void *to, size_t room, size_t *got, cb_diag *diag) {
+static bool run_zstd(cb_byte_stream *stream, void *to, size_t room, size_t *got, cb_diag *diag) {
     ZSTD_inBuffer in = {stream->packed.data, stream->packed.size, 0};
     ZSTD_outBuffer out = {to, room, 0};
     const size_t status = ZSTD_decompressStream(stream->zstd, &out, &in);
@@ -97,7 +98,7 @@ static bool run_zstd(cb_stream *stream, void *to, size_t room, size_t *got, cb_d
     return true;
 }
 
-static bool next_chunk(cb_stream *stream, cb_diag *diag) {
+static bool next_chunk(cb_byte_stream *stream, cb_diag *diag) {
     if (!CB_RESERVE(stream->chunk, CHUNK_BYTES)) {
         return cb_fail_memory(diag);
     }
@@ -106,7 +107,7 @@ static bool next_chunk(cb_stream *stream, cb_diag *diag) {
 }
 
 /* Gives no bytes only at the end. */
-static bool expand(cb_stream *stream, uint8_t *to, size_t room, size_t *got, cb_diag *diag) {
+static bool expand(cb_byte_stream *stream, uint8_t *to, size_t room, size_t *got, cb_diag *diag) {
     for (bool dry = false; *got == 0 && !dry;) {
         if (stream->packed.size == 0 && stream->file != NULL && !next_chunk(stream, diag)) {
             return false;
@@ -120,7 +121,7 @@ static bool expand(cb_stream *stream, uint8_t *to, size_t room, size_t *got, cb_
             return false;
         }
     }
-    cb_stream_totals *totals = stream->totals;
+    cb_byte_stream_totals *totals = stream->totals;
     totals->expanded += *got;
     if (totals->expanded > CB_EXPANSION_ALLOWANCE + CB_EXPANSION_RATIO * totals->read) {
         return cb_fail(diag,
@@ -131,7 +132,7 @@ static bool expand(cb_stream *stream, uint8_t *to, size_t room, size_t *got, cb_
     return true;
 }
 
-bool cb_stream_fill(cb_stream *stream, size_t size, cb_diag *diag) {
+bool cb_byte_stream_fill(cb_byte_stream *stream, size_t size, cb_diag *diag) {
     size_t held = stream->window.size;
     if (held >= size || stream->ended) {
         return true;
@@ -157,12 +158,12 @@ bool cb_stream_fill(cb_stream *stream, size_t size, cb_diag *diag) {
     return true;
 }
 
-void cb_stream_free(cb_stream *stream) {
+void cb_byte_stream_free(cb_byte_stream *stream) {
     if (stream->zlib_ready) {
         inflateEnd(&stream->zlib);
     }
     ZSTD_freeDStream(stream->zstd);
     free(stream->storage.items);
     free(stream->chunk.items);
-    *stream = (cb_stream){0};
+    *stream = (cb_byte_stream){0};
 }

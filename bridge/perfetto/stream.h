@@ -15,7 +15,7 @@ typedef enum { CB_CODEC_NONE, CB_CODEC_DEFLATE, CB_CODEC_ZSTD } cb_codec;
 
 typedef struct {
     uint64_t read, expanded;
-} cb_stream_totals;
+} cb_byte_stream_totals;
 
 /* Start from {0}. It may be opened many times, and keeps its memory in between. */
 typedef struct {
@@ -24,21 +24,21 @@ typedef struct {
     bool unfinished; /* the compressed data has not reached its end mark */
     cb_codec codec;
     const cb_input *file; /* NULL over a payload */
-    cb_stream_totals *totals;
+    cb_byte_stream_totals *totals;
     cb_bytes packed;
     CB_VEC(uint8_t) storage, chunk;
     z_stream zlib;
     bool zlib_ready;
     ZSTD_DStream *zstd;
-} cb_stream;
+} cb_byte_stream;
 
 /* Knows gzip and zstd by their first bytes. Errors here name no file. */
-bool cb_stream_open_file(cb_stream *stream, const cb_input *file, cb_stream_totals *totals,
-                         cb_diag *diag);
-bool cb_stream_open_bytes(cb_stream *stream, cb_bytes packed, cb_codec codec,
-                          cb_stream_totals *totals, cb_diag *diag);
+bool cb_byte_stream_open_file(cb_byte_stream *stream, const cb_input *file,
+                              cb_byte_stream_totals *totals, cb_diag *diag);
+bool cb_byte_stream_open_bytes(cb_byte_stream *stream, cb_bytes packed, cb_codec codec,
+                               cb_byte_stream_totals *totals, cb_diag *diag);
 /* Grows the window to at least `size` bytes, unless the stream ends first. The window may move. */
-bool cb_stream_fill(cb_stream *stream, size_t size, cb_diag *diag);
-void cb_stream_free(cb_stream *stream);
+bool cb_byte_stream_fill(cb_byte_stream *stream, size_t size, cb_diag *diag);
+void cb_byte_stream_free(cb_byte_stream *stream);
 
 #endif

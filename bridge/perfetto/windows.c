@@ -57,9 +57,15 @@ void cb_windows_finish(cb_windows *windows) {
     }
 }
 
-int64_t cb_windows_last_ns(const cb_windows *windows, size_t index) {
-    const int64_t cut_ns = index < windows->cuts.count ? windows->cuts.items[index] : INT64_MAX;
-    return cut_ns == INT64_MAX ? INT64_MAX : cut_ns - 1;
+size_t cb_windows_find(const cb_windows *windows, int64_t time_ns) {
+    size_t first = 0;
+    for (size_t end = windows->cuts.count; first < end;) {
+        const size_t middle = first + (end - first) / 2;
+        const bool later = time_ns >= windows->cuts.items[middle];
+        first = later ? middle + 1 : first;
+        end = later ? end : middle;
+    }
+    return first;
 }
 
 void cb_windows_free(cb_windows *windows) {

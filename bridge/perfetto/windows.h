@@ -8,7 +8,7 @@
 #define CB_BRIDGE_PERFETTO_WINDOWS_H
 
 #include "base/diag.h"
-#include "bridge/perfetto/heap.h"
+#include "base/heap.h"
 
 enum { CB_MAX_WINDOWS = 1 << 20 };
 
@@ -29,8 +29,8 @@ cb_windows cb_windows_empty(void);
 bool cb_windows_note(cb_windows *windows, int64_t time_ns);
 bool cb_windows_close(cb_windows *windows, cb_diag *diag);
 void cb_windows_finish(cb_windows *windows);
-/* Added events up to this time belong in the window of that index, or in an earlier one. */
-int64_t cb_windows_last_ns(const cb_windows *windows, size_t index);
+/* The index of the window that an added event belongs in. */
+size_t cb_windows_find(const cb_windows *windows, int64_t time_ns);
 void cb_windows_free(cb_windows *windows);
 
 #endif

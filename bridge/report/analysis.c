@@ -211,12 +211,16 @@ bool cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_report_re
                         .result = cb_result_unknown(),
                         .json = cJSON_CreateObject()};
     all.losses = &report.losses;
-    const bool ok = cb_landmarks_scan(&report.trace, trace, diag) && locate(&report, trace, diag) &&
-                    write_sections(&report, &all, trace, diag);
+    cb_stream stream = {.source = {.input = *trace, .options.read.catalog = analysis->catalog}};
+    report.stream = &stream;
+    const bool ok = cb_landmarks_scan(&report.trace, &stream, analysis->device, diag) &&
+                    locate(&report, trace, diag) && write_sections(&report, &all, trace, diag);
     cb_losses_free(&report.losses);
     cb_signals_free(&all.signals);
     cb_stage_log_free(&all.stages);
     cb_landmarks_free(&report.trace);
+    stream.source.input = (cb_input){0};
+    cb_stream_close(&stream);
     cb_window_free(&report.window);
     cb_arena_free(&report.timeline.arena);
 

@@ -1,5 +1,5 @@
 /* Time-weighted statistics of every counter track, and the pressure that they show. */
-#include "bridge/derive/normalizer.h"
+#include "bridge/derive/summary.h"
 #include "bridge/report/sections.h"
 #include "catalog/lookup.h"
 
@@ -30,13 +30,13 @@ static bool on_row(void *user, const cb_row *row, cb_diag *diag) {
     return true;
 }
 
-static const char *kind_of(const cb_stream_track *track) {
+static const char *kind_of(const cb_track *track) {
     return track->metric != NULL ? cb_metric_kind_name(track->metric->kind)
-                                 : cb_reading_name(track->track.reading);
+                                 : cb_reading_name(track->reading);
 }
 
-static cb_figure identity_of(const cb_report *report, const cb_stream_track *stream) {
-    const cb_track *track = &stream->track;
+static cb_figure identity_of(const cb_report *report, const cb_track *stream) {
+    const cb_track *track = stream;
     const cb_origin *origin = stream->origin;
     return (cb_figure){.metric = track->base,
                        .instance = track->instance,
@@ -75,7 +75,7 @@ static bool can_saturate(const cb_metric *metric) {
             cb_ends_with(metric->name, ".busy") || cb_ends_with(metric->name, ".utilization"));
 }
 
-static const char *doubt_about(const cb_report *report, const cb_stream_track *track,
+static const char *doubt_about(const cb_report *report, const cb_track *track,
                                const cb_statistics *stats) {
     if (report->evidence.judged && stats->frame.covered_ns == 0) {
         return "the counter has no value during the frame";
@@ -87,12 +87,12 @@ static const char *doubt_about(const cb_report *report, const cb_stream_track *t
         report->analysis->device->profile.origin == CB_ORIGIN_BUILTIN) {
         return "the counters were named from a built-in profile, and ids vary by driver";
     }
-    return track->track.fidelity == CB_FIDELITY_PROXY ? "the counter is only a proxy for the metric"
-                                                      : NULL;
+    return track->fidelity == CB_FIDELITY_PROXY ? "the counter is only a proxy for the metric"
+                                                : NULL;
 }
 
-static void note_pressure(cb_report *report, const cb_stream_track *track,
-                          const cb_statistics *stats, cb_movement movement) {
+static void note_pressure(cb_report *report, const cb_track *track, const cb_statistics *stats,
+                          cb_movement movement) {
     const cb_metric *metric = track->metric;
     const bool on_gpu = cb_starts_with(metric->name, "gpu.");
     const bool high = on_gpu && can_saturate(metric) &&
@@ -111,7 +111,7 @@ static void note_pressure(cb_report *report, const cb_stream_track *track,
                           .pressure = metric->pressure,
                           .doubt = doubt_about(report, track, stats)};
     if (movement.trend != CB_TREND_ROSE) {
-        finding.text = cb_arena_printf(&report->arena, "%s was high, at %s", track->track.name,
+        finding.text = cb_arena_printf(&report->arena, "%s was high, at %s", track->name,
                                        cb_show(movement.level, "%").text);
         finding.strength = 0;
     }
@@ -119,18 +119,17 @@ static void note_pressure(cb_report *report, const cb_stream_track *track,
     cb_report_add_finding(report, finding);
 }
 
-static void put_track(cb_report *report, const cb_stream_track *track, cb_statistics *stats,
-                      cJSON *json) {
+static void put_track(cb_report *report, const cb_track *track, cb_statistics *stats, cJSON *json) {
     const cb_metric *metric = track->metric;
     const char *name = metric != NULL ? metric->name : "";
     const bool is_clock = cb_equal(name, "gpu.clock.frequency");
     cb_trend_rule rule = {.figure = identity_of(report, track),
-                          .name = track->track.name,
-                          .unit = track->track.unit,
+                          .name = track->name,
+                          .unit = track->unit,
                           .mean = cb_equal(kind_of(track), "ratio") ? CB_MEAN_RATIO
                                   : is_clock                        ? CB_MEAN_RUNNING
                                                                     : CB_MEAN_PLAIN,
-                          .least_step = cb_equal(track->track.unit, "%")
+                          .least_step = cb_equal(track->unit, "%")
                                             ? cb_report_threshold(report, "trend.points") * 100
                                             : 0};
     cb_statistics_flush(stats);
@@ -148,34 +147,35 @@ static void put_track(cb_report *report, const cb_stream_track *track, cb_statis
         /* A counter that often gives impossible values is no evidence where it gives possible ones,
          * and nor are the zeros of a blocked driver. */
         const bool blocked = track->origin == NULL && cb_report_only_zeros(report);
-        if (metric != NULL && cb_given(metric->pressure) && !unreliable && !blocked) {
+        if (metric != NULL && cb_given(metric->pressure) && !unreliable && !blocked &&
+            !cb_starts_with(track->formula, CB_STAGE_FORMULA)) {
             note_pressure(report, track, stats, movement);
         }
     }
     cb_json_add_int(json, "samples", (int64_t)stats->window.samples);
     cb_json_add_int(json, "implausible", (int64_t)stats->implausible);
-    put_identity(&rule.figure, track->track.formula, json);
+    put_identity(&rule.figure, track->formula, json);
     report->evidence.has[CB_SIGNAL_GPU_COUNTERS] |=
-        track->track.on_gpu && !cb_equal(name, "gpu.stage.share") &&
+        track->on_gpu && !cb_starts_with(track->formula, CB_STAGE_FORMULA) &&
         stats->window.samples + stats->rest.samples + stats->implausible > 0;
 }
 
 /* The trace's own counters outrank merged ones, and both outrank --device. */
-static void identify_gpu(cb_report *report, const cb_normalizer *normalizer) {
+static void identify_gpu(cb_report *report) {
     const cb_catalog *catalog = report->analysis->catalog;
     const cb_profile *profile = &report->analysis->device->profile;
     const cb_scan *scan = &report->trace.scan;
-    const cb_gpu_plans plans = cb_normalizer_plans(normalizer);
-    const cb_stream_tracks tracks = cb_normalizer_tracks(normalizer);
+    const cb_counter_set *sets = report->stream->source.counters.sets.items;
+    const cb_tracks tracks = cb_stream_tracks(report->stream);
     cb_report_evidence *evidence = &report->evidence;
     const cb_gpu *gpu = cb_find_gpu_in(catalog, scan->system.gpu_name);
-    for (size_t i = 0; i < plans.count && evidence->vendor == NULL; i++) {
-        evidence->vendor = plans.items[i].plan.vendor;
-        gpu = gpu != NULL ? gpu : plans.items[i].plan.gpu;
+    for (size_t i = 0; i < scan->gpus.count && evidence->vendor == NULL; i++) {
+        evidence->vendor = sets[i].plan->vendor;
+        gpu = gpu != NULL ? gpu : sets[i].plan->gpu;
     }
     for (size_t i = 0; i < tracks.count && evidence->vendor == NULL; i++) {
-        if (tracks.items[i].track.on_gpu) {
-            evidence->vendor = cb_find_vendor(catalog, tracks.items[i].track.vendor);
+        if (tracks.items[i]->on_gpu) {
+            evidence->vendor = cb_find_vendor(catalog, tracks.items[i]->vendor);
         }
     }
     if (evidence->vendor == NULL) {
@@ -185,9 +185,9 @@ static void identify_gpu(cb_report *report, const cb_normalizer *normalizer) {
     evidence->gpu_title = cb_given(scan->system.gpu_name) ? scan->system.gpu_name
                           : gpu != NULL                   ? gpu->title
                                                           : profile->gpu_model;
-    for (size_t i = 0; i < plans.count && i < scan->gpus.count; i++) {
+    for (size_t i = 0; i < scan->gpus.count; i++) {
         evidence->recovered_names |=
-            plans.items[i].descriptor.specs.count > scan->gpus.items[i].descriptor.specs.count;
+            sets[i].descriptor.specs.count > scan->gpus.items[i].descriptor.specs.count;
     }
 }
 
@@ -199,8 +199,8 @@ static double highest_plausible(const cb_report *report, const cb_metric *metric
     return fmin(metric->max * (1 + slack), FLT_MAX);
 }
 
-static bool measure_tracks(cb_report *report, cb_normalizer *normalizer, cb_diag *diag) {
-    const cb_stream_tracks tracks = cb_normalizer_tracks(normalizer);
+static bool measure_tracks(cb_report *report, cb_diag *diag) {
+    const cb_tracks tracks = cb_stream_tracks(report->stream);
     cb_statistics *series = cb_arena_alloc(&report->arena, tracks.count, sizeof *series);
     cJSON *json = cJSON_AddObjectToObject(report->json, "metrics");
     track_statistics bank = {
@@ -210,39 +210,34 @@ static bool measure_tracks(cb_report *report, cb_normalizer *normalizer, cb_diag
         return cb_fail_memory(diag);
     }
     for (size_t i = 0; i < tracks.count; i++) {
-        const cb_metric *metric = tracks.items[i].metric;
+        const cb_metric *metric = tracks.items[i]->metric;
         cb_statistics_init(&series[i], &report->timeline, metric != NULL ? metric->min : -FLT_MAX,
                            metric != NULL ? highest_plausible(report, metric) : FLT_MAX);
     }
     if (tracks.count > 0 &&
-        !cb_normalizer_run(normalizer, &(cb_row_sink){.on_row = on_row, .user = &bank}, diag)) {
+        !cb_stream_run(report->stream, &(cb_sink){.on_row = on_row, .user = &bank}, diag)) {
         return false;
     }
-    cb_normalizer_warn(normalizer, diag);
+    cb_stream_warn(report->stream, diag);
     for (size_t i = 0; i < tracks.count; i++) {
         if (bank.batches[i] != NULL) {
             cb_statistics_batch_drain(bank.batches[i]);
         }
-        put_track(report, &tracks.items[i], &series[i],
-                  cb_json_add_named(json, tracks.items[i].track.name));
+        put_track(report, tracks.items[i], &series[i],
+                  cb_json_add_named(json, tracks.items[i]->name));
     }
     return true;
 }
 
+static bool is_measured(const void *user, const cb_track *track) {
+    return track->basis != CB_FROM_KERNEL && cb_is_main_track(user, track);
+}
+
 bool cb_report_metrics(cb_report *report, cb_diag *diag) {
-    const cb_analysis *analysis = report->analysis;
-    const cb_normalize_options options = {.catalog = analysis->catalog,
-                                          .hints = &analysis->device->hints,
-                                          .fallback = analysis->device->descriptor,
-                                          .sink_checks_range = true,
-                                          .vendor_tracks = CB_VENDOR_TRACKS_UNMAPPED};
-    cb_normalizer *normalizer = cb_normalizer_new(&report->trace.scan, &options, diag);
-    if (normalizer == NULL) {
+    if (!cb_stream_select(report->stream, is_measured, NULL, diag)) {
         return false;
     }
-    identify_gpu(report, normalizer);
+    identify_gpu(report);
     report->evidence.has[CB_SIGNAL_GPU_COUNTERS] = report->trace.scan.counter_packets > 0;
-    const bool ok = measure_tracks(report, normalizer, diag);
-    cb_normalizer_free(normalizer);
-    return ok;
+    return measure_tracks(report, diag);
 }

@@ -57,6 +57,7 @@ typedef struct {
 
 typedef struct {
     const cb_analysis *analysis;
+    cb_stream *stream;
     cb_landmarks trace;
     cb_window window;
     cb_timeline timeline;

@@ -53,19 +53,19 @@ static bool find_kind(cb_stage_log *log, const char *queue, int32_t gpu_id, cons
 }
 
 /* In a record, key and b are the start and end, name is the kind, and flags the sequence. */
-static bool on_stage(void *user, const cb_trace_stage *found, cb_diag *diag) {
+static bool on_stage(void *user, const cb_slice *found, uint32_t sequence, cb_diag *diag) {
     cb_stage_log *log = user;
-    const int64_t start_ns = cb_time_clamp(found->stage.start_ns);
-    const int64_t duration_ns = cb_later(0, cb_time_clamp(found->stage.duration_ns));
+    const int64_t start_ns = cb_time_clamp(found->start_ns);
+    const int64_t duration_ns = cb_later(0, cb_time_clamp(found->end_ns - found->start_ns));
     size_t kind = 0;
-    if (!find_kind(log, found->stage.queue, found->gpu_id, found->kind_name, &kind)) {
+    if (!find_kind(log, found->queue, found->gpu_id, found->kind, &kind)) {
         return cb_fail_memory(diag);
     }
     cb_sorter_add(&log->stages, (cb_record){.key = start_ns,
                                             .b = cb_time_clamp(start_ns + duration_ns),
-                                            .pid = found->stage.pid,
+                                            .pid = found->pid,
                                             .name = (uint32_t)kind,
-                                            .flags = found->sequence});
+                                            .flags = sequence});
     return true;
 }
 
@@ -232,6 +232,9 @@ static void classify(const cb_report *report, cb_stage_log *log) {
         struct cb_stage_kind *kind = &log->kinds.items[i];
         const cb_stage_name *known = cb_find_stage(
             report->analysis->catalog, vendor != NULL ? vendor->name : NULL, kind->name);
+        known = known != NULL ? known
+                              : cb_find_stage(report->analysis->catalog, NULL,
+                                              log->queues.items[kind->queue].name);
         kind->stage_class = known != NULL ? known->stage_class : CB_STAGE_OTHER;
         kind->container = known != NULL && known->container;
     }

@@ -101,17 +101,19 @@ static bool check_app(cb_landmarks *landmarks, cb_diag *diag) {
     return ok;
 }
 
-bool cb_landmarks_scan(cb_landmarks *landmarks, const cb_input *trace, cb_diag *diag) {
+bool cb_landmarks_scan(cb_landmarks *landmarks, cb_stream *stream, const cb_device_info *device,
+                       cb_diag *diag) {
     landmarks->slices = cb_slices_new((cb_slice_sink){wants_slice, on_slice, landmarks});
     if (landmarks->slices == NULL) {
         return cb_fail_memory(diag);
     }
-    if (!cb_scan_trace(&landmarks->scan, trace, on_packet, landmarks, diag) ||
+    if (!cb_stream_load(stream, &(cb_load_options){device, NULL, on_packet, landmarks}, diag) ||
         !cb_slices_finish(landmarks->slices, diag)) {
         return false;
     }
     cb_slices_free(landmarks->slices);
     landmarks->slices = NULL;
+    landmarks->scan = stream->source.trace.scan;
     landmarks->bounds = (cb_range){cb_time_clamp(landmarks->scan.range.start_ns),
                                    cb_time_clamp(landmarks->scan.range.end_ns)};
     return cb_frames_finish(&landmarks->frames, diag) && check_app(landmarks, diag);
@@ -215,18 +217,7 @@ void cb_landmarks_free(cb_landmarks *landmarks) {
     if (landmarks->slices != NULL) {
         cb_slices_free(landmarks->slices);
     }
-    cb_scan_free(&landmarks->scan);
     cb_processes_free(&landmarks->processes);
     cb_frames_free(&landmarks->frames);
     cb_sorter_free(&landmarks->marks);
-}
-
-bool cb_window_find(const cb_window_spec *spec, const char *app, const cb_catalog *catalog,
-                    const cb_input *trace, cb_window *window, cb_diag *diag) {
-    cb_landmarks landmarks = {.spec = spec, .app = app};
-    cb_frame frame;
-    const bool ok = cb_landmarks_scan(&landmarks, trace, diag) &&
-                    cb_landmarks_window(&landmarks, catalog, window, &frame, diag);
-    cb_landmarks_free(&landmarks);
-    return ok;
 }

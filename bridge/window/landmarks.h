@@ -3,12 +3,13 @@
 #define CB_BRIDGE_WINDOW_LANDMARKS_H
 
 #include "bridge/derive/frames.h"
+#include "bridge/derive/stream.h"
 #include "bridge/window/window.h"
 
 typedef struct {
     const cb_window_spec *spec;
     const char *app; /* NULL or "" for every app */
-    cb_scan scan;
+    cb_scan scan;    /* borrowed from the stream */
     cb_range bounds; /* of the whole trace */
     cb_processes processes;
     cb_frames frames;
@@ -20,8 +21,10 @@ typedef struct {
     void *user;
 } cb_landmarks;
 
-/* Start from {.spec, .app}, and {.on_packet, .user} to see the packets too. Free it either way. */
-bool cb_landmarks_scan(cb_landmarks *landmarks, const cb_input *trace, cb_diag *diag);
+/* Loads the stream of an open trace. Start from {.spec, .app}, and {.on_packet, .user} to see the
+ * packets too. Free it either way. */
+bool cb_landmarks_scan(cb_landmarks *landmarks, cb_stream *stream, const cb_device_info *device,
+                       cb_diag *diag);
 /* `frame` is set for a jank window. */
 bool cb_landmarks_window(cb_landmarks *landmarks, const cb_catalog *catalog, cb_window *window,
                          cb_frame *frame, cb_diag *diag);

@@ -39,13 +39,9 @@ typedef struct {
 bool cb_window_parse(const char *text, cb_window_spec *spec, cb_diag *diag);
 
 /* A whole or manual window of a trace or export that spans `bounds`. Refuses the other kinds,
- * which need cb_window_find, and a manual window that lies outside. */
+ * which need landmarks, and a manual window that lies outside. */
 bool cb_window_within(const cb_window_spec *spec, cb_range bounds, cb_window *window,
                       cb_diag *diag);
-/* Any window of a trace, which this scans once. `app` may be NULL. A janky frame, a trigger and
- * an instant marker are padded by the catalog's thresholds. */
-bool cb_window_find(const cb_window_spec *spec, const char *app, const cb_catalog *catalog,
-                    const cb_input *trace, cb_window *window, cb_diag *diag);
 
 /* Adds the part of `range` inside `bounds`. Ranges must come in order of their starts. */
 bool cb_window_add(cb_window *window, cb_range range, cb_range bounds, cb_diag *diag);

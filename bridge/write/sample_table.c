@@ -7,10 +7,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { FLUSH_BYTES = 64 * 1024 };
-
 static const char CSV_HEADER[] =
-    "timestamp_ns,duration_ns,metric,instance,value,unit,vendor,fidelity\n";
+    "timestamp_ns,duration_ns,metric,instance,value,unit,vendor,fidelity,reliability\n";
 /* Below this, a whole number has at most 15 digits, and prints the same either way. */
 static const double WHOLE_LIMIT = 1e15;
 
@@ -40,28 +38,22 @@ static const char *cells_of(cb_sample_table *table, const cb_fact *cells, size_t
     return kept;
 }
 
-bool cb_sample_table_track(cb_sample_table *table, const cb_track *track, cb_table_track *cells,
-                           cb_diag *diag) {
-    const cb_fact before[] = {{"metric", track->base}, {"instance", track->instance}};
-    const cb_fact after[] = {
-        {"unit", track->unit},
-        {"vendor", track->vendor},
-        {"fidelity", track->unified ? cb_fidelity_name(track->fidelity) : "raw"}};
-    *cells = (cb_table_track){
-        cells_of(table, before, CB_COUNT_OF(before), table->json ? ",\"value\":" : ","),
-        cells_of(table, after, CB_COUNT_OF(after), table->json ? "}\n" : "\n"),
-        !track->unified && track->reading == CB_READING_COUNT};
-    return !table->arena.failed || cb_fail_memory(diag);
-}
-
-/* A full disk or a closed pipe ends the run at once, with the reason that commit gives. */
-static bool flush(cb_sample_table *table, cb_diag *diag) {
-    if (table->pending.failed) {
-        return cb_fail_memory(diag);
+bool cb_sample_table_start(cb_sample_table *table, cb_tracks tracks, cb_diag *diag) {
+    table->tracks = cb_arena_alloc(&table->arena, tracks.count, sizeof *table->tracks);
+    for (size_t i = 0; table->tracks != NULL && i < tracks.count; i++) {
+        const cb_track *track = tracks.items[i];
+        const cb_fact before[] = {{"metric", track->base}, {"instance", track->instance}};
+        const cb_fact after[] = {
+            {"unit", track->unit},
+            {"vendor", track->vendor},
+            {"fidelity", track->unified ? cb_fidelity_name(track->fidelity) : "raw"},
+            {"reliability", cb_given(track->unreliable) ? "unreliable" : ""}};
+        table->tracks[i] = (cb_table_track){
+            cells_of(table, before, CB_COUNT_OF(before), table->json ? ",\"value\":" : ","),
+            cells_of(table, after, CB_COUNT_OF(after), table->json ? "}\n" : "\n"),
+            !track->unified && track->reading == CB_READING_COUNT};
     }
-    fwrite(cb_buf_text(&table->pending), 1, table->pending.size, table->output->stream);
-    cb_buf_clear(&table->pending);
-    return !ferror(table->output->stream) || cb_output_commit(table->output, diag);
+    return !table->arena.failed || cb_fail_memory(diag);
 }
 
 static bool put_row(cb_sample_table *table, const cb_table_track *track, int64_t start_ns,
@@ -79,13 +71,13 @@ static bool put_row(cb_sample_table *table, const cb_table_track *track, int64_t
         cb_buf_puts(out, cb_format_double(value).text);
     }
     cb_buf_puts(out, track->after_value);
-    return out->size < FLUSH_BYTES || flush(table, diag);
+    return cb_output_drain_if_full(table->output, out, diag);
 }
 
-bool cb_sample_table_add(cb_sample_table *table, const cb_table_track *track, int64_t start_ns,
-                         int64_t end_ns, double value, cb_diag *diag) {
+static bool put_sample(cb_sample_table *table, const cb_table_track *track, int64_t start_ns,
+                       int64_t end_ns, double value, cb_diag *diag) {
     const cb_window *window = table->window;
-    if (track->before_value == NULL || isnan(value)) {
+    if (isnan(value)) {
         return true;
     }
     if (window == NULL) {
@@ -102,8 +94,19 @@ bool cb_sample_table_add(cb_sample_table *table, const cb_table_track *track, in
     return ok;
 }
 
+bool cb_sample_table_row(void *table, const cb_row *row, cb_diag *diag) {
+    cb_sample_table *self = table;
+    bool ok = true;
+    for (size_t i = 0; ok && i < row->count; i++) {
+        ok = put_sample(self, &self->tracks[row->first + i], row->start_ns, row->end_ns,
+                        row->values[i], diag);
+    }
+    return ok;
+}
+
 bool cb_sample_table_finish(cb_sample_table *table, cb_diag *diag) {
-    return flush(table, diag) && cb_output_commit(table->output, diag);
+    return cb_output_drain(table->output, &table->pending, diag) &&
+           cb_output_commit(table->output, diag);
 }
 
 void cb_sample_table_free(cb_sample_table *table) {

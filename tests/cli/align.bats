@@ -168,7 +168,7 @@ PY
     contains "$output" "against gpu.activity from stages"
     lands_near 1002000000000 50000000
     run -0 "$CBRIDGE" merge kernel.pftrace mali.csv -o out.pftrace
-    contains "$output" "kernel's GPU frequency"
+    contains "$output" "gpu.clock.frequency from the kernel"
     lands_near 1002000000000 10000000
 }
 

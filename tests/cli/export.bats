@@ -16,12 +16,12 @@ names() {
 
 @test "a trace gives its metrics, normalized or not" {
     run -0 --separate-stderr "$CBRIDGE" export trace.pftrace
-    [ "$output" = "timestamp_ns,duration_ns,metric,instance,value,unit,vendor,fidelity
-1000000000000,100000000,gpu.utilization,,10,%,adreno,exact
-1000100000000,100000000,gpu.utilization,,20.5,%,adreno,exact
-1000200000000,100000000,gpu.utilization,,30,%,adreno,exact
-1000000000000,50000000,gpu.activity,,100,%,,approximate
-1000000000000,50000000,gpu.stage.share,fragment,100,%,,approximate" ]
+    [ "$output" = "timestamp_ns,duration_ns,metric,instance,value,unit,vendor,fidelity,reliability
+1000000000000,50000000,gpu.activity,,100,%,,approximate,
+1000000000000,50000000,gpu.stage.share,fragment,100,%,,approximate,
+1000000000000,100000000,gpu.utilization,,10,%,adreno,exact,
+1000100000000,100000000,gpu.utilization,,20.5,%,adreno,exact,
+1000200000000,100000000,gpu.utilization,,30,%,adreno,exact," ]
     "$CBRIDGE" normalize trace.pftrace -o out.pftrace
     [ "$("$CBRIDGE" export out.pftrace | sort)" = "$(sort <<<"$output")" ]
 }
@@ -34,7 +34,8 @@ names() {
 rows = [json.loads(line) for line in open("direct.jsonl")]
 assert len(rows) == 4, rows
 assert {"timestamp_ns": 1_700_000_000_100_000_001, "duration_ns": 100 * MS, "metric": "ddr.throughput",
-        "instance": "adsp", "value": 2.5e9, "unit": "B/s", "vendor": "qcom_dsp", "fidelity": "exact"} in rows, rows
+        "instance": "adsp", "value": 2.5e9, "unit": "B/s", "vendor": "qcom_dsp", "fidelity": "exact",
+        "reliability": None} in rows, rows
 PY
 }
 
@@ -43,7 +44,7 @@ PY
     [ "$(names trace.pftrace --metrics overview)" = "gpu.activity|gpu.utilization" ]
     [ "$(names trace.pftrace --metrics 'gpu.stage.share [fragment]')" = "gpu.stage.share" ]
     [ "$(names dsp.txt --metrics 'QDSP6 Utilization')" = "QDSP6 utilization" ]
-    refuses 1 "did you mean gpu.utilization" export trace.pftrace --metrics gpu.utilisation
+    refuses 1 'did you mean "gpu.utilization"' export trace.pftrace --metrics gpu.utilisation
     refuses 1 "no samples of 'dsp.utilization'; it has gpu.utilization" export trace.pftrace --metrics dsp.utilization
 }
 
@@ -66,7 +67,7 @@ PY
     py <<'PY'
 import csv
 rows = [(r["metric"], r["instance"], r["value"]) for r in csv.DictReader(open("rows.csv"))]
-assert rows[1:3] == [("'=1+1", "'+cmd", "-3"), ("'@a,\"b\"", "'+cmd", "2")], rows
+assert rows[1:3] == [("'@a,\"b\"", "'+cmd", "2"), ("'=1+1", "'+cmd", "-3")], rows
 assert {json.loads(line)["metric"] for line in open("rows.jsonl")} == {"=1+1", '@a,"b"'}
 PY
 }

@@ -154,7 +154,7 @@ write("dsps.csv", ["time (s),name,value,unit,instance"] + [
     f"{time},QDSP Clock,5,{unit},{dsp}" for time in (1, 2) for dsp, unit in zip("abc", ("MHz", "MHz", "kHz"))])
 PY
     run -0 --separate-stderr "$CBRIDGE" export dsps.csv --instance-column instance
-    [ "$(tail -n +2 <<<"$output" | cut -d, -f4,5 | uniq | xargs)" = "a,5000000 b,5000000 c,5000" ]
+    [ "$(tail -n +2 <<<"$output" | cut -d, -f4,5 | sort -u | xargs)" = "a,5000000 b,5000000 c,5000" ]
 }
 
 @test "a second trace gives its counters and the stages of each GPU" {
@@ -356,7 +356,7 @@ PY
     "$CBRIDGE" merge wrong.pftrace --instance adsp dsp.txt --align offset:996s -o out.pftrace
     run -0 --separate-stderr "$CBRIDGE" export out.pftrace --metrics dsp.utilization
     [ "${#lines[@]}" = 4 ]
-    [ "${lines[1]}" = "1001000000000,100000000,dsp.utilization,adsp,10,%,qcom_dsp,exact" ]
+    [ "${lines[1]}" = "1001000000000,100000000,dsp.utilization,adsp,10,%,qcom_dsp,exact," ]
     py <<'PY'
 assert originals("out.pftrace") == traces.read("trace.pftrace")
 [source] = [s for s in manifest("out.pftrace")["sources"] if not s["normalized"]]
@@ -401,13 +401,13 @@ PY
     run -0 "$CBRIDGE" merge trace.pftrace table.csv --vendor adreno --align start -o out.pftrace
     contains "$output" "skipped 2 rows; the first is line 3"
     contains "$output" "outside its plausible range"
-    contains "$output" "own names, as no metric follows from them: Mystery"
+    contains "$output" "not mapped: 'Mystery': not in the catalog"
 }
 
 @test "a counter without a known unit names --unit, which then maps it" {
     printf '%s\n' 'Time (us),Tiler active,GPU clock speed' 500000,10,600 1000000,20,700 >pvr.csv
     run -0 "$CBRIDGE" export pvr.csv
-    contains "$output" "not mapped: gpu.clock.frequency"
+    contains "$output" "no value for gpu.clock.frequency"
     contains "$output" "--unit"
     run -0 "$CBRIDGE" export pvr.csv --unit 'GPU clock speed=MHz'
     contains "$output" "gpu.clock.frequency,,600000000,Hz"

@@ -14,7 +14,7 @@ refuses() {
 
 @test "the built-in catalog passes its check" {
     run -0 "$CBRIDGE" catalog check
-    contains "$output" "ok: 4 vendors"
+    contains "$output" "ok: 5 vendors"
 }
 
 @test "a format 1 overlay adds a vendor, a GPU and a metric with no rebuild" {

@@ -138,7 +138,7 @@ write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * S, {LOAD: float(v)}) 
     contains "$output" "cbridge normalize EXPORT"
     "$CBRIDGE" normalize -q q.txt -o t.pftrace
     report t.pftrace --window 1s..2s 2>errors
-    [ ! -s errors ]
+    contains "$(<errors)" "unreliable: ddr.client.throughput [noc nsp]"
     holds '.gpu_vendor == null and .counter_vendor == "qcom_dsp"' \
         '.metrics["gpu.memory.read.throughput"] | .mean == 3e8 and .trend == "did_not_rise"' \
         '.metrics["ddr.client.throughput [noc nsp]"].trend == "unreliable"'

@@ -87,8 +87,8 @@ resumed = snapshot({BOOTTIME: T0 + 50 * MS, MONOTONIC: mono + 2 * MS})
 at = lambda ms, value: samples(mono + ms * MS, {3: value}, clock=MONOTONIC)
 normalize(snapshot(), descriptor(LOAD), at(0, 1.0), at(1, 2.0), resumed, at(3, 3.0))
 tracks = shown("out")
-assert in_ms(tracks["gpu.utilization"]) == [(0, 2), (1, 3), (51, 0)]
-assert tracks["gpu.utilization"] == tracks["GPU % Utilization"]
+assert in_ms(tracks["gpu.utilization"]) == [(0, 2), (1, 0), (50, 3), (51, 0)]  # a gap in suspend
+assert in_ms(tracks["GPU % Utilization"]) == [(0, 2), (1, 3), (51, 0)]
 EOF
 }
 
@@ -117,11 +117,11 @@ EOF
     check <<'EOF'
 mono = CLOCKS[MONOTONIC]
 normalize(snapshot(primary=MONOTONIC), descriptor(LOAD),
-          load_samples([(0, 1), (1, 2), (9, 3)], clock=BOOTTIME))
+          load_samples([(0, 1), (1, 2), (4, 3)], clock=BOOTTIME))
 write_table("t.csv", {"heat": [7, 8, 9]}, [T0 + MS, T0 + 2 * MS, T0 + 3 * MS])
 cbridge("merge", "out", "--stamp=end", "t.csv", "--align=clock:boottime", "-o", "merged")
 tracks = shown("merged")
-assert tracks["gpu.utilization"] == [[mono, 2], [mono + MS, 3], [mono + 9 * MS, 0]]
+assert tracks["gpu.utilization"] == [[mono, 2], [mono + MS, 3], [mono + 4 * MS, 0]]
 assert tracks["heat"][-3:] == [[mono + MS, 8], [mono + 2 * MS, 9], [mono + 3 * MS, 0]]
 EOF
 }

@@ -44,14 +44,13 @@ assert in_ms(exported("starts", acme())["gpu.cycle.rate"]) == [
 EOF
 }
 
-@test "a formula joins inputs from separate packets, but not from different intervals" {
+@test "a formula joins inputs from separate packets, and shares a count out over shorter intervals" {
     check <<'EOF'
 at = lambda ms, values: samples(T0 + ms * MS, values)
-message = normalize(descriptor(ACME), at(0, {1: 1}), at(0, {2: 1}), at(1, {1: 100}), at(1, {2: 25}),
-                    at(2, {1: 100}), at(3, {2: 90, 1: 100}), at(4, {1: 200, 2: 100}), flags=[acme()])
-assert "sampled at different times: gpu.activity" in message, message
+normalize(descriptor(ACME), at(0, {1: 1}), at(0, {2: 1}), at(1, {1: 100}), at(1, {2: 25}),
+          at(2, {1: 100}), at(3, {2: 90, 1: 100}), at(4, {1: 200, 2: 100}), flags=[acme()])
 tracks = exported("out", acme())
-assert in_ms(tracks["gpu.activity"]) == [(0, 1, 25), (3, 4, 50)]
+assert in_ms(tracks["gpu.activity"]) == [(0, 1, 25), (1, 2, 45), (2, 3, 45), (3, 4, 50)]
 assert len(tracks["gpu.cycle.rate"]) == 4
 EOF
 }
@@ -82,7 +81,7 @@ packets = [descriptor({**ACME, 9: "Mystery"}),
 message = normalize(packets, flags=[acme()])
 assert "gpu.memory.read.throughput: needs --const acme.bus_bytes=VALUE" in message, message
 assert "not mapped: 'Mystery': not in the catalog" in message, message
-assert sorted(exported("out", acme())) == ["Beats", "Mystery", "gpu.cycle.rate"]
+assert sorted(exported("out", acme())) == ["Beats", "Beats per second", "Mystery", "gpu.cycle.rate"]
 rate = lambda path: exported(path, acme())["gpu.memory.read.throughput"][0][2]
 normalize(packets, flags=[acme(), "--const=acme.bus_bytes=16"])
 assert rate("out") == 160000
@@ -94,8 +93,10 @@ EOF
 @test "implausible values are counted, and values that are not finite are gaps" {
     check <<'EOF'
 message = normalize(descriptor(LOAD), load_samples(enumerate([0, 50, 1e6, -5, "nan", "inf", 100])))
-assert "plausible range were kept: gpu.utilization (2)" in message, message
+assert "unreliable: gpu.utilization: it is often outside its plausible range" in message, message
 assert "gpu.utilization (2)" in message.split("without a value")[1].splitlines()[0]
+message = normalize(descriptor(LOAD), load_samples(enumerate([50, 1e6, 100.0001] + [50] * 99)))
+assert "outside their metric's plausible range: gpu.utilization (1)" in message, message
 EOF
 }
 

@@ -36,10 +36,10 @@ static inline void print_series(const cb_series *series) {
 
 static inline void print_stages_and_period(const cb_capture *capture) {
     for (size_t i = 0; i < capture->stages.count; i++) {
-        const cb_stage *stage = &capture->stages.items[i];
+        const cb_slice *stage = &capture->stages.items[i];
         cb_buf_join(&capture_text, "; ", stage->name);
         cb_buf_printf(&capture_text, " %s+%s", cb_format_duration(stage->start_ns).text,
-                      cb_format_duration(stage->duration_ns).text);
+                      cb_format_duration(stage->end_ns - stage->start_ns).text);
     }
     if (capture->period_ns != 0) {
         cb_buf_printf(&capture_text, "; every %s", cb_format_duration(capture->period_ns).text);

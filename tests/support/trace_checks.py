@@ -1,6 +1,7 @@
 """Runs cbridge on synthetic traces, for tests/cli/traces*.bats."""
 import csv
 import io
+import itertools  # noqa: F401
 import json
 import os
 import pathlib
@@ -73,6 +74,14 @@ def exported(path, *flags):
         tracks.setdefault(name, []).append(
             (start, start + int(row["duration_ns"]), float(row["value"])))
     return tracks
+
+
+def report(path, *flags):
+    return json.loads(cbridge("report", path, "--format=json", *flags).stdout)
+
+
+def means(path, *flags):
+    return {name: metric["mean"] for name, metric in report(path, *flags)["metrics"].items()}
 
 
 def in_ms(rows):

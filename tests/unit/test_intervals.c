@@ -1,153 +1,129 @@
-/* Which stretch of time each sample of an export describes. */
-#include "tests/support/points.h"
+/* Which stretch of time each sample describes. */
+#include "tests/support/testing.h"
 
-#include "bridge/derive/line.h"
+#include "base/buffer.h"
+#include "bridge/derive/intervals.h"
+#include "bridge/derive/resample.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-static const cb_interval_rule ENDS = {.stamp = CB_STAMP_END, .lone_ns = 7};
-static const cb_interval_rule STARTS = {.stamp = CB_STAMP_START, .lone_ns = 7};
+static const cb_sampling ENDS = {.stamp = CB_STAMP_END, .period_ns = 10};
+static const cb_sampling STARTS = {.stamp = CB_STAMP_START, .period_ns = 10};
 
-/* One for all tests, as for all the series of an export. */
-static cb_pacing pacing;
-
-static cb_intervals intervals_of(cb_interval_rule rule, const sample *samples, size_t count) {
-    cb_series series = {.samples = points_of(NULL, samples, count)};
-    cb_intervals intervals;
-    assert_true(cb_intervals_take(&intervals, &series, rule, &pacing));
-    assert_null(series.samples.values);
-    return intervals;
+/* As "START..END=VALUE", with a ? where the length is estimated. */
+static bool print_interval(void *user, const cb_interval *interval) {
+    cb_buf_printf(user, "%s%" PRId64 "..%" PRId64 "%s=%g", ((cb_buf *)user)->size > 0 ? " " : "",
+                  interval->start_ns, interval->end_ns, interval->estimated ? "?" : "",
+                  fabs(interval->values[0]));
+    return true;
 }
 
-static void free_intervals(cb_intervals *intervals) {
-    cb_points_free(&intervals->points);
-    free(intervals->estimated.items);
+/* `samples` are "TIME=VALUE ...". */
+static void expect(cb_sampling sampling, const char *samples, const char *expected) {
+    cb_buf text = {0};
+    cb_arena arena = {0};
+    cb_intervals intervals = {sampling, 1, print_interval, &text};
+    assert_true(cb_intervals_start(&intervals, &arena));
+    for (char *at = (char *)samples; *at != '\0';) {
+        const int64_t time_ns = strtoll(at, &at, 10);
+        assert_true(cb_intervals_push(&intervals, time_ns, &(double){strtod(at + 1, &at)}, false));
+    }
+    assert_true(cb_intervals_finish(&intervals));
+    assert_string_equal(cb_buf_text(&text), expected);
+    cb_buf_free(&text);
+    cb_arena_free(&arena);
 }
 
-/* Frees the intervals. */
-static void expect(cb_intervals actual, const sample *points, size_t count) {
-    assert_points(&actual.points, points, count);
-    free_intervals(&actual);
+static void no_sample_of_a_table_is_lost_at_either_end(void **state) {
+    expect(ENDS, "100=1 110=2 121=3", "90..100?=1 100..110=2 110..121=3");
+    expect(STARTS, "100=1 110=2 121=3", "100..110=1 110..121=2 121..131?=3");
+    expect((cb_sampling){CB_STAMP_END, .period_ns = 10, .steady = true}, "100=1", "90..100=1");
 }
 
-static void no_sample_is_lost_at_either_end(void **state) {
-    (void)state;
-    expect(intervals_of(ENDS, SAMPLES({100, 1}, {110, 2}, {121, 3})),
-           SAMPLES({90, 1}, {100, 2}, {110, 3}, {121, NAN}));
-    expect(intervals_of(STARTS, SAMPLES({100, 1}, {110, 2}, {121, 3})),
-           SAMPLES({100, 1}, {110, 2}, {121, 3}, {131, NAN}));
-    expect(intervals_of(ENDS, SAMPLES({100, 1})), SAMPLES({93, 1}, {100, NAN}));
+static void the_first_sample_of_a_trace_only_opens_its_track(void **state) {
+    expect((cb_sampling){CB_STAMP_END, .period_ns = 10, .closed = true}, "100=1 110=2",
+           "100..110=2");
+    expect((cb_sampling){CB_STAMP_START, .period_ns = 10, .closed = true}, "100=1 110=2",
+           "100..110=1");
 }
 
-static void a_gap_is_filler_and_the_sample_beside_it_has_no_known_length(void **state) {
-    (void)state;
-    cb_intervals ends =
-        intervals_of(ENDS, SAMPLES({10, 1}, {20, 2}, {30, 3}, {500, 4}, {510, 5}, {520, 6}));
-    assert_int_equal(ends.gaps, 1);
-    assert_int_equal(cb_points_time(&ends.points, ends.estimated.items[ends.estimated.count - 1]),
-                     490);
-    expect(ends,
-           SAMPLES({0, 1}, {10, 2}, {20, 3}, {30, NAN}, {490, 4}, {500, 5}, {510, 6}, {520, NAN}));
-    cb_intervals starts =
-        intervals_of(STARTS, SAMPLES({10, 1}, {20, 2}, {30, 3}, {500, 4}, {510, 5}));
-    assert_int_equal(cb_points_time(&starts.points, starts.estimated.items[0]), 30);
-    expect(starts, SAMPLES({10, 1}, {20, 2}, {30, 3}, {40, NAN}, {500, 4}, {510, 5}, {520, NAN}));
+static void a_step_of_over_four_medians_is_a_gap(void **state) {
+    expect(ENDS, "10=1 50=2 91=3 101=4", "0..10?=1 10..50=2 81..91?=3 91..101=4");
+    expect(STARTS, "10=1 20=2 500=3 510=4", "10..20=1 20..30?=2 500..510=3 510..520?=4");
 }
 
-static void a_slower_pace_is_no_gap(void **state) {
-    (void)state;
-    expect(intervals_of(ENDS, SAMPLES({100, 1}, {200, 2}, {300, 3}, {810, 4})),
-           SAMPLES({0, 1}, {100, 2}, {200, 3}, {300, 4}, {810, NAN}));
-    expect(intervals_of(ENDS, SAMPLES({10, 1}, {20, 2}, {30, 3}, {40, 4}, {50, 5}, {560, 6},
-                                      {1070, 7}, {1575, 8})),
-           SAMPLES({0, 1}, {10, 2}, {20, 3}, {30, 4}, {40, 5}, {50, 6}, {560, 7}, {1070, 8},
-                   {1575, NAN}));
+static void three_like_steps_are_a_slower_pace(void **state) {
+    expect(ENDS, "10=1 520=2 1030=3 1535=4 1545=5",
+           "0..10?=1 10..520=2 520..1030=3 1030..1535=4 1535..1545=5");
+    expect(ENDS, "10=1 520=2 1030=3 1040=4", "0..10?=1 510..520?=2 1020..1030?=3 1030..1040=4");
+    expect((cb_sampling){CB_STAMP_END, .period_ns = 10, .longest_ns = 600}, "10=1 520=2",
+           "0..10?=1 10..520=2");
 }
 
 static void with_a_fixed_period_one_missing_row_is_a_gap(void **state) {
-    (void)state;
-    cb_intervals fixed = intervals_of((cb_interval_rule){.stamp = CB_STAMP_START, .period_ns = 10},
-                                      SAMPLES({0, 1}, {20, 2}, {30, 3}));
-    assert_int_equal(fixed.estimated.count, 0);
-    expect(fixed, SAMPLES({0, 1}, {10, NAN}, {20, 2}, {30, 3}, {40, NAN}));
+    expect((cb_sampling){CB_STAMP_START, .gaps = CB_GAPS_BY_PERIOD, .period_ns = 10},
+           "0=1 20=2 30=3", "0..10=1 20..30=2 30..40=3");
 }
 
 static void a_running_total_gives_its_increases_and_nothing_at_a_reset(void **state) {
-    (void)state;
-    expect(intervals_of((cb_interval_rule){.cumulative = true},
-                        SAMPLES({0, 100}, {10, 130}, {20, 5}, {900, 25})),
-           SAMPLES({0, 30}, {10, NAN}, {20, 20}, {900, NAN}));
+    expect((cb_sampling){CB_STAMP_END, true, .period_ns = 10}, "0=100 10=130 20=5 900=25",
+           "0..10=30 10..20=nan 20..900=20");
+}
+
+static void the_time_after_a_zero_is_zero_where_zeros_are_left_out(void **state) {
+    cb_sampling sampling = {CB_STAMP_END, .period_ns = 10, .omits_zeros = true, .closed = true,
+                            .until_ns = 900};
+    expect(sampling, "0=1 10=0 200=5 210=0", "0..10=0 10..190=0 190..200=5 200..210=0 210..900=0");
+    sampling.stamp = CB_STAMP_START;
+    expect(sampling, "0=1 10=0 200=5 210=0", "0..10=1 10..200=0 200..210=5 210..900=0");
+}
+
+static void a_change_holds_until_the_next_or_the_end(void **state) {
+    expect((cb_sampling){CB_STAMP_START, .gaps = CB_GAPS_NEVER, .until_ns = 9000},
+           "0=1 5=7 5=2 800=3", "0..5=1 5..800=2 800..9000=3");
+}
+
+static void the_median_survives_any_number_of_steps(void **state) {
+    cb_steps steps = {0};
+    cb_sampling sampling = {0};
+    for (int i = 0; i < 100000; i++) {
+        assert_true(cb_steps_add(&steps, i < 30000 ? 7 : i % 2 == 0 ? 100 : 1000));
+    }
+    cb_steps_describe(&steps, &sampling);
+    assert_int_equal(sampling.period_ns, 100);
+    assert_false(sampling.steady);
+    assert_in_range(steps.kept.count, 1, 255);
+    free(steps.kept.items);
 }
 
 static void inputs_stamped_apart_are_joined_by_time(void **state) {
-    (void)state;
-    cb_points line =
-        points_of(NULL, SAMPLES({0, 10}, {100, 30}, {200, NAN}, {400, 50}, {500, NAN}));
-    size_t cursor = 0;
-    assert_close(cb_points_over(&line, false, &cursor, 0, 200), 20, 0);
-    assert_close(cb_points_over(&line, true, &cursor, 0, 200), 40, 1e-12);
-    assert_close(cb_points_over(&line, true, &cursor, 50, 150), 20, 1e-12);
-    assert_close(cb_points_over(&line, false, &cursor, 98, 198), 30, 0);
-    assert_true(isnan(cb_points_over(&line, false, &cursor, 180, 400)));
-    assert_true(isnan(cb_points_over(&line, false, &cursor, 500, 600)));
-    cb_points_free(&line);
-}
-
-static void columns_of_one_table_share_their_times(void **state) {
-    (void)state;
-    cb_intervals first = intervals_of(ENDS, SAMPLES({10, 1}, {20, 2}, {30, 3}, {500, 4}));
-    cb_intervals second = intervals_of(ENDS, SAMPLES({10, 5}, {20, 6}, {30, 7}, {500, 8}));
-    assert_ptr_equal(first.points.axis, second.points.axis);
-    expect(first, SAMPLES({0, 1}, {10, 2}, {20, 3}, {30, NAN}, {490, 4}, {500, NAN}));
-    expect(second, SAMPLES({0, 5}, {10, 6}, {20, 7}, {30, NAN}, {490, 8}, {500, NAN}));
-}
-
-/* (a - b) / interval / (a + b), over several blocks and a gap. */
-static void a_formula_runs_over_lines_of_any_length(void **state) {
-    (void)state;
-    const cb_op a = {CB_OP_INPUT, 4}, b = {CB_OP_INPUT, 9}, divide = {CB_OP_DIVIDE};
-    const cb_op ops[] = {a,           b,     {CB_OP_SUBTRACT}, {CB_OP_INTERVAL}, divide, a, b,
-                         {CB_OP_ADD}, divide};
-    const cb_program program = {{ops, CB_COUNT_OF(ops)}, .uses_interval = true};
-    enum { MOST = 3 * CB_PROGRAM_BLOCK, AFTER_GAP = CB_PROGRAM_BLOCK + 5, STEP_NS = 500000000 };
-    for (size_t count = 3; count <= MOST; count++) {
-        sample left[MOST], right[MOST];
-        for (size_t i = 0; i < count; i++) {
-            const int64_t time_ns = (int64_t)(i < AFTER_GAP ? i : i + 100) * STEP_NS;
-            left[i] = (sample){time_ns, (double)i};
-            right[i] = (sample){time_ns, i > 0};
-        }
-        cb_intervals lines[] = {intervals_of(ENDS, left, count), intervals_of(ENDS, right, count)};
-        cb_line_input inputs[] = {{4, &lines[0], true}, {9, &lines[1], true}};
-        cb_line line;
-        assert_true(cb_line_derive(&line, &program, inputs, 2) && cb_line_settle(&line));
-        const cb_points result = line.points;
-        assert_int_equal(result.count, count + 1 + (count > AFTER_GAP));
-        for (size_t at = 0; at < result.count; at++) {
-            const double i = (double)(at - (at > AFTER_GAP));
-            /* A zero divisor, the gap, the sample of unknown length after it, and the end. */
-            if (at == 0 || at == AFTER_GAP || at == AFTER_GAP + 1 || at + 1 == result.count) {
-                assert_true(isnan(result.values[at]));
-            } else {
-                assert_close(result.values[at], 2 * (i - 1) / (i + 1), 1e-12);
-            }
-        }
-        cb_line_free(&line);
-        free_intervals(&lines[0]);
-        free_intervals(&lines[1]);
+    const cb_queued_sample samples[] = {{{0, 100}, 10}, {{100, 200}, 30}, {{400, 500}, 50}};
+    cb_sample_queue queue = {0};
+    for (size_t i = 0; i < CB_COUNT_OF(samples); i++) {
+        assert_true(cb_queue_sample(&queue, samples[i], 10));
     }
+    assert_close(cb_resample(&queue, (cb_range){0, 200}, false), 20, 0);
+    assert_close(cb_resample(&queue, (cb_range){0, 200}, true), 40, 1e-12);
+    assert_close(cb_resample(&queue, (cb_range){50, 150}, true), 20, 1e-12);
+    assert_close(cb_resample(&queue, (cb_range){98, 198}, false), 30, 0);
+    assert_true(isnan(cb_resample(&queue, (cb_range){180, 400}, false)));
+    assert_true(isnan(cb_resample(&queue, (cb_range){500, 600}, false)));
+    free(queue.samples.items);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(no_sample_is_lost_at_either_end),
-        cmocka_unit_test(a_gap_is_filler_and_the_sample_beside_it_has_no_known_length),
-        cmocka_unit_test(a_slower_pace_is_no_gap),
+        cmocka_unit_test(no_sample_of_a_table_is_lost_at_either_end),
+        cmocka_unit_test(the_first_sample_of_a_trace_only_opens_its_track),
+        cmocka_unit_test(a_step_of_over_four_medians_is_a_gap),
+        cmocka_unit_test(three_like_steps_are_a_slower_pace),
         cmocka_unit_test(with_a_fixed_period_one_missing_row_is_a_gap),
         cmocka_unit_test(a_running_total_gives_its_increases_and_nothing_at_a_reset),
+        cmocka_unit_test(the_time_after_a_zero_is_zero_where_zeros_are_left_out),
+        cmocka_unit_test(a_change_holds_until_the_next_or_the_end),
+        cmocka_unit_test(the_median_survives_any_number_of_steps),
         cmocka_unit_test(inputs_stamped_apart_are_joined_by_time),
-        cmocka_unit_test(columns_of_one_table_share_their_times),
-        cmocka_unit_test(a_formula_runs_over_lines_of_any_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

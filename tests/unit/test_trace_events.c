@@ -48,7 +48,6 @@ static void scans_the_range_and_the_device(void **state) {
                   "1{1{1:0 2{1:20 3{}} 2{1:70 3{}}}} 1{8:150 53{1:1 2:30}} 1{8:900 69{4:1}}",
                   NULL, NULL);
     assert_true(scan.range.start_ns == 70 && scan.range.end_ns == 180);
-    assert_string_equal(scan.source_name, "gpu.counters.msm");
     assert_string_equal(scan.system.kernel_release, "6.1");
     assert_int_equal(scan.system.sdk_version, 34);
     assert_true(scan.counter_packets == 1 && scan.stage_packets == 1 && !scan.counters_nonzero);
@@ -78,13 +77,12 @@ static void converts_ftrace_times(void **state) {
     }
 }
 
-static bool note_stage(void *user, const cb_trace_stage *item, cb_diag *diag) {
+static bool note_stage(void *user, const cb_slice *stage, uint32_t sequence, cb_diag *diag) {
     (void)user;
     (void)diag;
-    const cb_stage *stage = &item->stage;
     cb_buf_printf(&found, "%" PRId64 "+%" PRId64 " %s/%s/%s pid %d gpu %d;", stage->start_ns,
-                  stage->duration_ns, stage->queue, item->kind_name, stage->name, stage->pid,
-                  item->gpu_id);
+                  stage->end_ns - stage->start_ns, stage->queue, stage->kind, stage->name,
+                  stage->pid, stage->gpu_id);
     return true;
 }
 

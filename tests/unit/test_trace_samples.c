@@ -75,7 +75,7 @@ static void agrees_with_protobuf_c(void **state) {
         const cb_packet packet = {.kind = CB_PACKET_GPU_COUNTERS, .payload = cb_bytes_of(&bytes)};
         Cb__GpuCounterEvent *event =
             cb__gpu_counter_event__unpack(NULL, bytes.size, packet.payload.data);
-        const bool decoded = cb_samples_decode(&fast, &packet, true, &diag);
+        const bool decoded = cb_samples_decode(&fast, &packet, &diag);
         assert_true(changed || (decoded && event != NULL));
         if (decoded && event != NULL) {
             assert_same_event(&fast, event);

@@ -1,0 +1,147 @@
+#include "bridge/derive/stream.h"
+
+#include "base/text.h"
+#include "catalog/thresholds.h"
+
+#include <stdlib.h>
+
+bool cb_is_main_track(const void *unused, const cb_track *track) {
+    (void)unused;
+    return !track->mapped;
+}
+
+/* Leaves out those that are known to be empty. */
+static bool start_engine(cb_stream *stream, cb_diag *diag) {
+    size_t kept = 0;
+    for (size_t i = 0; i < stream->selected.count; i++) {
+        stream->selected.items[kept] = stream->selected.items[i];
+        kept += !stream->selected.items[i]->empty;
+    }
+    stream->selected.count = kept;
+    cb_engine_free(stream->engine);
+    stream->engine = cb_engine_new(&stream->source.counters, stream->selected.items, kept);
+    return stream->engine != NULL || cb_fail_memory(diag);
+}
+
+bool cb_stream_select(cb_stream *stream, cb_track_filter wanted, const void *user, cb_diag *diag) {
+    stream->selected.count = 0;
+    for (size_t i = 0; i < stream->all.count; i++) {
+        cb_derived_track *item = &stream->all.items[i];
+        if ((wanted == NULL || wanted(user, &item->track)) && !CB_PUSH(stream->selected, item)) {
+            return cb_fail_memory(diag);
+        }
+    }
+    return start_engine(stream, diag);
+}
+
+cb_tracks cb_stream_tracks(const cb_stream *stream) { return cb_engine_tracks(stream->engine); }
+
+bool cb_stream_run(cb_stream *stream, const cb_sink *sink, cb_diag *diag) {
+    cb_source *source = &stream->source;
+    cb_sample_sink samples;
+    if (!cb_engine_start(stream->engine, sink, &samples, diag) ||
+        !cb_stage_activity_feed(&stream->activity, &source->stages, &samples, sink, diag) ||
+        !cb_source_feed(source, &samples, sink->on_packet, sink->user, diag)) {
+        return false;
+    }
+    stream->gaps = cb_engine_gaps(stream->engine);
+    const double strays = cb_threshold_value(source->options.read.catalog, "range.strays");
+    for (size_t i = 0; i < stream->selected.count; i++) {
+        cb_track *track = &stream->selected.items[i]->track;
+        if (!cb_given(track->unreliable) &&
+            (double)track->implausible > strays * (double)track->values) {
+            track->unreliable = "it is often outside its plausible range, so check the counters' "
+                                "units and constants";
+        }
+    }
+    return true;
+}
+
+static bool measure_row(void *user, const cb_row *row, cb_diag *diag) {
+    cb_stream *stream = user;
+    (void)diag;
+    for (size_t i = 0; i < row->count; i++) {
+        if (!isnan(row->values[i])) {
+            cb_range_include(&stream->range, row->start_ns, row->end_ns);
+            stream->first_end_ns = cb_earlier(stream->first_end_ns, row->end_ns);
+            break;
+        }
+    }
+    return true;
+}
+
+static bool measure_slice(void *user, const cb_slice *slice, cb_diag *diag) {
+    cb_stream *stream = user;
+    (void)diag;
+    cb_range_include(&stream->range, slice->start_ns, slice->end_ns);
+    stream->first_end_ns = cb_earlier(stream->first_end_ns, slice->start_ns);
+    return true;
+}
+
+bool cb_stream_check(cb_stream *stream, cb_diag *diag) {
+    if (stream->checked) {
+        return true;
+    }
+    stream->range = CB_NO_RANGE;
+    stream->first_end_ns = INT64_MAX;
+    if (!cb_stream_run(stream, &(cb_sink){measure_row, measure_slice, NULL, stream}, diag)) {
+        return false;
+    }
+    stream->checked = true;
+    for (size_t i = 0; i < stream->selected.count; i++) {
+        stream->selected.items[i]->empty = stream->selected.items[i]->track.values == 0;
+    }
+    return start_engine(stream, diag);
+}
+
+/* A counter stands for itself where none of its metrics has a value. A set's metrics come first. */
+static void unmap_counters(const cb_derived_tracks *tracks) {
+    const cb_derived_track *first = tracks->items;
+    for (size_t i = 0; i < tracks->count; i++) {
+        cb_derived_track *item = &tracks->items[i];
+        bool feeds = item->set == NULL || !item->track.mapped;
+        first = first->set == item->set ? first : item;
+        for (const cb_derived_track *metric = first; !feeds && metric->track.unified; metric++) {
+            for (size_t k = 0; !metric->empty && k < metric->inputs.count; k++) {
+                feeds |= metric->inputs.items[k] == item->program.input;
+            }
+        }
+        item->track.mapped &= feeds;
+    }
+}
+
+bool cb_stream_load(cb_stream *stream, const cb_load_options *options, cb_diag *diag) {
+    cb_source *source = &stream->source;
+    if (!cb_source_load(source, options, diag) ||
+        !cb_stage_activity_add(&stream->activity, source, diag)) {
+        return false;
+    }
+    if (!source->counters.arena.failed) {
+        cb_derive_tracks(&stream->all, &source->counters, source->options.read.catalog);
+    }
+    if (source->counters.arena.failed) {
+        return cb_fail_memory(diag);
+    }
+    const bool whole = source->reader != NULL || options->manifest != NULL;
+    if (!cb_stream_select(stream, NULL, NULL, diag) || (whole && !cb_stream_check(stream, diag))) {
+        return false;
+    }
+    if (!whole) {
+        return true;
+    }
+    unmap_counters(&stream->all);
+    if (stream->range.start_ns > stream->range.end_ns) {
+        return cb_fail(diag, "%s: read as %s, it has no counter samples and no GPU stages",
+                       source->input.name, source->origin.format);
+    }
+    return source->reader != NULL || cb_check_source_times(stream->range, diag) ||
+           cb_fail_in(diag, "%s", source->input.name);
+}
+
+void cb_stream_close(cb_stream *stream) {
+    cb_engine_free(stream->engine);
+    free(stream->selected.items);
+    free(stream->all.items);
+    cb_source_close(&stream->source);
+    *stream = (cb_stream){0};
+}
