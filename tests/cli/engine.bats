@@ -92,7 +92,7 @@ EOF
     check <<'EOF'
 rail = lambda session, name, mw: [{40: {1: {1: 0, 2: name}, 3: session}, 10: 8}] + [
     {8: T0 + i * S, 40: {2: {1: 0, 3: i * mw * 1000}, 3: session}, 10: 8} for i in range(3)]
-other = [{**packet, 98: 7, 10: 9} for packet in [descriptor(LOAD), *load_samples([(0.5, 90), (1.5, 90)])]]
+other = [{**packet, 98: 7, 10: 9} for packet in [descriptor(LOAD), *load_samples([(1, 90), (2, 90)])]]
 write("in", descriptor(LOAD), load_samples([(0, 10), (1, 10), (2, 10)]), other, rail(1, "A", 250), rail(2, "B", 4000))
 assert {name: {round(row[2], 9) for row in rows} for name, rows in exported("in").items()} == {
     "gpu.utilization": {10}, "gpu.utilization [machine 7]": {90}, "power.rail [A]": {0.25}, "power.rail [B]": {4}}
