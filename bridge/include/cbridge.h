@@ -243,6 +243,71 @@ typedef struct {
 /* Writes unified samples as a table, one row per sample. */
 CBRIDGE_API cbridge_status cbridge_export(cbridge *cb, const cbridge_export_options *options);
 
+/* ---- Data in memory: metrics, plans and rows. See docs/library.md. ---- */
+
+/* Its texts live as long as the handle. */
+typedef struct {
+    const char *name, *unit;
+    const char *kind; /* level, rate, share or ratio */
+    const char *description, *high, *cannot_prove;
+    double min, max; /* the plausible range */
+} cbridge_metric;
+
+CBRIDGE_API cbridge_status cbridge_find_metric(cbridge *cb, const char *name,
+                                               cbridge_metric *metric);
+
+/* A series of values. A text that does not apply is "". */
+typedef struct {
+    const char *metric;   /* or the vendor's name for a counter */
+    const char *instance; /* the processor, core, zone or process */
+    const char *unit, *vendor;
+    const char *fidelity; /* exact, approximate or proxy; raw for a vendor's counter */
+    const char *caveat;
+    const char *unreliable; /* the likely cause, where the samples fail a check */
+} cbridge_track;
+
+/* The metrics that follow from some counters. Free it before its handle. */
+typedef struct cbridge_plan cbridge_plan;
+
+typedef struct {
+    cbridge_strings counters; /* the vendor's names, in the order of each row's values */
+    const char *vendor;       /* where neither the names nor the device show it */
+    cbridge_device_options device;
+} cbridge_plan_options;
+
+/* Fails, and says what is missing, when no metric follows. */
+CBRIDGE_API cbridge_status cbridge_plan_new(cbridge *cb, const cbridge_plan_options *options,
+                                            cbridge_plan **plan);
+/* One for each result. They live as long as the plan. */
+CBRIDGE_API const cbridge_track *cbridge_plan_tracks(const cbridge_plan *plan, size_t *count);
+/* Why a metric is not among them, as in "needs --const NAME=VALUE"; "" if it is. */
+CBRIDGE_API const char *cbridge_plan_missing(const cbridge_plan *plan, const char *metric);
+/* `values` are one sample's, with a running total as its increase. NaN is no value, in `results`
+ * too. One row is not checked against others, as a file's rows are. */
+CBRIDGE_API void cbridge_plan_evaluate(const cbridge_plan *plan, const double *values,
+                                       int64_t duration_ns, double *results);
+CBRIDGE_API void cbridge_plan_free(cbridge_plan *plan);
+
+/* The values of some tracks over one interval. Each track's rows come in time order. */
+typedef struct {
+    int64_t start_ns, end_ns;
+    size_t count;
+    const cbridge_track *tracks; /* each keeps its address until the reading ends */
+    const double *values;        /* NaN for no value */
+} cbridge_row;
+
+typedef struct {
+    const cbridge_source *input; /* a trace or an export */
+    cbridge_device_options device;
+    const char *metrics; /* as for cbridge_export */
+    /* False ends the reading, which is no failure. */
+    bool (*on_row)(void *user, const cbridge_row *row);
+    void *user;
+} cbridge_read_options;
+
+/* Gives the samples that cbridge_export would write. */
+CBRIDGE_API cbridge_status cbridge_read(cbridge *cb, const cbridge_read_options *options);
+
 /* ---- A connected Android device: probe, record and doctor. See docs/recording.md. ---- */
 
 typedef struct {

@@ -44,7 +44,7 @@ runs_the_three_jobs() {
     run -1 grep -Ew 'stdout|stderr|printf|puts|putchar|perror|exit|abort' imported
 }
 
-@test "the example builds against the installed library" {
+@test "the examples build against the installed library" {
     read -ra flags < <(PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=$STAGE \
         pkg-config --cflags --libs cbridge)
     cc -std=c11 -Wall -Wextra -Werror "$PREFIX/share/doc/cbridge/examples/explain_id.c" "${flags[@]}"
@@ -52,6 +52,9 @@ runs_the_three_jobs() {
     contains "$output" "Read Total (Bytes/sec)"
     LD_LIBRARY_PATH=$PREFIX/lib run -1 ./a.out adreno-660 9999
     contains "$output" "no counter with id 9999"
+    cc -std=c11 -Wall -Wextra -Werror "$PREFIX/share/doc/cbridge/examples/mali_bandwidth.c" "${flags[@]}"
+    LD_LIBRARY_PATH=$PREFIX/lib run -0 ./a.out mali-g715 mali.bus_bytes=32 <<<"1000000 50000 20000"
+    contains "$output" "gpu.memory.total.throughput 2240000000 B/s"
 }
 
 @test "the package runs the three jobs" {
