@@ -36,4 +36,30 @@ bool cb_sorter_next(cb_sorter *sorter, cb_record *record);
 bool cb_sorter_check(const cb_sorter *sorter, cb_diag *diag);
 void cb_sorter_free(cb_sorter *sorter);
 
+/* A sorter that is read with a look at its next record. */
+typedef struct {
+    cb_sorter sorter;
+    cb_record next;
+    bool has_next;
+} cb_record_queue;
+
+static inline void cb_queue_advance(cb_record_queue *queue) {
+    queue->has_next = cb_sorter_next(&queue->sorter, &queue->next);
+}
+
+static inline bool cb_queue_restart(cb_record_queue *queue, cb_diag *diag) {
+    const bool ok = cb_sorter_rewind(&queue->sorter, diag);
+    cb_queue_advance(queue);
+    return ok;
+}
+
+/* Passes all that sorts before the group and key, and says whether that group has more. */
+static inline bool cb_queue_seek(cb_record_queue *queue, int64_t group, int64_t key) {
+    while (queue->has_next &&
+           (queue->next.group < group || (queue->next.group == group && queue->next.key < key))) {
+        cb_queue_advance(queue);
+    }
+    return queue->has_next && queue->next.group == group;
+}
+
 #endif

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -11,6 +12,15 @@ static unsigned char lower(char c) { return (unsigned char)(c >= 'A' && c <= 'Z'
 
 bool cb_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+const char *cb_after_word(const char *text, const char *word) {
+    for (; *word != '\0'; text++, word++) {
+        if (tolower((unsigned char)*text) != *word) {
+            return NULL;
+        }
+    }
+    return *text == ':' ? text + 1 : *text == '\0' ? text : NULL;
 }
 
 bool cb_ends_with(const char *text, const char *suffix) {

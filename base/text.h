@@ -13,6 +13,8 @@ static inline bool cb_equal(const char *a, const char *b) { return strcmp(a, b) 
 static inline bool cb_given(const char *text) { return text != NULL && text[0] != '\0'; }
 bool cb_starts_with(const char *text, const char *prefix);
 bool cb_ends_with(const char *text, const char *suffix);
+/* What follows "WORD:" in any case, "" for the word alone, or NULL for any other text. */
+const char *cb_after_word(const char *text, const char *word);
 
 /* Names are equal when they differ only in ASCII case and white space. */
 bool cb_same_name(const char *a, const char *b);

@@ -4,6 +4,9 @@ static const cli_option OPTIONS[] = {
     {"window", "WINDOW", "jank, jank:N, marker:NAME, trigger, 30s..45s, or nanoseconds A..B", 0,
      false},
     {"app", "PACKAGE", "count only this app's frames", 0, false},
+    {"frames", "SOURCE", "marker:NAME, frametimeline, buffers or fences; by default what drew most",
+     0, false},
+    {"target-fps", "N", "a game's frame is janky above 1.5 times this rate's frame time", 0, false},
     {"scenario", "NAME", "a label for what was recorded", 0, false},
     {"format", "text|json|jsonl|md|html", "by default the output's extension, else text", 0, false},
     {"output", "FILE", "write here instead of to standard output", 'o', false},
@@ -14,6 +17,8 @@ static cli_exit run(const cli_args *args) {
     cbridge_report_options options = {.traces = args->operands,
                                       .window = cli_value(args, "window"),
                                       .app = cli_value(args, "app"),
+                                      .frames = cli_value(args, "frames"),
+                                      .target_fps = cli_value(args, "target-fps"),
                                       .scenario = cli_value(args, "scenario"),
                                       .device = cli_device(args),
                                       .output = cli_value(args, "output")};

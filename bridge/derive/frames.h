@@ -1,96 +1,74 @@
-/* Joins FrameTimeline's events, and the slices of the threads that drew them, into frames. */
+/* Collects a trace's frames from every source, and chooses those that stand for the app. */
 #ifndef CB_BRIDGE_DERIVE_FRAMES_H
 #define CB_BRIDGE_DERIVE_FRAMES_H
 
-#include "base/range.h"
-#include "base/sorter.h"
+#include "bridge/derive/frame_timeline.h"
+#include "bridge/derive/game_frames.h"
 #include "bridge/perfetto/processes.h"
-#include "bridge/perfetto/slices.h"
 
-/* Bits of FrameTimelineEvent.JankType. */
-enum {
-    CB_JANK_NONE = 1,
-    CB_JANK_SF_SCHEDULING = 2,
-    CB_JANK_DISPLAY_HAL = 8,
-    CB_JANK_SF_CPU = 16,
-    CB_JANK_SF_GPU = 32,
-    CB_JANK_APP = 64,
-    CB_JANK_SF_STUFFING = 512,
-};
+#define CB_FRAMES_ADVICE                                                                           \
+    "android.surfaceflinger.frametimeline, or for a game android.surfaceflinger.frame or the "     \
+    "atrace category gfx"
 
-typedef enum { CB_THREAD_MAIN, CB_THREAD_RENDER, CB_THREADS } cb_thread;
-
-/* From best to worst. */
-typedef enum {
-    CB_BUDGET_UNKNOWN,
-    CB_BUDGET_WITHIN,
-    CB_BUDGET_LATE, /* took less than the budget, but was not done by the deadline */
-    CB_BUDGET_OVER,
-} cb_budget;
-
+/* --frames and --target-fps. */
 typedef struct {
-    bool known;
-    int64_t busy_ns, start_ns, end_ns;
-} cb_thread_work;
+    cb_frame_source source; /* CB_FRAMES_NONE takes the best that the trace has */
+    const char *marker;
+    int64_t target_ns; /* 0 takes Swappy's, else the median */
+} cb_frame_options;
 
-/* All layers of one process that share a token. */
-typedef struct {
-    int32_t pid;
-    bool display; /* SurfaceFlinger's frame, not an app's */
-    int64_t token, display_token;
-    cb_range actual;   /* empty while the frame is unfinished */
-    cb_range expected; /* empty without a prediction; its end is the deadline */
-    uint32_t jank;
-    bool presented;
-    const char *layer;
-    cb_thread_work threads[CB_THREADS];
-} cb_frame;
+/* Either text may be NULL, and `frames` is borrowed. Bad text is a usage error. */
+bool cb_frame_options_parse(const char *frames, const char *target_fps, cb_frame_options *options,
+                            cb_diag *diag);
 
+/* Something that draws: a layer, or a process or one of its threads. */
 typedef struct {
-    cb_sorter sorter;
-    cb_record next;
-    bool has_next;
-} cb_record_queue;
+    cb_game_id id;
+    uint64_t count;
+    uint64_t timeline_count; /* of a layer of buffers, how many FrameTimeline has too */
+    int32_t pid;             /* `id.pid`, or a layer's once that is known */
+    bool render_thread, flinger;
+} cb_surface;
 
-/* Start from {0}. */
+/* Start from {.options, .app, .processes}. */
 typedef struct {
-    cb_sorter events;                      /* by cookie */
-    cb_record_queue parts;                 /* by process and token */
-    cb_record_queue tokenless[CB_THREADS]; /* slices by process and time */
+    cb_frame_options options;
+    const char *app;         /* NULL or "" for every app */
+    cb_processes *processes; /* the caller feeds them */
+
+    /* From cb_frames_finish. */
+    cb_game_id chosen; /* its source is CB_FRAMES_NONE when the app has no frames */
+    const char *layer; /* of chosen buffers, else "" */
+    const char *note;  /* why these and not FrameTimeline's, or "" */
+    int64_t target_ns; /* 0 for FrameTimeline */
+    const char *target_source;
+    uint64_t fence_count;
+
+    cb_frame_timeline timeline;
+    cb_game_frames game;
     cb_interned layers;
-    uint64_t actual_count;
+    CB_VEC(cb_surface) surfaces;
+    cb_map surface_index;
+    cb_arena arena;
 } cb_frames;
 
-bool cb_frames_feed(cb_frames *frames, cb_processes *processes, const cb_packet *packet,
-                    cb_diag *diag);
-/* Whether slices of this name are a thread's work on a frame. */
-bool cb_frames_want(const char *slice_name);
-void cb_frames_add_slice(cb_frames *frames, const cb_slice *slice);
-/* Once, after the last packet and slice. */
-bool cb_frames_finish(cb_frames *frames, cb_diag *diag);
+bool cb_frames_feed(cb_frames *frames, const cb_packet *packet, cb_diag *diag);
+/* These three have the form of a cb_slice_sink, whose user is a cb_frames. */
+bool cb_frames_want(void *frames, const char *slice_name);
+bool cb_frames_add_slice(void *frames, const cb_slice *slice, cb_diag *diag);
+bool cb_frames_add_counter(void *frames, const cb_atrace_counter *counter, cb_diag *diag);
+/* Once, after the last packet and slice. Refuses an app or a source that the trace does not have.
+ * `file` names it in warnings and errors. */
+bool cb_frames_finish(cb_frames *frames, const char *file, cb_diag *diag);
 
-/* Visits every frame, by process and then token. */
-bool cb_frames_each(cb_frames *frames, void (*visit)(void *user, const cb_frame *frame), void *user,
-                    cb_diag *diag);
-void cb_frames_free(cb_frames *frames);
-
-static inline bool cb_frame_janky(const cb_frame *frame) {
-    return (frame->jank & ~(uint32_t)CB_JANK_NONE) != 0;
+/* Whether the trace has frames of anything. */
+static inline bool cb_frames_any(const cb_frames *frames) {
+    return frames->timeline.actual_count > 0 || frames->chosen.source != CB_FRAMES_NONE;
 }
-/* Appends Perfetto's names of the jank types. */
-void cb_frame_put_jank(const cb_frame *frame, cb_buf *out);
-cb_budget cb_frame_thread_budget(const cb_frame *frame, cb_thread thread);
-/* What the frame's jank types say of SurfaceFlinger. */
-cb_budget cb_frame_display_budget(const cb_frame *frame);
-const char *cb_budget_name(cb_budget budget);
-
-/* The worst janky frames so far, worst first. Start from {.items, .capacity}. */
-typedef struct {
-    cb_frame *items;
-    size_t count, capacity;
-} cb_worst_frames;
-
-/* Apps' frames come before SurfaceFlinger's, then those furthest past their deadline. */
-void cb_worst_frames_add(cb_worst_frames *worst, const cb_frame *frame);
+/* How many buffers the process marked with a fence. */
+uint64_t cb_frames_fences(const cb_frames *frames, int32_t pid);
+/* Visits FrameTimeline's frames by process and then token, and then a game's in order of time. */
+bool cb_frames_each(cb_frames *frames, cb_frame_fn visit, void *user, cb_diag *diag);
+void cb_frames_free(cb_frames *frames);
 
 #endif

@@ -368,6 +368,8 @@ typedef struct {
      * TEXT for one trace and JSONL for several. JSON of several traces is JSONL too. */
     cbridge_format format;
     const char *output;
+    const char *frames;     /* as --frames takes it; the best source by default */
+    const char *target_fps; /* of a game; Swappy's or the median by default */
 } cbridge_report_options;
 
 /* Writes a graded report on each trace. Among several, a bad one is skipped with a warning, the

@@ -4,6 +4,8 @@
 
 #include "bridge/perfetto/reader.h"
 
+enum { CB_PACKET_BUFFER_EVENT = 57 };
+
 /* The fields of FrameTimelineEvent. */
 typedef enum {
     CB_EXPECTED_DISPLAY = 1,
@@ -23,7 +25,23 @@ typedef struct {
     cb_bytes layer;
 } cb_timeline_event;
 
-/* False for any other packet. */
+/* The values of GraphicsFrameEvent.BufferEventType that time a frame. */
+typedef enum {
+    CB_BUFFER_QUEUED = 2,
+    CB_BUFFER_DRAWN = 4, /* its acquire fence fired */
+    CB_BUFFER_LATCHED = 5,
+    CB_BUFFER_PRESENTED = 8,
+} cb_buffer_step;
+
+typedef struct {
+    cb_buffer_step step;
+    int64_t time_ns;
+    uint32_t frame_number, buffer_id;
+    cb_bytes layer;
+} cb_buffer_event;
+
+/* Both are false for any other packet, and for an event that lacks its time or its frame. */
 bool cb_read_timeline_event(const cb_packet *packet, cb_timeline_event *event);
+bool cb_read_buffer_event(const cb_packet *packet, cb_buffer_event *event);
 
 #endif

@@ -31,7 +31,8 @@ static int compare_markers(const void *left, const void *right) {
 bool cb_find_markers(const cb_scan *scan, const char *name, cb_markers *markers, cb_diag *diag) {
     *markers = (cb_markers){0};
     search self = {name, markers};
-    cb_slice_decoder *decoder = cb_slices_new((cb_slice_sink){is_wanted, keep_marker, &self});
+    cb_slice_decoder *decoder =
+        cb_slices_new((cb_slice_sink){.wants = is_wanted, .on_slice = keep_marker, .user = &self});
     const bool ok = (decoder != NULL || cb_fail_memory(diag)) &&
                     cb_scan_replay(scan, "finding markers", cb_slices_feed, decoder, diag) &&
                     cb_slices_finish(decoder, diag);

@@ -8,6 +8,9 @@ enum { TREE_PROCESS = 1, TREE_PID = 1, TREE_COMMAND = 3 };
 enum { DESCRIPTOR_PID = 1, DESCRIPTOR_NAME = 6 };
 enum { LIST_PACKAGE = 1, PACKAGE_NAME = 1, PACKAGE_UID = 2, UIDS_PER_USER = 100000 };
 
+/* What stands around the package in a layer's name: "SurfaceView[com.game/com.game.Main]#1". */
+static const char LAYER_PUNCTUATION[] = " []()/#";
+
 static bool remember(cb_processes *processes, cb_map *map, int32_t id, cb_bytes name,
                      cb_diag *diag) {
     size_t index = 0;
@@ -15,7 +18,10 @@ static bool remember(cb_processes *processes, cb_map *map, int32_t id, cb_bytes 
         return true;
     }
     return cb_interned_text(&processes->names, name, &index, diag) &&
-           (cb_map_put(map, &id, sizeof id, index) || cb_fail_memory(diag));
+           ((cb_map_put(map, &id, sizeof id, index) &&
+             (map != &processes->by_pid ||
+              cb_map_put(&processes->pids, name.data, name.size, (uint32_t)id))) ||
+            cb_fail_memory(diag));
 }
 
 /* Takes the first name, as a command line's later words are arguments. */
@@ -59,31 +65,57 @@ bool cb_processes_feed(cb_processes *processes, const cb_packet *packet, cb_diag
     }
 }
 
+static const char *name_in(const cb_processes *processes, const cb_map *map, int32_t id) {
+    size_t index = 0;
+    return cb_map_get(map, &id, sizeof id, &index) ? processes->names.texts.items[index] : "";
+}
+
+/* An app that starts during the trace is often listed before it takes its own name. */
+static bool is_provisional(const char *name) {
+    return cb_starts_with(name, "zygote") || cb_starts_with(name, "usap") ||
+           cb_equal(name, "<pre-initialized>");
+}
+
 bool cb_processes_note_layer(cb_processes *processes, int32_t pid, const char *layer,
                              cb_diag *diag) {
     const char *end = strchr(layer, '/'), *start = end;
-    if (end == NULL) {
+    if (end == NULL || !is_provisional(name_in(processes, &processes->by_pid, pid))) {
         return true;
     }
-    while (start > layer && start[-1] != ' ' && start[-1] != '[') {
+    while (start > layer && strchr(LAYER_PUNCTUATION, start[-1]) == NULL) {
         start--;
     }
     return remember(processes, &processes->by_layer, pid,
                     (cb_bytes){(const uint8_t *)start, (size_t)(end - start)}, diag);
 }
 
-static const char *name_in(const cb_processes *processes, const cb_map *map, int32_t id) {
-    size_t index = 0;
-    return cb_map_get(map, &id, sizeof id, &index) ? processes->names.texts.items[index] : "";
+/* Empty at the end. */
+static cb_bytes next_word(const char **layer) {
+    const char *word = *layer + strspn(*layer, LAYER_PUNCTUATION);
+    *layer = word + strcspn(word, LAYER_PUNCTUATION);
+    return (cb_bytes){(const uint8_t *)word, (size_t)(*layer - word)};
+}
+
+int32_t cb_layer_pid(const cb_processes *processes, const char *layer) {
+    size_t pid = 0;
+    for (cb_bytes word = next_word(&layer); word.size > 0 && pid == 0; word = next_word(&layer)) {
+        cb_map_get(&processes->pids, word.data, word.size, &pid);
+    }
+    return (int32_t)pid;
+}
+
+bool cb_layer_names(const char *layer, const char *package) {
+    cb_bytes word = next_word(&layer);
+    while (word.size > 0 && !cb_bytes_equal(word, package)) {
+        word = next_word(&layer);
+    }
+    return word.size > 0;
 }
 
 const char *cb_process_name(const cb_processes *processes, int32_t pid) {
     const char *name = name_in(processes, &processes->by_pid, pid);
     const char *package = name_in(processes, &processes->by_layer, pid);
-    /* An app that starts during the trace is often listed before it takes its own name. */
-    const bool provisional = !cb_given(name) || cb_starts_with(name, "zygote") ||
-                             cb_starts_with(name, "usap") || cb_equal(name, "<pre-initialized>");
-    return provisional && cb_given(package) ? package : name;
+    return is_provisional(name) && cb_given(package) ? package : name;
 }
 
 const char *cb_process_title(const cb_processes *processes, int32_t pid, cb_arena *arena) {
@@ -120,6 +152,7 @@ bool cb_processes_know(const cb_processes *processes, const char *app) {
 }
 
 void cb_processes_free(cb_processes *processes) {
+    cb_map_free(&processes->pids);
     cb_map_free(&processes->by_pid);
     cb_map_free(&processes->by_layer);
     cb_map_free(&processes->by_uid);

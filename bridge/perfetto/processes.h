@@ -8,13 +8,18 @@
 /* Start from {0}. A pid that was reused keeps its last name. */
 typedef struct {
     cb_map by_pid, by_layer, by_uid; /* to indexes of `names.texts` */
+    cb_map pids;                     /* by name */
     cb_interned names;
 } cb_processes;
 
 bool cb_processes_feed(cb_processes *processes, const cb_packet *packet, cb_diag *diag);
-/* An activity's layer names its package, which serves where the trace lists no processes. */
+/* After the last packet. An activity's layer names an app that is still listed as a zygote. */
 bool cb_processes_note_layer(cb_processes *processes, int32_t pid, const char *layer,
                              cb_diag *diag);
+
+/* The process whose name is in the layer's, or 0. */
+int32_t cb_layer_pid(const cb_processes *processes, const char *layer);
+bool cb_layer_names(const char *layer, const char *package);
 
 /* Both are "" when unknown. */
 const char *cb_process_name(const cb_processes *processes, int32_t pid);

@@ -187,6 +187,12 @@ static bool note_atrace(cb_slice_decoder *self, const cb_ftrace_event *event, cb
     if (phase == 'S' || phase == 'F' || phase == 'G' || phase == 'H' || phase == 'N') {
         return note_async_line(self, event->time_ns, phase, pid, line, diag);
     }
+    if (phase == 'C' && self->sink.on_counter != NULL) {
+        cb_atrace_counter counter = {
+            .name = take_first(&line), .time_ns = event->time_ns, .pid = pid};
+        counter.value = take_first(&line);
+        return self->sink.on_counter(self->sink.user, &counter, diag);
+    }
     if (phase != 'B' && phase != 'E' && phase != 'I') {
         return true;
     }

@@ -5,12 +5,20 @@
 #include "bridge/perfetto/scan.h"
 
 typedef struct {
+    cb_bytes name, value; /* the value is decimal text */
+    int64_t time_ns;
+    int32_t pid;
+} cb_atrace_counter;
+
+typedef struct {
     /* Only names that it accepts are kept in memory and delivered. NULL accepts all. */
     bool (*wants)(void *user, const char *name);
     /* Called during cb_slices_finish, in the order in which slices end. The name is
      * valid during the call. */
     bool (*on_slice)(void *user, const cb_slice *slice, cb_diag *diag);
     void *user;
+    /* Optional: each value of an atrace counter, at once and so in no order. */
+    bool (*on_counter)(void *user, const cb_atrace_counter *counter, cb_diag *diag);
 } cb_slice_sink;
 
 typedef struct cb_slice_decoder cb_slice_decoder;

@@ -180,8 +180,7 @@ static bool write_sections(cb_report *report, collectors *all, const cb_input *t
                            cb_diag *diag) {
     put_identity(report, trace);
     put_window(report);
-    if (!cb_report_frames(report, diag) || !cb_report_metrics(report, diag) ||
-        !cb_report_stages(report, &all->stages, diag) ||
+    if (!cb_report_metrics(report, diag) || !cb_report_stages(report, &all->stages, diag) ||
         !cb_report_signals(report, &all->signals, diag)) {
         return false;
     }
@@ -194,6 +193,9 @@ static bool write_sections(cb_report *report, collectors *all, const cb_input *t
     cb_json_add_number(report->json, "percentile_error_percent", 100.0 / CB_HISTOGRAM_BUCKETS);
     cb_report_dsp(report);
     cb_report_health(report, &all->signals, all->stages.decoder.dropped);
+    if (!cb_report_frames(report, diag)) {
+        return false;
+    }
     cb_report_inventory(report);
     put_conditions(&report->result, report->json);
     cb_report_conclusions(report);
@@ -206,6 +208,7 @@ bool cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_report_re
     cb_report report = {.analysis = analysis,
                         .trace = {.spec = &analysis->window,
                                   .app = analysis->app,
+                                  .frames.options = analysis->frames,
                                   .on_packet = on_packet,
                                   .user = &all},
                         .result = cb_result_unknown(),

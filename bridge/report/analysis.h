@@ -16,6 +16,7 @@ typedef struct {
     const cb_catalog *catalog;
     const cb_device_facts *device;
     cb_window_spec window;
+    cb_frame_options frames;
     const char *app, *scenario; /* either may be NULL */
     cb_plot_style plots;
 } cb_analysis;

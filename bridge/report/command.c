@@ -88,10 +88,12 @@ cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options
     cbridge_format format = CBRIDGE_FORMAT_DEFAULT;
     cb_output output = {0};
     CB_VEC(const char *) inputs = {0};
-    bool ok = choose_format(options, &format, diag) &&
-              cb_window_parse(options->window, &analysis.window, diag) &&
-              cb_device_facts_load(&device, &cb->catalog, &options->device, diag) &&
-              (CB_PUSH(inputs, device.profile.path) || cb_fail_memory(diag));
+    bool ok =
+        choose_format(options, &format, diag) &&
+        cb_window_parse(options->window, &analysis.window, diag) &&
+        cb_frame_options_parse(options->frames, options->target_fps, &analysis.frames, diag) &&
+        cb_device_facts_load(&device, &cb->catalog, &options->device, diag) &&
+        (CB_PUSH(inputs, device.profile.path) || cb_fail_memory(diag));
     for (size_t i = 0; ok && i < options->traces.count; i++) {
         ok = CB_PUSH(inputs, options->traces.items[i]) || cb_fail_memory(diag);
     }

@@ -14,7 +14,7 @@ cb_report_result cb_result_unknown(void) {
                               .app = "",
                               .window_source = "",
                               .window = "",
-                              .frames = {"", NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, no_times},
+                              .frames = {"", NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, no_times, {0}},
                               .stages_busy_percent = NAN,
                               .stages_coverage = NAN,
                               .gpu_rail_mw = NAN,

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/json.h"
+#include "bridge/derive/frame.h"
 
 enum {
     CB_REPORT_VERSION = 1,
@@ -72,6 +73,7 @@ typedef struct {
     double rate, coverage; /* frames a second over the time covered, and its share of the window */
     double refresh_rate_hz, target_ms;
     cb_frame_times time_ms;
+    int64_t bound[CB_CAUSES]; /* the janky frames, by cause */
 } cb_frame_figures;
 
 /* What the trace says of its own losses. */

@@ -7,6 +7,7 @@
 
 /* Chooses the frame to judge, unless the window came from one, and gives the worst in `worst`. */
 bool cb_choose_frame(cb_report *report, cb_range *worst, cb_diag *diag);
+/* After the health, which says whether a time without frames was idle. */
 bool cb_report_frames(cb_report *report, cb_diag *diag);
 /* Reads the trace a second time, if it has counters. */
 bool cb_report_metrics(cb_report *report, cb_diag *diag);

@@ -5,27 +5,28 @@
 
 #include <stdlib.h>
 
-enum { LISTED_APPS = 12 };
-
 static bool is_marker(const cb_landmarks *landmarks, const char *name) {
     return landmarks->spec->kind == CB_WINDOW_MARKER && cb_equal(name, landmarks->spec->name);
 }
 
 static bool wants_slice(void *user, const char *name) {
-    return cb_frames_want(name) || is_marker(user, name);
+    cb_landmarks *landmarks = user;
+    return cb_frames_want(&landmarks->frames, name) || is_marker(landmarks, name);
+}
+
+static bool on_counter(void *user, const cb_atrace_counter *counter, cb_diag *diag) {
+    return cb_frames_add_counter(&((cb_landmarks *)user)->frames, counter, diag);
 }
 
 /* In a mark's record, a and b are its start and end; they are equal for an instant. */
 static bool on_slice(void *user, const cb_slice *slice, cb_diag *diag) {
     cb_landmarks *landmarks = user;
-    (void)diag;
-    cb_frames_add_slice(&landmarks->frames, slice);
     if (is_marker(landmarks, slice->name)) {
         const int64_t start_ns = cb_time_clamp(slice->start_ns);
         const int64_t end_ns = slice->unfinished ? CB_TIME_MAX_NS : cb_time_clamp(slice->end_ns);
         cb_sorter_add(&landmarks->marks, (cb_record){.key = start_ns, .a = start_ns, .b = end_ns});
     }
-    return true;
+    return cb_frames_add_slice(&landmarks->frames, slice, diag);
 }
 
 static void note_trigger(cb_landmarks *landmarks, const cb_packet *packet) {
@@ -43,67 +44,23 @@ static bool on_packet(void *user, const cb_packet *packet, cb_diag *diag) {
         note_trigger(landmarks, packet);
     }
     return cb_processes_feed(&landmarks->processes, packet, diag) &&
-           cb_frames_feed(&landmarks->frames, &landmarks->processes, packet, diag) &&
+           cb_frames_feed(&landmarks->frames, packet, diag) &&
            cb_slices_feed(landmarks->slices, packet, diag) &&
            (landmarks->on_packet == NULL || landmarks->on_packet(landmarks->user, packet, diag));
 }
 
-bool cb_landmarks_chosen(const cb_landmarks *landmarks, const cb_frame *frame) {
-    return cb_given(landmarks->app)
-               ? cb_process_is(&landmarks->processes, frame->pid, landmarks->app)
-               : !frame->display;
-}
-
 bool cb_landmarks_may_judge(const cb_landmarks *landmarks, const cb_frame *frame) {
     return cb_frame_janky(frame) &&
-           (!cb_given(landmarks->app) || cb_landmarks_chosen(landmarks, frame));
-}
-
-typedef struct {
-    const cb_landmarks *landmarks;
-    bool found;
-    int32_t last_pid;
-    size_t listed;
-    cb_buf others;
-    cb_arena arena;
-} app_search;
-
-static void look_for_app(void *user, const cb_frame *frame) {
-    app_search *search = user;
-    search->found = search->found || cb_landmarks_chosen(search->landmarks, frame);
-    if ((search->listed == 0 || frame->pid != search->last_pid) && search->listed < LISTED_APPS) {
-        cb_buf_join(&search->others, ", ",
-                    cb_process_title(&search->landmarks->processes, frame->pid, &search->arena));
-        search->listed++;
-        search->last_pid = frame->pid;
-    }
-}
-
-/* A misspelt app must not read as one without jank. */
-static bool check_app(cb_landmarks *landmarks, cb_diag *diag) {
-    app_search search = {.landmarks = landmarks};
-    if (!cb_given(landmarks->app) || landmarks->frames.actual_count == 0) {
-        return true;
-    }
-    bool ok = cb_frames_each(&landmarks->frames, look_for_app, &search, diag);
-    if (ok && !search.found && cb_processes_know(&landmarks->processes, landmarks->app)) {
-        landmarks->app_has_no_frames = true;
-        cb_warn(diag,
-                "%s: FrameTimeline has no frames of %s, which drew nothing or drew to a "
-                "SurfaceView, so its frame counts are unknown",
-                landmarks->scan.input->name, landmarks->app);
-    } else if (ok && !search.found) {
-        ok = cb_fail(diag, "%s: has no frames of --app %s; it has frames of %s",
-                     landmarks->scan.input->name, landmarks->app, cb_buf_text(&search.others));
-    }
-    cb_buf_free(&search.others);
-    cb_arena_free(&search.arena);
-    return ok;
+           (frame->chosen ||
+            (!cb_given(landmarks->app) && landmarks->frames.chosen.source <= CB_FRAMES_TIMELINE));
 }
 
 bool cb_landmarks_scan(cb_landmarks *landmarks, cb_stream *stream, const cb_device_info *device,
                        cb_diag *diag) {
-    landmarks->slices = cb_slices_new((cb_slice_sink){wants_slice, on_slice, landmarks});
+    landmarks->frames.app = landmarks->app;
+    landmarks->frames.processes = &landmarks->processes;
+    landmarks->slices =
+        cb_slices_new((cb_slice_sink){wants_slice, on_slice, landmarks, on_counter});
     if (landmarks->slices == NULL) {
         return cb_fail_memory(diag);
     }
@@ -116,7 +73,7 @@ bool cb_landmarks_scan(cb_landmarks *landmarks, cb_stream *stream, const cb_devi
     landmarks->scan = stream->source.trace.scan;
     landmarks->bounds = (cb_range){cb_time_clamp(landmarks->scan.range.start_ns),
                                    cb_time_clamp(landmarks->scan.range.end_ns)};
-    return cb_frames_finish(&landmarks->frames, diag) && check_app(landmarks, diag);
+    return cb_frames_finish(&landmarks->frames, stream->source.input.name, diag);
 }
 
 static cb_range padded(const cb_catalog *catalog, cb_range range) {
@@ -139,12 +96,12 @@ static void rank_frame(void *user, const cb_frame *frame) {
 static bool find_jank(cb_landmarks *landmarks, cb_frame *frame, cb_diag *diag) {
     const size_t rank = landmarks->spec->rank;
     const char *app = cb_given(landmarks->app) ? landmarks->app : "the trace";
-    if (landmarks->frames.actual_count == 0) {
-        return cb_fail(diag, "--window jank needs FrameTimeline, which the trace lacks; record "
-                             "android.surfaceflinger.frametimeline (Android 12 or later), or give "
-                             "a range such as 1s..2s");
+    if (!cb_frames_any(&landmarks->frames) && !cb_given(landmarks->app)) {
+        return cb_fail(diag,
+                       "--window jank needs frames, which the trace lacks; record " CB_FRAMES_ADVICE
+                       ", or give a range such as 1s..2s");
     }
-    if (landmarks->app_has_no_frames) {
+    if (landmarks->frames.chosen.source == CB_FRAMES_NONE && cb_given(landmarks->app)) {
         return cb_fail(diag, "--window jank needs frames of %s; use marker:NAME or a range", app);
     }
     jank_search search = {landmarks, {.items = calloc(rank, sizeof(cb_frame)), .capacity = rank}};

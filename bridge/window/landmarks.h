@@ -13,24 +13,21 @@ typedef struct {
     cb_range bounds; /* of the whole trace */
     cb_processes processes;
     cb_frames frames;
-    bool app_has_no_frames; /* the trace knows the app, but FrameTimeline does not */
-    cb_sorter marks;        /* the spec's markers or triggers, by start */
+    cb_sorter marks; /* the spec's markers or triggers, by start */
 
     cb_slice_decoder *slices;
     cb_packet_fn on_packet;
     void *user;
 } cb_landmarks;
 
-/* Loads the stream of an open trace. Start from {.spec, .app}, and {.on_packet, .user} to see the
- * packets too. Free it either way. */
+/* Loads the stream of an open trace. Start from {.spec, .app, .frames.options}, and {.on_packet,
+ * .user} to see the packets too. Free it either way. */
 bool cb_landmarks_scan(cb_landmarks *landmarks, cb_stream *stream, const cb_device_info *device,
                        cb_diag *diag);
 /* `frame` is set for a jank window. */
 bool cb_landmarks_window(cb_landmarks *landmarks, const cb_catalog *catalog, cb_window *window,
                          cb_frame *frame, cb_diag *diag);
-/* Whether the frame is one of --app's; without that, whether it is any app's. */
-bool cb_landmarks_chosen(const cb_landmarks *landmarks, const cb_frame *frame);
-/* Whether the frame is janky, and --app does not rule it out. */
+/* Whether the frame is janky, and the app's or, with no app in question, the display's. */
 bool cb_landmarks_may_judge(const cb_landmarks *landmarks, const cb_frame *frame);
 void cb_landmarks_free(cb_landmarks *landmarks);
 

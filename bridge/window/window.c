@@ -5,7 +5,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum { END_TEXT_MAX = 64 };
 
@@ -14,15 +13,6 @@ static bool refuse(const char *text, const char *why, cb_diag *diag) {
                          "--window '%s': %s; use jank, jank:N, marker:NAME, trigger, 30s..45s from "
                          "the start, or two nanosecond timestamps A..B",
                          text, why);
-}
-
-/* What follows "WORD:", "" for the word alone, or NULL for any other text. */
-static const char *after_word(const char *text, const char *word) {
-    size_t size = strlen(word);
-    if (strncasecmp(text, word, size) != 0 || (text[size] != ':' && text[size] != '\0')) {
-        return NULL;
-    }
-    return text[size] == ':' ? text + size + 1 : "";
 }
 
 static bool parse_end(const char *text, size_t size, int64_t *ns, bool *has_unit) {
@@ -65,8 +55,8 @@ bool cb_window_parse(const char *text, cb_window_spec *spec, cb_diag *diag) {
     if (!cb_given(text)) {
         return true;
     }
-    const char *rank = after_word(text, "jank"), *marker = after_word(text, "marker");
-    const char *trigger = after_word(text, "trigger");
+    const char *rank = cb_after_word(text, "jank"), *marker = cb_after_word(text, "marker");
+    const char *trigger = cb_after_word(text, "trigger");
     if (rank != NULL) {
         int64_t number = 1;
         if (strchr(text, ':') != NULL &&

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/range.h"
+#include "bridge/derive/frames.h"
 #include "catalog/model.h"
 
 enum {

@@ -75,8 +75,8 @@ load ../support/report
     contains "$output" "com.example.app (pid 100)"
 }
 
-@test "an activity's layer names the app where the trace lists no processes" {
-    build "write('t.pftrace', app_frame(1, T0, MS, layer='TX - com.a/com.a.Main#3'),
+@test "an activity's layer names an app that the trace lists as a zygote" {
+    build "write('t.pftrace', app_frame(1, T0, MS, layer='TX - com.a/com.a.Main#3'), processes({APP: 'zygote64'}),
         app_frame(2, T0, MS, pid=OTHER, layer='TX - Splash Screen com.a#4'))"
     report t.pftrace --app com.a
     holds '.app_frame_count == 1'
@@ -94,7 +94,7 @@ load ../support/report
 
 @test "a window that cannot be found says why" {
     build "write('t.pftrace', bounds(S))"
-    for pair in "jank=needs FrameTimeline" "marker:x=no slice or instant" "trigger=no such trigger" "5s..6s=lies outside"; do
+    for pair in "jank=needs frames" "marker:x=no slice or instant" "trigger=no such trigger" "5s..6s=lies outside"; do
         run -1 "$CBRIDGE" report t.pftrace --window "${pair%%=*}"
         contains "$output" "t.pftrace: "
         contains "$output" "${pair#*=}"

@@ -124,7 +124,8 @@ static bool note_slice(void *user, const cb_slice *slice, cb_diag *diag) {
 static const char *slices_of(const char *notation) {
     cb_diag diag = {0};
     cb_scan scan;
-    cb_slice_decoder *decoder = cb_slices_new((cb_slice_sink){is_wanted, note_slice, NULL});
+    cb_slice_decoder *decoder =
+        cb_slices_new((cb_slice_sink){.wants = is_wanted, .on_slice = note_slice});
     scan_notation(&scan, notation, cb_slices_feed, decoder);
     assert_true(cb_slices_finish(decoder, &diag));
     cb_slices_free(decoder);
