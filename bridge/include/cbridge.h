@@ -368,8 +368,10 @@ typedef struct {
      * TEXT for one trace and JSONL for several. JSON of several traces is JSONL too. */
     cbridge_format format;
     const char *output;
-    const char *frames;     /* as --frames takes it; the best source by default */
-    const char *target_fps; /* of a game; Swappy's or the median by default */
+    const char *frames;           /* as --frames takes it; the best source by default */
+    const char *target_fps;       /* of a game; Swappy's or the median by default */
+    bool all;                     /* text and Markdown show every row and column */
+    const cbridge_source *source; /* how to read those that are exports; its path is ignored */
 } cbridge_report_options;
 
 /* Writes a graded report on each trace. Among several, a bad one is skipped with a warning, the

@@ -15,8 +15,6 @@ static const tool THREADS = {"Perfetto UI",
                              "read the threads' slices, scheduling and Binder calls"};
 static const tool LAYERS = {"Perfetto UI", "read SurfaceFlinger's slices, fences and composition"};
 static const tool COMPARE = {"cbridge compare", "repeat the scenario under controlled conditions"};
-static const tool RECORD = {
-    "cbridge record", "capture frames, stages and counters together (--preset gpu_counter_lab)"};
 static const tool NARROW = {"cbridge report", "choose a window, such as --window jank"};
 
 static const char SHADING[] =
@@ -53,14 +51,22 @@ static const struct {
     {"power_trend", {&COMPARE}, DUTY},
     {"thermal_trend", {&COMPARE}, DUTY},
     {"dsp_throttled", {&COMPARE}, "give the DSP less work at a time, or let it cool between runs"},
-    {"missing_evidence", {&RECORD}, NULL},
+    {"gpu_throttled",
+     {&COMPARE},
+     "do less work a frame, or cap the frame rate, so that the device stays cool"},
+    {"npu_bandwidth",
+     {&COMPARE},
+     "run inference when the other client is quiet, or cut that client's memory traffic"},
+    {"gpu_bound", {&AGI, &VENDOR}, "give the GPU less work a frame, as with a lower resolution"},
+    {"cpu_bound", {&THREADS}, "shorten the CPU's work on a frame before tuning the GPU"},
+    {"display_bound", {&LAYERS}, NULL},
     {"threads", {&THREADS}, NULL},
     {"repeat", {&COMPARE}, NULL},
     {"narrow", {&NARROW}, NULL},
 };
 
-static void add_tool(cJSON *tools, const tool *next, const cb_vendor_info *vendor) {
-    const char *name = next->name != NULL ? next->name : vendor != NULL ? vendor->profiler : "";
+void cb_advise_tool(cJSON *report, const char *name, const char *why) {
+    cJSON *tools = cb_member(report, "next_tools");
     const cJSON *other = NULL;
     cJSON_ArrayForEach (other, tools) {
         if (cb_equal(cb_json_text(other, "name"), name)) {
@@ -70,7 +76,7 @@ static void add_tool(cJSON *tools, const tool *next, const cb_vendor_info *vendo
     if (cb_given(name)) {
         cJSON *entry = cb_json_append_object(tools);
         cb_json_add_text(entry, "name", name);
-        cb_json_add_text(entry, "why", next->why);
+        cb_json_add_text(entry, "why", why);
     }
 }
 
@@ -80,7 +86,12 @@ void cb_advise(cJSON *report, const char *direction, const cb_vendor_info *vendo
             continue;
         }
         for (size_t j = 0; j < CB_COUNT_OF(ADVICE[i].tools) && ADVICE[i].tools[j] != NULL; j++) {
-            add_tool(cb_member(report, "next_tools"), ADVICE[i].tools[j], vendor);
+            const tool *next = ADVICE[i].tools[j];
+            cb_advise_tool(report,
+                           next->name != NULL ? next->name
+                           : vendor != NULL   ? vendor->profiler
+                                              : "",
+                           next->why);
         }
         if (ADVICE[i].action != NULL) {
             cb_json_append_once(cb_member(report, "app_actions"), ADVICE[i].action);

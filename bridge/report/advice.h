@@ -9,4 +9,7 @@
  * metric's pressure or a conclusion's id. `vendor` may be NULL. */
 void cb_advise(cJSON *report, const char *direction, const cb_vendor_info *vendor);
 
+/* The same for a tool that only this report needs. */
+void cb_advise_tool(cJSON *report, const char *name, const char *why);
+
 #endif

@@ -1,25 +1,17 @@
 #include "bridge/report/analysis.h"
 
+#include "base/path.h"
 #include "bridge/report/sections.h"
-#include "bridge/report/stage_section.h"
+
 #include "catalog/lookup.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { SPARKLINE_BINS = 20, PAGE_BINS = 600 };
+enum { SPARKLINE_BINS = 20, PAGE_BINS = 1000 };
 
-typedef struct {
-    cb_losses *losses;
-    cb_signals signals;
-    cb_stage_log stages;
-} collectors;
-
-static bool on_packet(void *user, const cb_packet *packet, cb_diag *diag) {
-    collectors *all = user;
-    return cb_losses_feed(all->losses, packet, diag) &&
-           cb_signals_feed(&all->signals, packet, diag) &&
-           cb_stage_log_feed(&all->stages, packet, diag);
+static bool on_packet(void *losses, const cb_packet *packet, cb_diag *diag) {
+    return cb_losses_feed(losses, packet, diag);
 }
 
 static cb_range span_of(const cb_window *window) {
@@ -121,7 +113,7 @@ static void put_identity(cb_report *report, const cb_input *trace) {
     const cb_analysis *analysis = report->analysis;
     const cb_profile *profile = &analysis->device->profile;
     const char *fingerprint = report->trace.scan.system.fingerprint;
-    const char *slash = strrchr(trace->name, '/'), *name = slash != NULL ? slash + 1 : trace->name;
+    const char *name = cb_base_name(trace->name);
     const char *dot = strrchr(name, '.');
     const char *build = cb_given(fingerprint) ? fingerprint : profile->build;
     cJSON *json = report->json;
@@ -145,10 +137,27 @@ static void put_identity(cb_report *report, const cb_input *trace) {
                      cb_given(analysis->scenario) ? analysis->scenario : analysis->window.name);
 }
 
+/* An export has no frames or markers. */
+static bool find_window(cb_report *report, cb_diag *diag) {
+    const cb_analysis *analysis = report->analysis;
+    cb_stream *stream = report->stream;
+    if (stream->source.reader == NULL) {
+        return cb_landmarks_scan(&report->trace, stream, analysis->device, diag) &&
+               cb_landmarks_window(&report->trace, analysis->catalog, &report->window,
+                                   &report->evidence.frame, diag);
+    }
+    if (!cb_stream_load(stream, &(cb_load_options){.device = analysis->device}, diag)) {
+        return false;
+    }
+    report->trace.bounds =
+        (cb_range){cb_time_clamp(stream->range.start_ns), cb_time_clamp(stream->range.end_ns)};
+    return cb_window_within(&analysis->window, stream->range, &report->window, diag) ||
+           cb_fail_in(diag, "%s", stream->source.input.name);
+}
+
 static bool locate(cb_report *report, const cb_input *trace, cb_diag *diag) {
     cb_range worst;
-    if (!cb_landmarks_window(&report->trace, report->analysis->catalog, &report->window,
-                             &report->evidence.frame, diag)) {
+    if (!find_window(report, diag)) {
         return false;
     }
     if (report->window.ranges.count == 0) {
@@ -176,12 +185,10 @@ static void put_conditions(const cb_report_result *result, cJSON *json) {
     cb_json_add_text(json, "thermal_status", result->thermal_status);
 }
 
-static bool write_sections(cb_report *report, collectors *all, const cb_input *trace,
-                           cb_diag *diag) {
-    put_identity(report, trace);
+static bool write_sections(cb_report *report, cb_stage_totals *stages, cb_diag *diag) {
+    put_identity(report, &report->stream->source.input);
     put_window(report);
-    if (!cb_report_metrics(report, diag) || !cb_report_stages(report, &all->stages, diag) ||
-        !cb_report_signals(report, &all->signals, diag)) {
+    if (!cb_report_tracks(report, stages, diag)) {
         return false;
     }
     const char *vendor = report->evidence.vendor != NULL ? report->evidence.vendor->name : "";
@@ -192,7 +199,8 @@ static bool write_sections(cb_report *report, collectors *all, const cb_input *t
     cb_json_add_text(report->json, "gpu_model", report->evidence.gpu_title);
     cb_json_add_number(report->json, "percentile_error_percent", 100.0 / CB_HISTOGRAM_BUCKETS);
     cb_report_dsp(report);
-    cb_report_health(report, &all->signals, all->stages.decoder.dropped);
+    cb_report_health(report);
+    cb_report_stages(report, stages);
     if (!cb_report_frames(report, diag)) {
         return false;
     }
@@ -202,51 +210,37 @@ static bool write_sections(cb_report *report, collectors *all, const cb_input *t
     return (!report->arena.failed && !report->timeline.arena.failed) || cb_fail_memory(diag);
 }
 
-bool cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_report_result *result,
-                cb_diag *diag) {
-    collectors all = {0};
+bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_result *result,
+                     cb_diag *diag) {
+    cb_stream stream = {0};
     cb_report report = {.analysis = analysis,
+                        .stream = &stream,
                         .trace = {.spec = &analysis->window,
                                   .app = analysis->app,
                                   .frames.options = analysis->frames,
                                   .on_packet = on_packet,
-                                  .user = &all},
+                                  .user = &report.losses},
                         .result = cb_result_unknown(),
                         .json = cJSON_CreateObject()};
-    all.losses = &report.losses;
-    cb_stream stream = {.source = {.input = *trace, .options.read.catalog = analysis->catalog}};
-    report.stream = &stream;
-    const bool ok = cb_landmarks_scan(&report.trace, &stream, analysis->device, diag) &&
-                    locate(&report, trace, diag) && write_sections(&report, &all, trace, diag);
+    cbridge_source source = analysis->source != NULL ? *analysis->source : (cbridge_source){0};
+    cb_stage_totals *stages = NULL;
+    source.path = path;
+    const bool ok =
+        cb_source_open_alone(&stream.source, &source, analysis->catalog, diag) &&
+        locate(&report, &stream.source.input, diag) &&
+        ((stages = cb_stage_totals_new(&report)) != NULL ? write_sections(&report, stages, diag)
+                                                         : cb_fail_memory(diag));
+    if (stages != NULL) {
+        cb_stage_totals_free(stages);
+    }
     cb_losses_free(&report.losses);
-    cb_signals_free(&all.signals);
-    cb_stage_log_free(&all.stages);
     cb_landmarks_free(&report.trace);
-    stream.source.input = (cb_input){0};
     cb_stream_close(&stream);
     cb_window_free(&report.window);
     cb_arena_free(&report.timeline.arena);
-
     free(report.evidence.findings.items);
     *result = report.result;
     result->json = report.json;
     result->arena = report.arena;
-    return ok;
-}
-
-bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_result *result,
-                     cb_diag *diag) {
-    cb_input trace = {0};
-    const bool open = cb_input_open(&trace, path, diag);
-    *result = cb_result_unknown();
-    const bool ok = open && cb_analyze(analysis, &trace, result, diag);
-    if (open && !ok && trace.size > 0 && !cb_is_trace(&trace)) {
-        char cause[CB_MESSAGE_MAX];
-        memcpy(cause, diag->message, sizeof cause);
-        cb_clear_error(diag);
-        cb_fail(diag, "%s; for a profiler's export, first run `cbridge normalize EXPORT -o TRACE`",
-                cause);
-    }
-    cb_input_close(&trace);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* Turns a trace into a report.  */
+/* Turns a trace or an export into a report.  */
 #ifndef CB_REPORT_ANALYSIS_H
 #define CB_REPORT_ANALYSIS_H
 
@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     const cb_catalog *catalog;
     const cb_device_facts *device;
+    const cbridge_source *source; /* how to read an export, whatever its path; may be NULL */
     cb_window_spec window;
     cb_frame_options frames;
     const char *app, *scenario; /* either may be NULL */
@@ -22,8 +23,7 @@ typedef struct {
 } cb_analysis;
 
 /* Free the result either way. */
-bool cb_analyze(const cb_analysis *analysis, const cb_input *trace, cb_report_result *result,
-                cb_diag *diag);
+
 bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_result *result,
                      cb_diag *diag);
 

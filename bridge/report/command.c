@@ -65,7 +65,8 @@ static bool write_reports(cbridge *cb, const cbridge_report_options *options,
         } else if (is_json(format)) {
             cb_json_print(report, format == CBRIDGE_FORMAT_JSON, &out);
         } else {
-            cb_render_report(report, format, cb_colour_for(cb, options->output), &out);
+            cb_render_report(report, format, cb_colour_for(cb, options->output), options->all,
+                             &out);
             cb_buf_puts(&out, i + 1 < count ? "\n" : "");
         }
         ok = !out.failed || cb_fail_memory(diag);
@@ -83,6 +84,7 @@ cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options
     cb_device_facts device = {0};
     cb_analysis analysis = {.catalog = &cb->catalog,
                             .device = &device,
+                            .source = options->source,
                             .app = options->app,
                             .scenario = options->scenario};
     cbridge_format format = CBRIDGE_FORMAT_DEFAULT;

@@ -1,5 +1,6 @@
 /* Grades the evidence. docs/reports.md states these rules in words. */
 #include "bridge/report/advice.h"
+#include "bridge/report/levels.h"
 #include "bridge/report/sections.h"
 
 #include <inttypes.h>
@@ -18,6 +19,7 @@ typedef struct {
     cJSON *list;
     grade best;
     const char *scope; /* of the first conclusion that has one */
+    bool mostly_idle;  /* the GPU is known to be, in the window and in the judged frame */
 } grader;
 
 typedef struct {
@@ -49,19 +51,25 @@ static void claim_scope(grader *judge, const char *scope) {
     judge->scope = judge->scope != NULL ? judge->scope : scope;
 }
 
-static bool has_finding(const grader *judge, cb_finding_kind kind) {
+/* The strongest; NULL for none. */
+static const cb_finding *first_finding(const grader *judge, cb_finding_kind kind) {
     for (size_t i = 0; i < judge->log->findings.count; i++) {
         if (judge->log->findings.items[i].kind == kind) {
-            return true;
+            return &judge->log->findings.items[i];
         }
     }
-    return false;
+    return NULL;
+}
+
+static bool has_finding(const grader *judge, cb_finding_kind kind) {
+    return first_finding(judge, kind) != NULL;
 }
 
 static void cite(const grader *judge, conclusion made, cb_finding_kind kind) {
     size_t cited = 0;
     for (size_t i = 0; i < judge->log->findings.count && cited < FINDINGS_PER_KIND; i++) {
-        if (judge->log->findings.items[i].kind == kind) {
+        if (judge->log->findings.items[i].kind == kind &&
+            !(judge->log->findings.items[i].needs_load && judge->mostly_idle)) {
             cb_json_append_once(made.evidence, judge->log->findings.items[i].text);
             cited++;
         }
@@ -196,6 +204,7 @@ static void cite_pressure(grader *judge, conclusion made) {
     cite(judge, made, CB_FINDING_LOAD);
     cite(judge, made, CB_FINDING_BOOST);
     cite(judge, made, CB_FINDING_SLOWDOWN);
+    cite(judge, made, CB_FINDING_SUPPORT);
 }
 
 static void conclude_gpu(grader *judge) {
@@ -236,7 +245,7 @@ static void conclude_trend(grader *judge) {
                                       judge->pressure->pressure)
                                 : "Hardware clocks or load changed with this window.");
     cite_pressure(judge, made);
-    cite(judge, made, CB_FINDING_DEVFREQ);
+    cite(judge, made, CB_FINDING_OTHER_CLOCK);
     cb_json_append_text(made.limits,
                         !log->has[CB_SIGNAL_GPU_STAGES]
                             ? "without GPU stages, this does not show that the GPU delayed a frame"
@@ -256,7 +265,7 @@ static void conclude_boost(grader *judge) {
                                          "The frame was late although the GPU's clock rose.");
         cite_frame(judge, made);
         cite(judge, made, CB_FINDING_BOOST);
-        cite(judge, made, CB_FINDING_DEVFREQ);
+        cite(judge, made, CB_FINDING_OTHER_CLOCK);
         cite(judge, made, CB_FINDING_THERMAL);
         cb_json_append_text(made.limits,
                             "frequency is a policy's choice, not utilization: the GPU, "
@@ -273,13 +282,79 @@ static void conclude_from(grader *judge, cb_finding_kind kind, const char *id, c
     }
 }
 
-static void conclude_power(grader *judge) {
+/* A clock also falls when there is little to do, which is no throttling. */
+static bool conclude_throttling(grader *judge) {
+    const bool told = has_finding(judge, CB_FINDING_GPU_THROTTLE);
+    const bool fell = has_finding(judge, CB_FINDING_SLOWDOWN);
+    if (!told && (judge->mostly_idle || !fell || !has_finding(judge, CB_FINDING_THERMAL))) {
+        return false;
+    }
+    const conclusion made = conclude(judge, "gpu_throttled", CORRELATED,
+                                     told ? "The GPU was throttled: the kernel capped its clock."
+                                          : "The GPU was probably throttled: its clock fell while "
+                                            "the device was hot or warming.");
+    cite(judge, made, CB_FINDING_GPU_THROTTLE);
+    cite(judge, made, CB_FINDING_SLOWDOWN);
+    cite(judge, made, CB_FINDING_THERMAL);
+    cb_json_append_text(made.limits, told
+                                         ? "this does not show that the cap delayed a frame"
+                                         : "a power limit or the governor can lower the clock too");
+    return true;
+}
+
+static bool conclude_contention(grader *judge) {
+    const bool by_gpu = has_finding(judge, CB_FINDING_GPU_TRAFFIC);
+    if (!has_finding(judge, CB_FINDING_DSP_STALL) ||
+        !(by_gpu || has_finding(judge, CB_FINDING_OTHER_TRAFFIC))) {
+        return false;
+    }
+    const conclusion made = conclude(judge, "npu_bandwidth", CORRELATED,
+                                     SAY(judge, "The NPU slowed as %s took memory bandwidth.",
+                                         by_gpu ? "the GPU" : "another client"));
+    cite(judge, made, CB_FINDING_DSP_STALL);
+    cite(judge, made, CB_FINDING_GPU_TRAFFIC);
+    cite(judge, made, CB_FINDING_OTHER_TRAFFIC);
+    cb_json_append_text(
+        made.limits,
+        "other work on the NPU could stall it as well; run the model with and without that load");
+    if (judge->log->dsp_time_assumed) {
+        cb_json_append_text(made.limits,
+                            "the NPU's place in time is assumed, or not known closely enough");
+    }
+    return true;
+}
+
+static void conclude_duty(grader *judge) {
+    const cb_finding *busiest = first_finding(judge, CB_FINDING_DSP_DUTY);
+    if (busiest == NULL) {
+        return;
+    }
+    const conclusion made =
+        conclude(judge, "npu_duty", MISSING,
+                 SAY(judge, "The NPU's %s%s.", busiest->text,
+                     judge->log->dsp_seen_free ? ", and was not throttled" : ""));
+    for (const cb_finding *each = busiest + 1;
+         each < judge->log->findings.items + judge->log->findings.count; each++) {
+        if (each->kind == CB_FINDING_DSP_DUTY) {
+            cb_json_append_text(made.evidence, SAY(judge, "its %s", each->text));
+        }
+    }
+    cite(judge, made, CB_FINDING_DSP_STALL);
+    cb_json_append_text(made.limits, cb_report_figure(judge->report, "dsp.clock.frequency") == NULL
+                                         ? "a duty needs dsp.clock.frequency as well"
+                                         : "a unit that waits for memory counts as running");
+    if (!judge->log->dsp_seen_free && !has_finding(judge, CB_FINDING_DSP_THROTTLE)) {
+        cb_json_append_text(made.limits, "no counter of throttling was recorded");
+    }
+}
+
+static void conclude_power(grader *judge, bool throttled) {
     conclude_from(judge, CB_FINDING_RAIL, "power_trend", "Power rose with this window.",
                   "a rail measures a subsystem for the whole device, not one app's use");
-    conclude_from(judge, CB_FINDING_THERMAL, "thermal_trend", "The device was hot or warming.",
-                  "a temperature does not show that a clock was capped");
-    conclude_from(judge, CB_FINDING_THROTTLE, "dsp_throttled", "The DSP was held back.",
-                  "this does not show that it delayed a frame");
+    if (!throttled) {
+        conclude_from(judge, CB_FINDING_THERMAL, "thermal_trend", "The device was hot or warming.",
+                      "a temperature does not show that a clock was capped");
+    }
     conclude_from(judge, CB_FINDING_MEMORY, "gpu_memory", "GPU memory use is high.",
                   "memory in use is neither bandwidth nor GPU activity");
 }
@@ -307,49 +382,89 @@ static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
     return log->counters > CB_TREND_SPARSE ? NULL
            : cb_report_only_zeros(judge->report)
                ? "the GPU counters gave only zeros, as those of a blocked driver do"
+           : log->unreliable != NULL
+               ? SAY(judge, "GPU counters are unreliable: %s", log->unreliable)
                : "no GPU counter that can show pressure covers enough of the window";
 }
 
+/* Only what this user can do: a signal that is there, or that the device lacks, is not asked for.
+ */
+static void advise_on_gap(grader *judge, cb_signal signal) {
+    const cb_report_evidence *log = judge->log;
+    cJSON *json = judge->report->json;
+    const cb_absence_cause cause = log->absent[signal].cause;
+    if (log->has[signal] && signal == CB_SIGNAL_GPU_COUNTERS &&
+        (log->unreliable != NULL || cb_report_only_zeros(judge->report))) {
+        cb_advise_tool(json, "cbridge doctor", "check whether the driver blocks its counters");
+    } else if (log->has[signal] || cause == CB_ABSENT_UNSUPPORTED) {
+        return;
+    } else if (judge->report->stream->source.reader != NULL) {
+        cb_advise_tool(json, "cbridge merge",
+                       "put this export into a trace of the same run that has frames");
+    } else if (cause == CB_ABSENT_NO_DATA || cause == CB_ABSENT_NAME_MISMATCH) {
+        cb_advise_tool(json, "cbridge doctor",
+                       "find out why the phone did not send all that was asked for");
+    } else {
+        cb_advise_tool(json, "cbridge record",
+                       cause == CB_ABSENT_DATA_LOSS
+                           ? "record for less time, so that nothing is lost"
+                           : "record what is missing too (--preset gpu_counter_lab)");
+    }
+}
+
 static void conclude_gaps(grader *judge) {
-    const char *const gaps[] = {gap_in(judge, CB_SIGNAL_FRAMES, "FrameTimeline"),
-                                gap_in(judge, CB_SIGNAL_GPU_STAGES, "GPU stages"),
-                                gap_in(judge, CB_SIGNAL_GPU_COUNTERS, "GPU counters")};
+    static const struct {
+        cb_signal signal;
+        const char *title;
+    } KEY[] = {{CB_SIGNAL_FRAMES, "frames"},
+               {CB_SIGNAL_GPU_STAGES, "GPU stages"},
+               {CB_SIGNAL_GPU_COUNTERS, "GPU counters"}};
     conclusion made = {0};
-    for (size_t i = 0; i < CB_COUNT_OF(gaps) && judge->best < STRONG; i++) {
-        if (gaps[i] != NULL && made.json == NULL) {
+    for (size_t i = 0; i < CB_COUNT_OF(KEY) && judge->best < STRONG; i++) {
+        const char *gap = gap_in(judge, KEY[i].signal, KEY[i].title);
+        if (gap != NULL && made.json == NULL) {
             made = conclude(judge, "missing_evidence", MISSING,
                             "This trace cannot show whether the GPU delayed a frame.");
             cb_json_append_text(made.limits, "a missing track does not show that all is well");
         }
-        if (gaps[i] != NULL) {
-            cb_json_append_text(made.evidence, gaps[i]);
+        if (gap != NULL) {
+            cb_json_append_text(made.evidence, gap);
+            advise_on_gap(judge, KEY[i].signal);
         }
     }
 }
 
-static void conclude_nothing(grader *judge, const char *counter_status) {
+/* What is so, where nothing stands out. */
+static void conclude_levels(grader *judge, bool complete) {
     const cb_report_evidence *log = judge->log;
     const bool whole = judge->report->analysis->window.kind == CB_WINDOW_WHOLE;
+    const char *levels = cb_levels_sentence(judge->report);
+    if (!cb_given(levels) && !complete && cb_levels_list(judge->report, NULL) == 0) {
+        return;
+    }
     const conclusion made =
-        conclude(judge, whole ? "no_window" : "no_direction", MISSING,
-                 whole ? "The whole trace has no baseline, and is not tied to any one frame."
-                       : "Frames, stages and counters were recorded, and show no GPU direction.");
+        conclude(judge,
+                 whole      ? "levels"
+                 : complete ? "no_direction"
+                            : "steady",
+                 MISSING,
+                 complete && log->judged
+                     ? "Frames, stages and counters were recorded, and show no GPU direction."
+                 : cb_given(levels)
+                     ? levels
+                     : "The trace has no frames and no measure of load. These are its levels.");
     if (log->judged) {
         cite_frame(judge, made);
-        cb_json_append_text(made.evidence, SAY(judge, "GPU stages ran for %s of the frame",
-                                               cb_show_ns((double)log->all_stages.busy_ns).text));
-    } else {
-        cb_json_append_text(made.evidence,
-                            SAY(judge, "janky app frames: %s",
-                                cb_show(judge->report->result.frames.janky, "").text));
+        if (log->has[CB_SIGNAL_GPU_STAGES]) {
+            cb_json_append_text(made.evidence,
+                                SAY(judge, "GPU stages ran for %s of the frame",
+                                    cb_show_ns((double)log->all_stages.busy_ns).text));
+        }
     }
-    cb_json_append_text(made.evidence, SAY(judge, "GPU counters: %s", counter_status));
+    cb_levels_list(judge->report, made.evidence);
     if (!whole && log->counters == CB_TREND_NO_BASELINE) {
         cb_json_append_text(made.limits, "the counters have too little outside the window to "
                                          "show a rise; choose a shorter one");
-    }
-    if (judge->report->result.quality == CB_QUALITY_LOSS) {
-        cb_json_append_text(made.limits, "the trace lost data");
     }
 }
 
@@ -360,12 +475,13 @@ static int by_strength(const void *left, const void *right) {
 }
 
 /* Many counters rise together in a busy frame, so its longest class of stage breaks the tie. */
-static const cb_finding *leading_pressure(const cb_report_evidence *log) {
+static const cb_finding *leading_pressure(const grader *judge) {
+    const cb_report_evidence *log = judge->log;
     const cb_finding *best = NULL;
     int best_score = -1;
     for (size_t i = 0; i < log->findings.count; i++) {
         const cb_finding *finding = &log->findings.items[i];
-        if (finding->kind != CB_FINDING_PRESSURE) {
+        if (finding->kind != CB_FINDING_PRESSURE || (finding->needs_load && judge->mostly_idle)) {
             continue;
         }
         const char *stage = cb_stage_class_name(log->main_class);
@@ -408,6 +524,7 @@ static void put_verdict(grader *judge) {
     if (cb_member(json, "next_tools")->child == NULL) {
         cb_advise(json, log->judged ? "threads" : "repeat", log->vendor);
     }
+    cb_json_add_text(json, "summary", cb_json_text(judge->list->child, "text"));
     cb_json_add_text(json, "evidence_grade", GRADES[judge->best]);
     cb_json_add_text(json, "conclusion_scope",
                      !staged                  ? "hardware_trend_only"
@@ -433,6 +550,47 @@ static void put_verdict(grader *judge) {
     cb_buf_free(&fallbacks);
 }
 
+/* The first conclusion is the report's answer, so a cause comes before its symptoms. */
+static void conclude_directions(grader *judge) {
+    const cb_report_evidence *log = judge->log;
+    conclude_cpu(judge);
+    conclude_composition(judge);
+    const bool throttled = conclude_throttling(judge);
+    if (log->all_stages.late) {
+        conclude_gpu(judge);
+    }
+    conclude_boost(judge);
+    conclude_from(judge, CB_FINDING_DSP_THROTTLE, "dsp_throttled", "The NPU was throttled.",
+                  "this does not show that it delayed a frame");
+    const bool contended = conclude_contention(judge);
+    const bool moved =
+        has_finding(judge, CB_FINDING_LOAD) || has_finding(judge, CB_FINDING_BOOST) ||
+        has_finding(judge, CB_FINDING_SLOWDOWN) || has_finding(judge, CB_FINDING_OTHER_CLOCK);
+    if (!log->all_stages.late &&
+        (judge->pressure != NULL ? !contended || !cb_equal(judge->pressure->pressure, "bandwidth")
+                                 : moved && !throttled && !contended)) {
+        conclude_trend(judge);
+    }
+    const bool gpu_seen = log->has[CB_SIGNAL_FRAMES] || log->has[CB_SIGNAL_GPU_STAGES] ||
+                          log->has[CB_SIGNAL_GPU_COUNTERS] ||
+                          !has_finding(judge, CB_FINDING_DSP_DUTY);
+    const bool whole = judge->report->analysis->window.kind == CB_WINDOW_WHOLE;
+    if (!gpu_seen) {
+        conclude_duty(judge);
+    }
+    if (whole || (judge->list->child == NULL && !has_finding(judge, CB_FINDING_RAIL) &&
+                  !has_finding(judge, CB_FINDING_THERMAL))) {
+        conclude_levels(judge, gap_in(judge, CB_SIGNAL_FRAMES, "") == NULL &&
+                                   gap_in(judge, CB_SIGNAL_GPU_STAGES, "") == NULL &&
+                                   gap_in(judge, CB_SIGNAL_GPU_COUNTERS, "") == NULL);
+    }
+    conclude_power(judge, throttled);
+    if (gpu_seen) {
+        conclude_duty(judge);
+        conclude_gaps(judge);
+    }
+}
+
 void cb_report_conclusions(cb_report *report) {
     cb_report_evidence *log = &report->evidence;
     grader judge = {
@@ -445,25 +603,13 @@ void cb_report_conclusions(cb_report *report) {
     if (log->findings.count > 1) {
         qsort(log->findings.items, log->findings.count, sizeof(cb_finding), by_strength);
     }
-    judge.pressure = leading_pressure(log);
-    const char *status = counter_status(&judge);
-    cb_json_add_text(report->json, "gpu_counter_status", status);
-    conclude_cpu(&judge);
-    conclude_composition(&judge);
-    if (log->all_stages.late) {
-        conclude_gpu(&judge);
-    }
-    conclude_boost(&judge);
-    if (!log->all_stages.late &&
-        (judge.pressure != NULL || has_finding(&judge, CB_FINDING_LOAD) ||
-         has_finding(&judge, CB_FINDING_BOOST) || has_finding(&judge, CB_FINDING_SLOWDOWN) ||
-         has_finding(&judge, CB_FINDING_DEVFREQ))) {
-        conclude_trend(&judge);
-    }
-    conclude_power(&judge);
-    conclude_gaps(&judge);
-    if (judge.list->child == NULL) {
-        conclude_nothing(&judge, status);
-    }
+    const double least_load = cb_report_threshold(report, "pressure.load") * 100;
+    const cb_figure *activity = cb_report_figure(report, "gpu.activity");
+    judge.mostly_idle = !log->all_stages.late &&
+                        (activity != NULL ? fmax(activity->mean, activity->frame_mean)
+                                          : report->result.stages_busy_percent) < least_load;
+    judge.pressure = leading_pressure(&judge);
+    cb_json_add_text(report->json, "gpu_counter_status", counter_status(&judge));
+    conclude_directions(&judge);
     put_verdict(&judge);
 }

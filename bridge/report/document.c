@@ -2,10 +2,13 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "bridge/asset.h"
 
 #include <stdlib.h>
 
-enum { TEXT_WIDTH = 100 };
+/* A table that is too wide wraps its widest columns, down to NARROW, and does not break a word that
+ * fits in WIDE. Any two columns then fit beside each other. */
+enum { TEXT_WIDTH = 100, GUTTER = 2, NARROW = 36, WIDE = (TEXT_WIDTH - GUTTER) / 2 };
 
 void cb_doc_finish(cb_document *doc) {
     if (doc->in_list && doc->format == CBRIDGE_FORMAT_HTML) {
@@ -14,23 +17,29 @@ void cb_doc_finish(cb_document *doc) {
     doc->in_list = false;
 }
 
-/* Breaks lines at spaces. */
-static void put_wrapped(cb_buf *out, const char *text, const char *indent) {
+static bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
+
+/* Takes up to `width` characters from the front, ending at a space where there is one. */
+static int take_line(const char **rest, size_t width) {
+    const char *start = *rest, *end = start, *space = NULL;
+    for (size_t used = 0; *end != '\0' && (used < width || !starts_character(*end)); end++) {
+        used += starts_character(*end);
+        space = *end == ' ' && end > start ? end : space;
+    }
+    end = *end != '\0' && *end != ' ' && space != NULL ? space : end;
+    *rest = end + strspn(end, " ");
+    return (int)(end - start);
+}
+
+static void put_wrapped(cb_buf *out, const char *text, int indent) {
     cb_buf line = {0};
     cb_escape_line(&line, text);
-    size_t column = strlen(indent);
-    for (const char *word = cb_buf_text(&line); *word != '\0';) {
-        const size_t size = strcspn(word, " ");
-        if (column > strlen(indent) && column + 1 + size > TEXT_WIDTH) {
-            cb_buf_printf(out, "\n%s", indent);
-            column = strlen(indent);
-        } else if (column > strlen(indent)) {
-            cb_buf_putc(out, ' ');
-            column++;
+    for (const char *rest = cb_buf_text(&line); *rest != '\0';) {
+        const char *start = rest;
+        cb_buf_append(out, start, (size_t)take_line(&rest, (size_t)(TEXT_WIDTH - indent)));
+        if (*rest != '\0') {
+            cb_buf_printf(out, "\n%*s", indent, "");
         }
-        cb_buf_append(out, word, size);
-        column += size;
-        word += size + strspn(word + size, " ");
     }
     out->failed |= line.failed;
     cb_buf_free(&line);
@@ -43,7 +52,7 @@ static void put_text(cb_document *doc, cb_doc_block block, const char *text) {
     }
     cb_buf_puts(doc->out, bold ? (block == CB_DOC_LEAD ? "\033[1m" : "\033[1;36m") : "");
     cb_buf_puts(doc->out, block == CB_DOC_ITEM ? "  - " : block == CB_DOC_HEADING ? "== " : "");
-    put_wrapped(doc->out, text, block == CB_DOC_ITEM ? "    " : "");
+    put_wrapped(doc->out, text, block == CB_DOC_ITEM ? 4 : block == CB_DOC_HEADING ? 3 : 0);
     cb_buf_puts(doc->out, bold ? "\033[0m\n" : "\n");
 }
 
@@ -108,6 +117,79 @@ static void put_html_table(const cb_grid *grid, cb_buf *out) {
     cb_buf_puts(out, "</table></div>\n");
 }
 
+typedef struct {
+    size_t width, least;
+} column_width;
+
+static void fit_columns(const cb_grid *grid, column_width *columns) {
+    size_t total = GUTTER * (grid->columns - 1);
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        column_width *column = &columns[i % grid->columns];
+        size_t width = 0, word = 0;
+        for (const char *at = grid->cells.items[i]; *at != '\0' && width < TEXT_WIDTH; at++) {
+            width += starts_character(*at);
+            word = *at == ' ' ? 0 : word + starts_character(*at);
+            column->least = word > column->least && word <= WIDE ? word : column->least;
+        }
+        total += width > column->width ? width - column->width : 0;
+        column->width = width > column->width ? width : column->width;
+    }
+    for (; total > TEXT_WIDTH; total--) {
+        column_width *widest = NULL;
+        for (column_width *each = columns; each < columns + grid->columns; each++) {
+            if (each->width > NARROW && each->width > each->least &&
+                (widest == NULL || each->width > widest->width)) {
+                widest = each;
+            }
+        }
+        if (widest == NULL) {
+            return;
+        }
+        widest->width--;
+    }
+}
+
+/* The first column, and those from `from` up to `to`. Uses up the cells of those. */
+static void put_columns(cb_grid *grid, const column_width *columns, size_t from, size_t to,
+                        cb_buf *out) {
+    cb_grid part = {.columns = 1 + to - from};
+    for (size_t row = 0; row + grid->columns <= grid->cells.count; row += grid->columns) {
+        const char *name = grid->cells.items[row];
+        for (int indent = 0, more = true; more; indent = GUTTER) {
+            more = false;
+            for (size_t i = 0; i < to; i = i == 0 ? from : i + 1) {
+                const char **rest = i == 0 ? &name : &grid->cells.items[row + i], *start = *rest;
+                const int space =
+                    *start != '\0' && columns[i].width > columns[i].least + GUTTER ? indent : 0;
+                cb_grid_addf(&part, "%*s%.*s", space, "",
+                             take_line(rest, columns[i].width - (size_t)space), start);
+                more |= **rest != '\0';
+            }
+        }
+    }
+    cb_buf_putc(out, '\n');
+    cb_grid_finish(&part, false, out);
+}
+
+/* Columns that still do not fit go on in another table. */
+static void put_text_table(cb_grid *grid, cb_buf *out) {
+    column_width *columns = cb_arena_alloc(&grid->arena, grid->columns, sizeof *columns);
+    if (columns == NULL) {
+        out->failed = true;
+        return;
+    }
+    fit_columns(grid, columns);
+    size_t to = 1;
+    do {
+        const size_t from = to;
+        for (size_t used = columns[0].width;
+             to < grid->columns && used + GUTTER + columns[to].width <= TEXT_WIDTH; to++) {
+            used += GUTTER + columns[to].width;
+        }
+        put_columns(grid, columns, from, to, out);
+    } while (to < grid->columns);
+}
+
 void cb_doc_end_table(cb_document *doc) {
     cb_grid *grid = &doc->grid;
     doc->out->failed |= grid->arena.failed;
@@ -115,12 +197,22 @@ void cb_doc_end_table(cb_document *doc) {
         cb_doc_finish(doc);
         if (doc->format == CBRIDGE_FORMAT_HTML) {
             put_html_table(grid, doc->out);
-        } else {
+        } else if (doc->format == CBRIDGE_FORMAT_MARKDOWN) {
             cb_buf_putc(doc->out, '\n');
-            cb_grid_finish(grid, doc->format == CBRIDGE_FORMAT_MARKDOWN, doc->out);
+            cb_grid_finish(grid, true, doc->out);
+        } else {
+            put_text_table(grid, doc->out);
         }
     }
     free(grid->cells.items);
     cb_arena_free(&grid->arena);
     *grid = (cb_grid){0};
+}
+
+void cb_doc_page_head(cb_buf *out, const char *title) {
+    cb_buf_puts(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                     "<link rel=\"icon\" href=\"data:,\">\n<title>");
+    cb_escape_html(out, title);
+    cb_buf_printf(out, " - cbridge</title>\n<style>\n%s</style>\n", cb_asset("report.css"));
 }

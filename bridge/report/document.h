@@ -30,9 +30,11 @@ void cb_doc_table(cb_document *doc, const char *headers);
 static inline void cb_doc_cell(cb_document *doc, const char *text) {
     cb_grid_add(&doc->grid, text);
 }
-/* A table without rows writes nothing. */
+/* A table without rows writes nothing. As text it fits 100 columns. */
 void cb_doc_end_table(cb_document *doc);
 /* Closes any open list. */
 void cb_doc_finish(cb_document *doc);
+/* Starts an HTML page, up to its body. */
+void cb_doc_page_head(cb_buf *out, const char *title);
 
 #endif

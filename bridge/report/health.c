@@ -27,32 +27,38 @@ static void note(void *user, cb_loss loss) {
     }
 }
 
-void cb_report_health(cb_report *report, const cb_signals *signals, uint64_t dropped_stages) {
-    const cb_scan *scan = &report->trace.scan;
+void cb_report_health(cb_report *report) {
+    const cb_trace *trace = &report->stream->source.trace;
+    const cb_scan *scan = &trace->scan;
     cb_report_result *result = &report->result;
     health_list health = {report, cJSON_AddArrayToObject(report->json, "health")};
-    uint64_t nameless_rails = 0, unnamed = 0, unsampled = 0, implausible = 0;
-    for (size_t i = 0; i < signals->series.count; i++) {
-        const cb_system_series *series = &signals->series.items[i];
-        nameless_rails += series->kind == CB_SERIES_RAIL && !cb_given(series->name);
-    }
+    uint64_t nameless_rails = 0, unnamed = 0, unsampled = 0, implausible = 0, unreliable = 0;
     for (size_t i = 0; i < scan->gpus.count; i++) {
         unnamed += scan->gpus.items[i].unnamed_ids.count;
         unsampled += scan->gpus.items[i].descriptor.specs.count - scan->gpus.items[i].sampled;
     }
     for (size_t i = 0; i < result->figures.count; i++) {
         const cb_figure *figure = &result->figures.items[i];
-        implausible += figure->list == CB_FIGURE_METRIC && figure->implausible > 0;
+        implausible +=
+            figure->list == CB_FIGURE_METRIC && figure->implausible > 0 && !figure->unreliable;
+        unreliable += figure->list == CB_FIGURE_METRIC && figure->unreliable;
+        nameless_rails += figure->list == CB_FIGURE_METRIC &&
+                          cb_equal(figure->metric, "power.rail") && !cb_given(figure->source);
     }
     const cb_loss own[] = {
         {CB_SEVERITY_LOSS, "trace_cut_off", "packets cut off by the end of the file",
          scan->file.cut_off},
         {CB_SEVERITY_WARNING, "gpu_render_stage_parser_errors",
-         "GPU stages without a time or a queue, which are left out", dropped_stages},
-        {CB_SEVERITY_WARNING, "power_rail_unknown_index",
-         "power rails without a descriptor, which are left out", nameless_rails},
+         "GPU stages without a time or a queue, which are left out", trace->stage_decoder.dropped},
+        {CB_SEVERITY_WARNING, "power_rail_unknown_index", "power rails without a name",
+         nameless_rails},
         {CB_SEVERITY_WARNING, "too_many_series",
-         "samples of system signals past the limit, which are left out", signals->left_out},
+         "samples of system signals past the limit, which are left out",
+         trace->kernel.collector.left_out},
+        {CB_SEVERITY_WARNING, "incomplete_kernel_events",
+         "kernel events that lack a field, which are left out", trace->kernel.collector.incomplete},
+        {CB_SEVERITY_WARNING, "unreliable_tracks", "unreliable tracks, which are no evidence",
+         unreliable},
         {CB_SEVERITY_WARNING, "gpu_counters_missing_spec",
          report->evidence.recovered_names
              ? "GPU counters without a spec in the trace, named from a device profile"

@@ -14,7 +14,10 @@ static void put_signals(cb_report *report, const cb_node *config) {
         const char *name = cb_signal_name(signal), *status = "available", *detail = "";
         const bool has = report->evidence.has[signal];
         if (!has) {
-            report->evidence.absent[signal] = cb_why_absent(&trace, signal, &report->arena);
+            report->evidence.absent[signal] =
+                report->stream->source.reader != NULL
+                    ? (cb_absence){CB_ABSENT_UNKNOWN, "the export has none"}
+                    : cb_why_absent(&trace, signal, &report->arena);
             status = cb_absence_name(report->evidence.absent[signal].cause);
             detail = report->evidence.absent[signal].detail;
             cb_buf_join(&reasons, ",", name);
@@ -32,8 +35,7 @@ static void put_signals(cb_report *report, const cb_node *config) {
 
 void cb_report_inventory(cb_report *report) {
     cJSON *json = report->json;
-    cb_request asked;
-    cb_request_read(&asked, report->trace.scan.config);
+    const cb_request asked = report->stream->source.trace.request;
     const cb_node *config = asked.file.root;
     cJSON *selected = cJSON_AddArrayToObject(json, "selected_counter_ids_or_names");
     for (size_t i = 0; i < asked.selected.count; i++) {
@@ -49,6 +51,4 @@ void cb_report_inventory(cb_report *report) {
     cb_json_add_known(json, "gpu_counter_period_ns", asked.period_ns > 0, (int64_t)asked.period_ns);
     report->result.config_hash =
         config != NULL ? cb_arena_printf(&report->arena, "%016" PRIx64, asked.hash) : "";
-    report->arena.failed |= asked.file.arena.failed;
-    cb_request_free(&asked);
 }

@@ -7,87 +7,165 @@
 
 #include <math.h>
 
-enum { SHOWN_FRAMES = 10, SHOWN_ROWS = 20 };
+enum { SHOWN_FRAMES = 10, SHOWN_ROWS = 10, SHOWN_COUNTERS = 20 };
+
+typedef struct {
+    cb_document doc;
+    const cJSON *report;
+    bool all, left_out;
+} renderer;
 
 /* A column's unit says how its member is shown. */
-static const char TEXT[] = "text", OWN_UNIT[] = "unit", NS[] = "ns", SHARE[] = "share";
+static const char TEXT[] = "text", WORDS[] = "words", TREND[] = "trend", OWN_UNIT[] = "unit";
+static const char NS[] = "ns", SHARE[] = "share", COVERAGE[] = "coverage";
 
+/* A header that starts with '+' is shown only with `all`. An empty key is the row's own. */
 typedef struct {
     const char *header, *key, *unit;
 } column;
 
-/* The means that a trend compares are the active ones, where a row has those. */
+typedef bool (*row_filter)(const cJSON *row);
+
+/* A status code of the JSON. */
+static cb_shown in_words(const char *code) {
+    static const char *const SAID[][2] = {{"did_not_rise", "steady"},
+                                          {"insufficient_coverage", "too little data"},
+                                          {"no_baseline", ""},
+                                          {"unavailable", "not recorded"},
+                                          {"gpu", "GPU"},
+                                          {"cpu", "CPU"},
+                                          {"gpu_renderstages", "GPU stages"},
+                                          {"gpu_counters", "GPU counters"},
+                                          {"gpu_freq", "GPU clock"},
+                                          {"gpu_mem", "GPU memory"},
+                                          {"thermal", "temperatures"},
+                                          {"frame_timeline", "frames"},
+                                          {"frametimeline", "FrameTimeline"},
+                                          {"usb_power_connected", "on USB power"}};
+    cb_shown words;
+    for (size_t i = 0; i < CB_COUNT_OF(SAID); i++) {
+        code = cb_equal(code, SAID[i][0]) ? SAID[i][1] : code;
+    }
+    snprintf(words.text, sizeof words.text, "%s", code);
+    for (char *at = words.text; (at = strchr(at, '_')) != NULL;) {
+        *at = ' ';
+    }
+    return words;
+}
+
+/* A ratio is shown over the time when there was work, and so is what a clock is compared with. */
 static double value_of(const cJSON *row, const char *key) {
+    const bool ratio = cb_equal(cb_json_text(row, "kind"), "ratio");
     const double active = cb_equal(key, "rest_mean")    ? cb_member_number(row, "rest_active_mean")
                           : cb_equal(key, "frame_mean") ? cb_member_number(row, "frame_active_mean")
                                                         : NAN;
+    if (ratio && cb_equal(key, "mean")) {
+        return cb_member_number(row, "active_mean");
+    }
+    if (cb_equal(key, "active_mean") && (ratio || cb_member_number(row, "min") != 0)) {
+        return NAN;
+    }
     return isnan(active) ? cb_member_number(row, key) : active;
+}
+
+/* Whether a cell tells the reader anything. A column without such a cell is left out. */
+static bool tells(const renderer *view, const cJSON *row, const column *shown) {
+    const char *text = cb_json_text(row, shown->key);
+    if (shown->unit == TREND) {
+        return !cb_equal(text, "unavailable") && cb_given(in_words(text).text) &&
+               (view->all || !cb_equal(text, "did_not_rise"));
+    }
+    if (shown->unit == COVERAGE && !view->all) {
+        return value_of(row, shown->key) < 0.95;
+    }
+    return shown->key[0] == '\0' || (cb_given(text) && !cb_equal(text, "unknown")) ||
+           !isnan(value_of(row, shown->key));
 }
 
 static void put_cell(cb_document *doc, const cJSON *row, const column *shown) {
     const double value = value_of(row, shown->key);
     const cJSON *member = cb_member(row, shown->key);
+    const char *fidelity = cb_json_text(row, "fidelity");
     if (shown->key[0] == '\0') {
-        cb_doc_cell(doc, row->string);
+        cb_grid_addf(&doc->grid, "%s%s", row->string,
+                     cb_equal(fidelity, "proxy")         ? " ?"
+                     : cb_equal(fidelity, "approximate") ? " ~"
+                                                         : "");
     } else if (shown->unit == TEXT) {
         cb_doc_cell(doc, cJSON_IsString(member) || cJSON_IsRaw(member) ? member->valuestring : "-");
+    } else if (shown->unit == WORDS || shown->unit == TREND) {
+        cb_doc_cell(doc, in_words(cb_json_text(row, shown->key)).text);
     } else if (shown->unit == NS) {
         cb_doc_cell(doc, cb_show_ns(value).text);
-    } else if (shown->unit == SHARE) {
+    } else if (shown->unit == SHARE || shown->unit == COVERAGE) {
         cb_doc_cell(doc, cb_show(round(value * 1000) / 10, "%").text);
     } else {
-        cb_doc_cell(
-            doc,
-            cb_show(value, shown->unit == OWN_UNIT ? cb_json_text(row, "unit") : shown->unit).text);
+        const char *own = cb_unit_shown(cb_json_text(row, "unit"), cb_json_text(row, "kind"));
+        cb_doc_cell(doc, cb_show(value, shown->unit == OWN_UNIT ? own : shown->unit).text);
     }
 }
 
-static bool has_values(const cJSON *rows, const column *shown, bool (*wanted)(const cJSON *)) {
-    const cJSON *row = NULL;
-    cJSON_ArrayForEach (row, rows) {
-        const cJSON *member = cb_member(row, shown->key);
-        if ((wanted == NULL || wanted(row)) &&
-            (shown->key[0] == '\0' || (member != NULL && !cJSON_IsNull(member)))) {
-            return true;
-        }
-    }
-    return false;
+/* A track that has no value in the window, or only zeros, and did not fall to that. */
+static bool is_silent(const cJSON *row) {
+    return cb_member(row, "covered_ns") != NULL && !cb_equal(cb_json_text(row, "trend"), "fell") &&
+           !(cb_member_number(row, "min") < 0 || cb_member_number(row, "max") > 0);
 }
 
-/* `columns` ends in a NULL header, and an empty key is the row's own. Empty columns are left out.
- */
-static void put_table(cb_document *doc, const cJSON *rows, const column *columns, size_t limit,
-                      bool (*wanted)(const cJSON *)) {
-    cb_buf headers = {0};
-    uint32_t used = 0;
+static bool is_shown(const renderer *view, const cJSON *row, row_filter wanted) {
+    return (wanted == NULL || wanted(row)) && (view->all || !is_silent(row));
+}
+
+static size_t count_rows(const renderer *view, const cJSON *rows, row_filter wanted) {
     size_t count = 0;
     const cJSON *row = NULL;
-    for (size_t i = 0; columns[i].header != NULL; i++) {
-        if (has_values(rows, &columns[i], wanted)) {
-            used |= UINT32_C(1) << i;
-            cb_buf_join(&headers, "|", columns[i].header);
-        }
-    }
-    cb_doc_table(doc, cb_buf_text(&headers));
     cJSON_ArrayForEach (row, rows) {
-        if ((wanted != NULL && !wanted(row)) || count++ >= limit) {
+        count += is_shown(view, row, wanted);
+    }
+    return count;
+}
+
+/* `columns` ends in a NULL header. */
+static void put_table(renderer *view, const cJSON *rows, const column *columns, size_t limit,
+                      row_filter wanted) {
+    cb_buf headers = {0};
+    uint32_t used = 0;
+    size_t count = 0, total = 0;
+    const cJSON *row = NULL;
+    for (size_t i = 0; columns[i].header != NULL; i++) {
+        const bool extra = columns[i].header[0] == '+';
+        bool telling = false;
+        cJSON_ArrayForEach (row, rows) {
+            telling = telling || (is_shown(view, row, wanted) && tells(view, row, &columns[i]));
+        }
+        if (telling && (view->all || !extra)) {
+            used |= UINT32_C(1) << i;
+            cb_buf_join(&headers, "|", columns[i].header + extra);
+        }
+        view->left_out |= telling && extra && !view->all;
+    }
+    cb_doc_table(&view->doc, cb_buf_text(&headers));
+    cJSON_ArrayForEach (row, rows) {
+        total += wanted == NULL || wanted(row);
+        if (!is_shown(view, row, wanted) || (count >= limit && !view->all)) {
             continue;
         }
+        count++;
         for (size_t i = 0; columns[i].header != NULL; i++) {
             if ((used >> i & 1) != 0) {
-                put_cell(doc, row, &columns[i]);
+                put_cell(&view->doc, row, &columns[i]);
             }
         }
     }
-    cb_doc_end_table(doc);
-    if (count > limit) {
-        cb_doc_write(doc, CB_DOC_PARAGRAPH, "The first %zu are shown; the JSON has more.", limit);
+    cb_doc_end_table(&view->doc);
+    view->left_out |= count < total;
+    if (count > 0 && count < total) {
+        cb_doc_write(&view->doc, CB_DOC_PARAGRAPH, "%zu of %zu rows are shown.", count, total);
     }
     cb_buf_free(&headers);
 }
 
-#define TABLE(doc, rows, limit, wanted, ...)                                                       \
-    put_table(doc, rows, (const column[]){__VA_ARGS__, {NULL, NULL, NULL}}, limit, wanted)
+#define TABLE(view, rows, limit, wanted, ...)                                                      \
+    put_table(view, rows, (const column[]){__VA_ARGS__, {NULL, NULL, NULL}}, limit, wanted)
 
 static const char *text_or(const cJSON *object, const char *key, const char *otherwise) {
     return cb_given(cb_json_text(object, key)) ? cb_json_text(object, key) : otherwise;
@@ -100,94 +178,99 @@ static void put_items(cb_document *doc, const cJSON *texts, const char *prefix) 
     }
 }
 
-/* Writes the heading only above something. */
-static bool begin(cb_document *doc, const cJSON *rows, const char *heading) {
-    if (cJSON_GetArraySize(rows) > 0) {
-        cb_doc_write(doc, CB_DOC_HEADING, "%s", heading);
+/* The report's list of that key, under a heading; NULL when none of it is shown. */
+static const cJSON *begin(renderer *view, const char *key, const char *heading) {
+    const cJSON *rows = cb_member(view->report, key);
+    if (count_rows(view, rows, NULL) == 0) {
+        view->left_out |= cJSON_GetArraySize(rows) > 0;
+        return NULL;
     }
-    return cJSON_GetArraySize(rows) > 0;
+    cb_doc_write(&view->doc, CB_DOC_HEADING, "%s", heading);
+    return rows;
 }
 
-static void put_head(cb_document *doc, const cJSON *report) {
+static void put_title(renderer *view) {
+    const cJSON *report = view->report;
+    const char *const about[] = {cb_json_text(report, "device"),
+                                 text_or(report, "gpu_model", cb_json_text(report, "gpu_vendor")),
+                                 cb_json_text(report, "app"), cb_json_text(report, "scenario")};
     const double parts = cb_member_number(report, "window_parts");
+    const cb_shown length = cb_show_ns(cb_member_number(report, "window_length_ns"));
     cb_buf line = {0};
-    cb_doc_write(doc, CB_DOC_TITLE, "%s: evidence %s", cb_json_text(report, "trace_name"),
-                 cb_json_text(report, "evidence_grade"));
-    cb_buf_printf(&line, "Device %s, GPU %s", text_or(report, "device", "unknown"),
-                  text_or(report, "gpu_model", text_or(report, "gpu_vendor", "unknown")));
-    if (cb_given(cb_json_text(report, "app"))) {
-        cb_buf_printf(&line, ", app %s", cb_json_text(report, "app"));
+    for (size_t i = 0; i < CB_COUNT_OF(about); i++) {
+        cb_buf_printf(&line, "%s%s", about[i], cb_given(about[i]) ? ", " : "");
     }
-    if (cb_given(cb_json_text(report, "scenario"))) {
-        cb_buf_printf(&line, ", scenario %s", cb_json_text(report, "scenario"));
+    if (cb_equal(cb_json_text(report, "window_source"), "whole_trace")) {
+        cb_buf_printf(&line, "all %s", length.text);
+    } else {
+        cb_buf_printf(&line, "%.3f s to %.3f s", cb_member_number(report, "window_start_ms") / 1e3,
+                      cb_member_number(report, "window_end_ms") / 1e3);
     }
-    cb_buf_printf(&line, ". Window (%s): %.3f s to %.3f s", cb_json_text(report, "window_source"),
-                  cb_member_number(report, "window_start_ms") / 1e3,
-                  cb_member_number(report, "window_end_ms") / 1e3);
     if (parts > 1) {
-        cb_buf_printf(&line, ", %s in %.0f parts",
-                      cb_show_ns(cb_member_number(report, "window_length_ns")).text, parts);
+        cb_buf_printf(&line, ", %s in %.0f parts", length.text, parts);
     }
-    cb_doc_write(doc, CB_DOC_PARAGRAPH, "%s.", cb_buf_text(&line));
+    cb_doc_write(&view->doc, CB_DOC_TITLE, "%s: %s", cb_json_text(report, "trace_name"),
+                 cb_buf_text(&line));
     cb_buf_free(&line);
 }
 
-static void put_health(cb_document *doc, const cJSON *report) {
-    const char *level = cb_json_text(report, "stats_quality_level");
-    const cJSON *item = NULL;
-    cb_doc_write(doc, CB_DOC_HEADING, "Trace health: %s", level);
-    if (cb_equal(level, "ok") || cb_equal(level, "unknown")) {
-        cb_doc_write(doc, CB_DOC_PARAGRAPH, "%s",
-                     cb_equal(level, "ok")
-                         ? "The trace's statistics show no loss."
-                         : "The trace has no statistics, so loss cannot be ruled out.");
-    }
-    cJSON_ArrayForEach (item, cb_member(report, "health")) {
-        cb_doc_write(doc, CB_DOC_ITEM, "%s: %s", cb_json_text(item, "severity"),
-                     cb_json_text(item, "text"));
-    }
-}
-
-static void put_conclusions(cb_document *doc, const cJSON *report) {
-    const cJSON *item = NULL;
-    cb_doc_write(doc, CB_DOC_HEADING, "Conclusions");
-    cb_doc_write(doc, CB_DOC_CODE, "gpu_stage_status=%s conclusion_scope=%s cannot_claim=%s",
-                 cb_json_text(report, "gpu_stage_status"), cb_json_text(report, "conclusion_scope"),
-                 text_or(report, "cannot_claim", "none"));
-    cJSON_ArrayForEach (item, cb_member(report, "conclusions")) {
-        cb_doc_write(doc, CB_DOC_LEAD, "%s (%s)", cb_json_text(item, "text"),
-                     cb_json_text(item, "grade"));
-        put_items(doc, cb_member(item, "evidence"), "");
-        put_items(doc, cb_member(item, "limits"), "but ");
+static void put_conclusions(renderer *view) {
+    const cJSON *item = NULL, *list = cb_member(view->report, "conclusions");
+    cJSON_ArrayForEach (item, list) {
+        const char *grade = cb_json_text(item, "grade");
+        if (item == list->child->next) {
+            cb_doc_write(&view->doc, CB_DOC_HEADING, "Also");
+        }
+        cb_doc_write(&view->doc, CB_DOC_LEAD, "%s%s", cb_json_text(item, "text"),
+                     cb_equal(grade, "strong")       ? " (strong evidence)"
+                     : cb_equal(grade, "correlated") ? " (correlated, not proven)"
+                                                     : "");
+        put_items(&view->doc, cb_member(item, "evidence"), "");
+        put_items(&view->doc, cb_member(item, "limits"), "but ");
     }
 }
 
-static void put_next(cb_document *doc, const cJSON *report) {
+static void put_health(renderer *view) {
+    static const char *const HEADINGS[][2] = {
+        {"data_loss", "The trace lost data, so its figures may be incomplete"},
+        {"warning", "Warnings about the trace"},
+        {"ok", "The trace's statistics show no loss"},
+        {"unknown", "The trace has no statistics, so loss cannot be ruled out"}};
     const cJSON *item = NULL;
-    cb_doc_write(doc, CB_DOC_HEADING, "What to try next");
-    cJSON_ArrayForEach (item, cb_member(report, "next_tools")) {
-        cb_doc_write(doc, CB_DOC_ITEM, "%s: %s", cb_json_text(item, "name"),
+    for (size_t i = 0; i < (view->all ? CB_COUNT_OF(HEADINGS) : 2); i++) {
+        if (cb_equal(cb_json_text(view->report, "stats_quality_level"), HEADINGS[i][0])) {
+            cb_doc_write(&view->doc, CB_DOC_HEADING, "%s", HEADINGS[i][1]);
+        }
+    }
+    cJSON_ArrayForEach (item, cb_member(view->report, "health")) {
+        if (view->all || !cb_equal(cb_json_text(item, "severity"), "info")) {
+            cb_doc_write(&view->doc, CB_DOC_ITEM, "%s", cb_json_text(item, "text"));
+        }
+    }
+}
+
+static void put_next(renderer *view) {
+    const cJSON *item = NULL, *tools = begin(view, "next_tools", "What to try next");
+    cJSON_ArrayForEach (item, tools) {
+        cb_doc_write(&view->doc, CB_DOC_ITEM, "%s: %s", cb_json_text(item, "name"),
                      cb_json_text(item, "why"));
     }
-    put_items(doc, cb_member(report, "app_actions"), "In the app: ");
+    put_items(&view->doc, cb_member(view->report, "app_actions"), "In the app: ");
 }
 
-static void put_frames(cb_document *doc, const cJSON *report) {
+static void put_frame_times(renderer *view, const cJSON *frames) {
     static const char *const SIDES[] = {"app", "surfaceflinger"};
     static const char *const RANKS[] = {"p50", "p90", "p95", "p99", "max"};
-    const cJSON *frames = cb_member(report, "frames");
-    if (!begin(doc, frames, "Frames")) {
-        return;
-    }
-    cb_doc_write(doc, CB_DOC_PARAGRAPH, "%s: main thread %s, RenderThread %s, SurfaceFlinger %s.",
-                 cJSON_IsObject(cb_member(report, "judged_frame")) ? "The judged frame"
-                                                                   : "At worst",
-                 cb_json_text(report, "app_thread_status"), cb_json_text(report, "rt_status"),
-                 cb_json_text(report, "sf_status"));
-    cb_doc_table(doc, "Frames of|Count|Janky|p50|p90|p95|p99|Longest");
+    cb_document *doc = &view->doc;
+    cb_doc_table(doc, "Frames of|Count|Janky|Median|p90|p95|p99|Longest");
     for (size_t i = 0; i < CB_COUNT_OF(SIDES); i++) {
         const cJSON *side = cb_member(frames, SIDES[i]);
-        cb_doc_cell(doc, i == 0 ? text_or(report, "app", "all apps") : "SurfaceFlinger");
+        if (!(cb_member_number(side, "count") > 0)) {
+            continue;
+        }
+        cb_doc_cell(doc,
+                    i == 1 ? "SurfaceFlinger"
+                           : text_or(view->report, "app", text_or(frames, "process", "all apps")));
         cb_doc_cell(doc, cb_show_member(side, "count", "").text);
         cb_doc_cell(doc, cb_show_member(side, "janky", "").text);
         for (size_t j = 0; j < CB_COUNT_OF(RANKS); j++) {
@@ -195,146 +278,211 @@ static void put_frames(cb_document *doc, const cJSON *report) {
         }
     }
     cb_doc_end_table(doc);
-    if (!cb_given(cb_json_text(report, "app"))) {
-        TABLE(doc, cb_member(frames, "processes"), SHOWN_ROWS, NULL, {"Process", "process", TEXT},
-              {"Pid", "pid", TEXT}, {"Frames", "count", ""}, {"Janky", "janky", ""});
-    }
-    TABLE(doc, cb_member(frames, "janky_frames"), SHOWN_FRAMES, NULL,
-          {"Janky frame at", "start_ms", "ms"}, {"Process", "process", TEXT},
-          {"Took", "duration_ms", "ms"}, {"Late by", "late_ms", "ms"},
-          {"Main", "main_thread_ms", "ms"}, {"Render", "render_thread_ms", "ms"},
-          {"Type", "jank_type", TEXT});
 }
 
-static void put_stages(cb_document *doc, const cJSON *report) {
-    const cJSON *stages = cb_member(report, "stages");
-    if (!cb_member_true(report, "has_gpu_renderstages")) {
+static void put_frames(renderer *view) {
+    static const char *const PARTS[][2] = {{"app_thread_status", "main thread"},
+                                           {"rt_status", "RenderThread"},
+                                           {"sf_status", "SurfaceFlinger"}};
+    const cJSON *report = view->report, *frames = begin(view, "frames", "Frames");
+    cb_buf budgets = {0};
+    if (frames == NULL) {
         return;
     }
-    cb_doc_write(doc, CB_DOC_HEADING, "GPU stages");
-    cb_doc_write(doc, CB_DOC_PARAGRAPH, "%s stages kept the GPU busy for %s, %s of the window.",
+    if (cb_member_number(frames, "target_ms") > 0) {
+        cb_doc_write(&view->doc, CB_DOC_PARAGRAPH, "From the %s; the target is %s a frame.",
+                     cb_json_text(frames, "source"),
+                     cb_show_member(frames, "target_ms", "ms").text);
+    }
+    if (cb_given(cb_json_text(frames, "note"))) {
+        cb_doc_write(&view->doc, CB_DOC_PARAGRAPH, "%s", cb_json_text(frames, "note"));
+    }
+    for (size_t i = 0; i < CB_COUNT_OF(PARTS); i++) {
+        if (!cb_equal(cb_json_text(report, PARTS[i][0]), "unavailable")) {
+            cb_buf_join(&budgets, ", ", PARTS[i][1]);
+            cb_buf_printf(&budgets, " %s", in_words(cb_json_text(report, PARTS[i][0])).text);
+        }
+    }
+    if (budgets.size > 0) {
+        cb_doc_write(&view->doc, CB_DOC_PARAGRAPH, "%s: %s.",
+                     cJSON_IsObject(cb_member(report, "judged_frame")) ? "The judged frame"
+                                                                       : "At worst",
+                     cb_buf_text(&budgets));
+    }
+    cb_buf_free(&budgets);
+    put_frame_times(view, frames);
+    if (!cb_given(cb_json_text(report, "app"))) {
+        TABLE(view, cb_member(frames, "processes"), SHOWN_ROWS, NULL, {"Process", "process", TEXT},
+              {"Pid", "pid", TEXT}, {"Frames", "count", ""}, {"Janky", "janky", ""},
+              {"+Layer", "layer", TEXT});
+    }
+    TABLE(view, cb_member(frames, "janky_frames"), SHOWN_FRAMES, NULL,
+          {"Janky frame at", "start_ms", "ms"}, {"Process", "process", TEXT},
+          {"Took", "duration_ms", "ms"}, {"Late by", "late_ms", "ms"}, {"Bound by", "bound", WORDS},
+          {"+GPU wait", "gpu_wait_ms", "ms"}, {"+Main", "main_thread_ms", "ms"},
+          {"+Render", "render_thread_ms", "ms"}, {"Type", "jank_type", TEXT});
+}
+
+static void put_stages(renderer *view) {
+    const cJSON *stages = cb_member(view->report, "stages");
+    if (!(cb_member_number(stages, "count") > 0)) {
+        return;
+    }
+    cb_doc_write(&view->doc, CB_DOC_HEADING, "GPU stages");
+    cb_doc_write(&view->doc, CB_DOC_PARAGRAPH,
+                 "%s stages kept the GPU busy for %s, %s of the window.",
                  cb_show_member(stages, "count", "").text,
                  cb_show_ns(cb_member_number(stages, "busy_ns")).text,
                  cb_show_member(stages, "busy_percent", "%").text);
-    TABLE(doc, cb_member(stages, "classes"), SHOWN_ROWS, NULL, {"Class", "name", TEXT},
+    TABLE(view, cb_member(stages, "classes"), SHOWN_ROWS, NULL, {"Class", "name", TEXT},
           {"Count", "count", ""}, {"Busy", "busy_ns", NS}, {"Share", "busy_percent", "%"},
           {"Over time", "sparkline", TEXT});
-    TABLE(doc, cb_member(stages, "queues"), SHOWN_ROWS, NULL, {"Queue", "name", TEXT},
-          {"Count", "count", ""}, {"Busy", "busy_ns", NS}, {"Share", "busy_percent", "%"});
-    TABLE(doc, cb_member(stages, "by_name"), SHOWN_ROWS, NULL, {"Stage", "name", TEXT},
+    if (view->all || cJSON_GetArraySize(cb_member(stages, "queues")) > 1) {
+        TABLE(view, cb_member(stages, "queues"), SHOWN_ROWS, NULL, {"Queue", "name", TEXT},
+              {"Count", "count", ""}, {"Busy", "busy_ns", NS}, {"Share", "busy_percent", "%"});
+    }
+    TABLE(view, cb_member(stages, "by_name"), SHOWN_ROWS, NULL, {"Stage", "name", TEXT},
           {"Queue", "queue", TEXT}, {"Class", "class", TEXT}, {"Count", "count", ""},
           {"Busy", "busy_ns", NS});
 }
 
-static bool is_unified(const cJSON *metric) { return cb_member_true(metric, "unified"); }
-static bool is_native(const cJSON *metric) { return !is_unified(metric); }
+static bool is_plain(const cJSON *metric) { return cb_member(metric, "shown_in") == NULL; }
+static bool is_unified(const cJSON *metric) {
+    return is_plain(metric) && cb_member_true(metric, "unified");
+}
+static bool is_native(const cJSON *metric) { return is_plain(metric) && !is_unified(metric); }
 
-static void put_series(cb_document *doc, const cJSON *rows, const char *header,
-                       const char *name_key, size_t limit, bool (*wanted)(const cJSON *)) {
-    TABLE(doc, rows, limit, wanted, {header, name_key, TEXT}, {"Mean", "mean", OWN_UNIT},
-          {"Max", "max", OWN_UNIT}, {"Covers", "coverage", SHARE},
-          {"Active", "active_mean", OWN_UNIT}, {"Elsewhere", "rest_mean", OWN_UNIT},
-          {"In frame", "frame_mean", OWN_UNIT}, {"Trend", "trend", TEXT},
-          {"Over time", "sparkline", TEXT});
-    if (has_values(rows, &(column){.key = "active_mean"}, wanted)) {
-        cb_doc_write(doc, CB_DOC_PARAGRAPH,
-                     "Active leaves out the time at 0. In a row that has it, so do the columns "
-                     "after it.");
-    }
+static void put_tracks(renderer *view, const cJSON *rows, const char *header, const char *name_key,
+                       size_t limit, row_filter wanted) {
+    const bool judged = cJSON_IsObject(cb_member(view->report, "judged_frame"));
+    TABLE(view, rows, limit, wanted, {header, name_key, TEXT}, {"Mean", "mean", OWN_UNIT},
+          {"While on", "active_mean", OWN_UNIT}, {"Elsewhere", "rest_mean", OWN_UNIT},
+          {"In frame", "frame_mean", OWN_UNIT}, {"Trend", "trend", TREND},
+          {"Covers", "coverage", COVERAGE},
+          {judged ? "+Over time" : "Over time", "sparkline", TEXT}, {"+Min", "min", OWN_UNIT},
+          {"+p95", "p95", OWN_UNIT}, {"+Max", "max", OWN_UNIT});
 }
 
-static void put_metrics(cb_document *doc, const cJSON *report) {
-    const cJSON *metrics = cb_member(report, "metrics"), *metric = NULL;
-    if (!begin(doc, metrics, "Metrics")) {
+/* Adds the note, which tracks may share, unless it is there. */
+static void note_once(cJSON *notes, const char *format, ...) CB_PRINTF(2, 3);
+static void note_once(cJSON *notes, const char *format, ...) {
+    cb_buf text = {0};
+    va_list values;
+    va_start(values, format);
+    cb_buf_vprintf(&text, format, values);
+    va_end(values);
+    cb_json_append_once(notes, cb_buf_text(&text));
+    cb_buf_free(&text);
+}
+
+static void note_metric(const renderer *view, const cJSON *metric, cJSON *notes) {
+    const char *fidelity = cb_json_text(metric, "fidelity");
+    if (cb_member_true(metric, "unreliable")) {
+        note_once(notes, "An unreliable metric is no evidence: %s",
+                  cb_json_text(metric, "unreliable_cause"));
+    } else if (cb_member_number(metric, "implausible") > 0) {
+        note_once(notes, "%s: impossible values were left out (%.0f)", metric->string,
+                  cb_member_number(metric, "implausible"));
+    }
+    if (cb_member_true(metric, "alignment_assumed")) {
+        note_once(notes, "%s: its place in time (%s) is assumed or loose",
+                  cb_json_text(metric, "source"), cb_json_text(metric, "alignment"));
+    }
+    if (!is_shown(view, metric, is_plain)) {
         return;
     }
-    cb_doc_write(doc, CB_DOC_PARAGRAPH, "Means are weighted by time, over the time covered.");
-    put_series(doc, metrics, "Metric", "", SIZE_MAX, is_unified);
-    put_series(doc, metrics, "Vendor counter", "", SIZE_MAX, is_native);
-    cJSON *sources = cJSON_CreateArray();
-    cb_buf line = {0};
+    if (cb_equal(cb_json_text(metric, "kind"), "ratio")) {
+        note_once(notes, "%s",
+                  cb_member_true(metric, "plain_mean")
+                      ? "No counter of load was sampled with some ratios, so their means include "
+                        "idle time"
+                      : "A ratio's mean leaves out the time when its processor is idle");
+    }
+    if (cb_given(fidelity) && !cb_equal(fidelity, "exact")) {
+        note_once(notes, "~ marks an approximate metric, and ? a proxy%s",
+                  view->all ? "" : "; --all says why");
+        if (view->all) {
+            note_once(notes, "%s (%s): %s", metric->string, fidelity,
+                      cb_json_text(metric, "caveat"));
+        }
+    }
+}
+
+static void put_metrics(renderer *view) {
+    const cJSON *metric = NULL, *metrics = cb_member(view->report, "metrics");
+    if (count_rows(view, metrics, is_plain) > 0) {
+        cb_doc_write(&view->doc, CB_DOC_HEADING, "Metrics");
+    }
+    cJSON *notes = cJSON_CreateArray();
+    put_tracks(view, metrics, "Metric", "", SIZE_MAX, is_unified);
+    put_tracks(view, metrics, "Vendor counter", "", SHOWN_COUNTERS, is_native);
     cJSON_ArrayForEach (metric, metrics) {
-        if (is_unified(metric) && !cb_equal(cb_json_text(metric, "fidelity"), "exact")) {
-            cb_doc_write(doc, CB_DOC_ITEM, "%s (%s): %s", metric->string,
-                         cb_json_text(metric, "fidelity"), cb_json_text(metric, "caveat"));
-        }
-        if (cb_member_number(metric, "implausible") > 0) {
-            cb_doc_write(doc, CB_DOC_ITEM, "%s: impossible values were left out (%.0f)%s",
-                         metric->string, cb_member_number(metric, "implausible"),
-                         cb_member_true(metric, "unreliable") ? ", too many to trust the rest"
-                                                              : "");
-        }
-        if (cb_member_true(metric, "alignment_assumed")) {
-            cb_buf_clear(&line);
-            cb_buf_printf(&line, "%s: its place in time (%s) is assumed or loose",
-                          cb_json_text(metric, "source"), cb_json_text(metric, "alignment"));
-            cb_json_append_once(sources, cb_buf_text(&line));
-        }
+        note_metric(view, metric, notes);
     }
-    put_items(doc, sources, "");
-    cJSON_Delete(sources);
-    cb_buf_free(&line);
+    put_items(&view->doc, notes, "");
+    cJSON_Delete(notes);
 }
 
-static void put_dsp(cb_document *doc, const cJSON *report) {
-    if (begin(doc, cb_member(report, "npu_duty"), "DSP and NPU")) {
-        cb_doc_write(doc, CB_DOC_PARAGRAPH,
-                     "Duty is active cycles over the DSP's clock, so it needs "
-                     "dsp.clock.frequency. Throttling: %s.",
-                     cb_json_text(report, "dsp_throttle_status"));
-        TABLE(doc, cb_member(report, "npu_duty"), SIZE_MAX, NULL, {"Unit", "name", TEXT},
-              {"Of", "instance", TEXT}, {"Duty", "duty_percent", "%"},
-              {"Active cycles", "active_cycles_hz", "Hz"});
-    }
-    if (begin(doc, cb_member(report, "ddr_clients"), "DDR traffic")) {
-        cb_doc_write(doc, CB_DOC_PARAGRAPH, "Clients overlap, so they do not add up to the total.");
-        TABLE(doc, cb_member(report, "ddr_clients"), SIZE_MAX, NULL, {"Client", "name", TEXT},
-              {"Mean", "mean", "B/s"}, {"Max", "max", "B/s"}, {"Note", "note", TEXT});
-    }
-}
-
-static void put_system(cb_document *doc, const cJSON *report) {
+static void put_system(renderer *view) {
     static const char *const LISTS[][3] = {
-        {"gpu_frequency", "GPU frequency", "Clock"},
+
         {"gpu_memory", "GPU memory", "Process"},
         {"devfreq", "Devfreq, in each driver's own unit", "Device"},
         {"temperatures", "Temperatures", "Zone"}};
+    TABLE(view, begin(view, "npu_duty", "DSP and NPU"), SIZE_MAX, NULL, {"Unit", "name", TEXT},
+          {"Of", "instance", TEXT}, {"Duty", "duty_percent", "%"},
+          {"Active", "active_cycles_hz", "cycles/s"});
+    TABLE(view, begin(view, "ddr_clients", "DDR traffic, by clients that may overlap"), SIZE_MAX,
+          NULL, {"Client", "name", TEXT}, {"Mean", "mean", "B/s"}, {"Max", "max", "B/s"},
+          {"Note", "note", TEXT});
     for (size_t i = 0; i < CB_COUNT_OF(LISTS); i++) {
-        if (begin(doc, cb_member(report, LISTS[i][0]), LISTS[i][1])) {
-            put_series(doc, cb_member(report, LISTS[i][0]), LISTS[i][2], "name", SHOWN_ROWS, NULL);
-        }
+        put_tracks(view, begin(view, LISTS[i][0], LISTS[i][1]), LISTS[i][2], "name", SHOWN_ROWS,
+                   NULL);
     }
-    if (begin(doc, cb_member(report, "gpu_work_periods"), "GPU work periods")) {
-        TABLE(doc, cb_member(report, "gpu_work_periods"), SHOWN_ROWS, NULL, {"User", "name", TEXT},
-              {"Periods", "periods", ""}, {"Active", "active_ns", NS},
-              {"Share", "active_percent", "%"}, {"Over time", "sparkline", TEXT});
+    TABLE(view, begin(view, "gpu_work_periods", "GPU time by app"), SHOWN_ROWS, NULL,
+          {"App", "name", TEXT}, {"+Periods", "periods", ""}, {"Active", "active_ns", NS},
+          {"Share", "active_percent", "%"}, {"Over time", "sparkline", TEXT});
+    TABLE(view, begin(view, "rails", "Power rails, for the whole device"), SHOWN_ROWS, NULL,
+          {"Rail", "raw_name", TEXT}, {"Subsystem", "name", TEXT}, {"Mean", "avg_power_mw", "mW"},
+          {"Elsewhere", "rest_mean", "mW"}, {"Trend", "trend", TREND},
+          {"Covers", "coverage", COVERAGE}, {"Over time", "sparkline", TEXT},
+          {"+Intervals", "valid_samples", ""});
+    const cJSON *battery = begin(view, "battery", "Battery, for the whole device");
+    if (battery != NULL) {
+        cb_doc_write(&view->doc, CB_DOC_PARAGRAPH, "State: %s. A positive current is charging.",
+                     in_words(cb_json_text(view->report, "battery_status")).text);
+        TABLE(view, battery, SHOWN_ROWS, NULL, {"Counter", "name", TEXT},
+              {"Mean", "mean", OWN_UNIT}, {"+Median", "p50", OWN_UNIT}, {"Min", "min", OWN_UNIT},
+              {"Max", "max", OWN_UNIT}, {"+Samples", "samples", ""});
     }
-    if (begin(doc, cb_member(report, "rails"), "Power rails, for the whole device")) {
-        TABLE(doc, cb_member(report, "rails"), SHOWN_ROWS, NULL, {"Rail", "raw_name", TEXT},
-              {"Subsystem", "name", TEXT}, {"Mean", "avg_power_mw", "mW"},
-              {"Intervals", "valid_samples", ""}, {"Covers", "coverage", SHARE},
-              {"Elsewhere", "rest_mean", "mW"}, {"Trend", "trend", TEXT},
-              {"Over time", "sparkline", TEXT});
-    }
-    if (begin(doc, cb_member(report, "battery"), "Battery, for the whole device")) {
-        cb_doc_write(doc, CB_DOC_PARAGRAPH, "State: %s. A positive current is charging.",
-                     cb_json_text(report, "battery_status"));
-        TABLE(doc, cb_member(report, "battery"), SHOWN_ROWS, NULL, {"Counter", "name", TEXT},
-              {"Mean", "mean", OWN_UNIT}, {"Median", "p50", OWN_UNIT}, {"Min", "min", OWN_UNIT},
-              {"Max", "max", OWN_UNIT}, {"Samples", "samples", ""});
-    }
-    cb_doc_write(doc, CB_DOC_HEADING, "What the trace holds");
-    TABLE(doc, cb_member(report, "signals"), SIZE_MAX, NULL, {"Signal", "", TEXT},
-          {"Status", "status", TEXT}, {"Why", "detail", TEXT});
 }
 
-static void put_details(cb_document *doc, const cJSON *report) {
-    put_frames(doc, report);
-    put_stages(doc, report);
-    put_metrics(doc, report);
-    put_dsp(doc, report);
-    put_system(doc, report);
-    cb_doc_finish(doc);
+/* Without `all`, only the signals that were asked for. */
+static void put_absent(renderer *view) {
+    const cJSON *signal = NULL;
+    bool begun = false;
+    cJSON_ArrayForEach (signal, cb_member(view->report, "signals")) {
+        const char *status = cb_json_text(signal, "status");
+        if (cb_equal(status, "available") ||
+            (!view->all && (cb_equal(status, "not_requested") || cb_equal(status, "unknown")))) {
+            continue;
+        }
+        if (!begun) {
+            cb_doc_write(&view->doc, CB_DOC_HEADING, "Not in the trace");
+        }
+        begun = true;
+        cb_doc_write(&view->doc, CB_DOC_ITEM, "%s: %s", in_words(signal->string).text,
+                     cb_json_text(signal, "detail"));
+    }
+}
+
+static void put_details(renderer *view) {
+    put_frames(view);
+    put_stages(view);
+    put_metrics(view);
+    put_system(view);
+    put_absent(view);
+    cb_doc_finish(&view->doc);
 }
 
 static void put_markup(cb_document *doc, const char *markup) {
@@ -342,25 +490,22 @@ static void put_markup(cb_document *doc, const char *markup) {
     cb_buf_puts(doc->out, markup);
 }
 
-static void put_page(cb_document *doc, const cJSON *report) {
+static void put_page(renderer *view) {
+    cb_document *doc = &view->doc;
     cb_buf *out = doc->out, data = {0};
-    cb_buf_puts(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                     "<link rel=\"icon\" href=\"data:,\">\n<title>");
-    cb_escape_html(out, cb_json_text(report, "trace_name"));
-    cb_buf_printf(out, " - cbridge report</title>\n<style>\n%s</style>\n<header class=\"%s\">\n",
-                  cb_asset("report.css"), cb_json_text(report, "evidence_grade"));
-    put_head(doc, report);
+    cb_doc_page_head(out, cb_json_text(view->report, "trace_name"));
+    cb_buf_printf(out, "<header class=\"%s\">\n", cb_json_text(view->report, "evidence_grade"));
+    put_title(view);
     put_markup(doc, "</header>\n<main>\n<div class=\"summary\"><section>\n");
-    put_health(doc, report);
-    put_conclusions(doc, report);
+    put_conclusions(view);
     put_markup(doc, "</section><section>\n");
-    put_next(doc, report);
+    put_health(view);
+    put_next(view);
     put_markup(doc,
                "</section></div>\n<h2>Timeline</h2>\n<div id=\"timeline\"><noscript>The timeline "
                "needs JavaScript. The tables below do not.</noscript></div>\n");
-    put_details(doc, report);
-    cb_json_print(report, false, &data);
+    put_details(view);
+    cb_json_print(view->report, false, &data);
     cb_buf_puts(out, "</main>\n<script id=\"report\" type=\"application/json\">");
     cb_escape_script_json(out, cb_buf_text(&data));
     cb_buf_printf(out, "</script>\n<script>\n%s</script>\n</html>\n", cb_asset("report.js"));
@@ -368,15 +513,22 @@ static void put_page(cb_document *doc, const cJSON *report) {
     cb_buf_free(&data);
 }
 
-void cb_render_report(const cJSON *report, cbridge_format format, bool colour, cb_buf *out) {
-    cb_document doc = {.out = out, .format = format, .colour = colour};
+void cb_render_report(const cJSON *report, cbridge_format format, bool colour, bool all,
+                      cb_buf *out) {
+    renderer view = {.doc = {.out = out, .format = format, .colour = colour},
+                     .report = report,
+                     .all = all || format == CBRIDGE_FORMAT_HTML};
     if (format == CBRIDGE_FORMAT_HTML) {
-        put_page(&doc, report);
+        put_page(&view);
         return;
     }
-    put_head(&doc, report);
-    put_health(&doc, report);
-    put_conclusions(&doc, report);
-    put_next(&doc, report);
-    put_details(&doc, report);
+    put_title(&view);
+    put_conclusions(&view);
+    put_health(&view);
+    put_next(&view);
+    put_details(&view);
+    if (view.left_out) {
+        cb_buf_puts(out, format == CBRIDGE_FORMAT_TEXT ? "\n" : "");
+        cb_doc_write(&view.doc, CB_DOC_PARAGRAPH, "--all shows more rows and columns.");
+    }
 }

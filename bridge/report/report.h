@@ -12,13 +12,19 @@
 typedef enum {
     CB_FINDING_PRESSURE, /* a GPU counter that points at one part of the pipeline */
     CB_FINDING_LOAD,     /* a counter that rose but points at none */
+    CB_FINDING_SUPPORT,  /* a proxy, or a steady load: it is cited, but no verdict rests on it */
     CB_FINDING_BOOST,
     CB_FINDING_SLOWDOWN,
-    CB_FINDING_DEVFREQ,
+    CB_FINDING_OTHER_CLOCK,
     CB_FINDING_RAIL,
     CB_FINDING_THERMAL,
     CB_FINDING_MEMORY,
-    CB_FINDING_THROTTLE,
+    CB_FINDING_GPU_THROTTLE, /* the kernel says that it held the GPU back */
+    CB_FINDING_DSP_THROTTLE,
+    CB_FINDING_DSP_DUTY,
+    CB_FINDING_DSP_STALL,   /* it waited more for each cycle of work */
+    CB_FINDING_GPU_TRAFFIC, /* its use of DDR rose */
+    CB_FINDING_OTHER_TRAFFIC,
 } cb_finding_kind;
 
 typedef struct {
@@ -26,6 +32,7 @@ typedef struct {
     const char *text;
     double strength;      /* from 0 to 1, to order findings of a kind */
     const char *pressure; /* of a GPU counter */
+    bool needs_load;      /* it is only high, as a share of the busy time */
     const char *doubt;    /* why it cannot carry a strong conclusion, or NULL */
 } cb_finding;
 
@@ -48,6 +55,9 @@ typedef struct {
     bool stages_assumed; /* some were placed in time by an assumed alignment */
 
     cb_trend frequency, counters, rails, thermal;
+    const char *unreliable; /* why some GPU counter is */
+    bool dsp_time_assumed;
+    bool dsp_seen_free; /* a counter could have shown throttling, and did not */
     bool gpu_loaded, hot, polled_frequency, recovered_names;
 
     const cb_vendor_info *vendor;
@@ -87,38 +97,21 @@ bool cb_report_assumed(const cb_report *report, const cb_origin *origin);
 void cb_report_add_finding(cb_report *report, cb_finding finding);
 
 typedef enum {
-    CB_MEAN_PLAIN,
-    CB_MEAN_RATIO,   /* 0 is idle, and says nothing */
-    CB_MEAN_RUNNING, /* 0 is switched off, and anything is above that */
-} cb_mean_kind;
+    CB_BINS_OF_SAMPLES, /* a bin is the mean of what it holds */
+    CB_BINS_OF_LEVEL,   /* so too, but each sample is a value that held, not a mean */
+    CB_BINS_OF_TIME,    /* time without a value counts as 0 */
+} cb_bin_kind;
 
-typedef struct {
-    const char *name, *unit;
-    cb_figure figure; /* its identity; texts may be NULL */
-    cb_mean_kind mean;
-    double least_step; /* the smallest change that counts, in `unit` */
-    bool step_only;    /* the zero is arbitrary, so a relative change means nothing */
-    bool exact;        /* every change is an event, so any frame is resolved */
-} cb_trend_rule;
+static inline cb_bin_kind cb_bins_of(const cb_figure *figure) {
+    return cb_equal(figure->kind, "level") || figure->list == CB_FIGURE_DEVFREQ
+               ? CB_BINS_OF_LEVEL
+               : CB_BINS_OF_SAMPLES;
+}
+void cb_report_plot(const cb_report *report, const cb_statistics *stats, cb_bin_kind kind,
+                    cJSON *json);
 
-typedef struct {
-    cb_trend trend; /* the window's against the rest, or the frame's against the window */
-    const char *text;
-    double strength;
-    bool from_zero;
-    double level; /* the higher of the two means that were fit to judge; NaN for neither */
-} cb_movement;
-
-/* Flushes the stats, adds its statistics, trends and plot to `json`, and says how it moved. */
-cb_movement cb_report_measure(cb_report *report, cb_statistics *stats, const cb_trend_rule *rule,
-                              cJSON *json);
-/* The same for the GPU's clock and for a temperature, which they also log as evidence. */
-void cb_report_measure_clock(cb_report *report, cb_statistics *stats, const cb_trend_rule *rule,
-                             cJSON *json);
-void cb_report_measure_heat(cb_report *report, cb_statistics *stats, const char *name,
-                            cb_figure figure, cJSON *json);
-/* Without `of_time` a bin is the mean of what it holds; with it, uncovered time counts as 0. */
-void cb_report_plot(const cb_report *report, const cb_statistics *stats, bool of_time, cJSON *json);
+/* The metric's first figure that is evidence for this window, or NULL. */
+const cb_figure *cb_report_figure(const cb_report *report, const char *metric);
 
 static inline void cb_trend_raise(cb_trend *all, cb_trend one) { *all = one > *all ? one : *all; }
 

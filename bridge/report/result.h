@@ -14,10 +14,10 @@ enum {
     CB_RULES_VERSION = 2,
 };
 
-/* Which of the JSON's lists holds a figure. */
+/* Every figure is in the JSON's `metrics`. Those of the kernel are in a list too. */
 typedef enum {
-    CB_FIGURE_METRIC, /* `metrics` */
-    CB_FIGURE_CLOCK,  /* `gpu_frequency` */
+    CB_FIGURE_METRIC,
+    CB_FIGURE_CLOCK, /* `gpu_frequency` */
     CB_FIGURE_MEMORY,
     CB_FIGURE_WORK,
     CB_FIGURE_DEVFREQ,
@@ -57,6 +57,7 @@ typedef struct {
     /* What a stored report need not give: */
     double covered_ns, active_ns; /* `active_ns` is NaN unless idle time is left out */
     uint64_t samples, implausible;
+    bool of_stages;                                     /* it is a union of GPU stages */
     double rest_mean, rest_active_mean, change_percent; /* the rest of the trace is the baseline */
     double frame_mean, frame_active_mean;               /* in the judged frame */
     cb_trend trend, frame_trend;
@@ -98,11 +99,15 @@ typedef struct {
     cb_arena arena; /* holds the texts */
 } cb_report_result;
 
+/* Adds its statistics, times `scale`. Without a judged frame, those of the frame are left out. */
+void cb_figure_write(const cb_figure *figure, double scale, bool judged, cJSON *json);
+
 /* A result in which nothing is known. */
 cb_report_result cb_result_unknown(void);
 void cb_result_free(cb_report_result *result);
 /* As `stats_quality_level` spells it. */
 const char *cb_quality_name(cb_quality quality);
+const char *cb_figure_list_key(cb_figure_list list);
 const char *cb_trend_name(cb_trend trend);
 
 #endif

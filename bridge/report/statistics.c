@@ -5,13 +5,6 @@
 
 static const cb_totals NO_TOTALS = {.min = INFINITY, .max = -INFINITY};
 
-cb_timeline cb_timeline_like(const cb_timeline *timeline) {
-    cb_timeline copy = *timeline;
-    copy.used_bytes = 0;
-    copy.arena = (cb_arena){0};
-    return copy;
-}
-
 static int64_t bin_width(const cb_timeline *timeline, const cb_view *view) {
     return (view->range.end_ns - view->range.start_ns - 1) / (int64_t)timeline->bins + 1;
 }
@@ -59,10 +52,20 @@ static bool in_window(const cb_timeline *timeline, int64_t time_ns) {
 static void add_totals(cb_totals *total, const cb_totals *part) {
     total->sum += part->sum;
     total->covered_ns += part->covered_ns;
-    total->active_ns += part->active_ns;
+    total->idle_sum += part->idle_sum;
+    total->idle_ns += part->idle_ns;
     total->min = fmin(total->min, part->min);
     total->max = fmax(total->max, part->max);
     total->samples += part->samples;
+}
+
+static void add_to_bin(cb_plot_bin *bin, const cb_totals *part, double sample_ns) {
+    const bool first = bin->covered_ns == 0;
+    const double ns = bin->covered_ns + part->covered_ns;
+    *bin = (cb_plot_bin){(float)(((double)bin->mean * bin->covered_ns + part->sum) / ns), (float)ns,
+                         (float)(first ? part->min : fmin(bin->min, part->min)),
+                         (float)(first ? part->max : fmax(bin->max, part->max)),
+                         (float)fmax(bin->sample_ns, sample_ns)};
 }
 
 void cb_statistics_flush(cb_statistics *stats) {
@@ -79,13 +82,12 @@ void cb_statistics_flush(cb_statistics *stats) {
     for (size_t i = 0; stats->plot != NULL && i < timeline->view_count; i++) {
         const cb_view *view = &timeline->views[i];
         if (holds(view->range, time_ns)) {
-            cb_plot_bin *bin =
-                &stats->plot[i * timeline->bins + cb_view_bin(timeline, view, time_ns)];
-            bin->sum += stats->open.sum;
-            bin->covered_ns += stats->open.covered_ns;
+            add_to_bin(&stats->plot[i * timeline->bins + cb_view_bin(timeline, view, time_ns)],
+                       &stats->open, stats->sample_ns);
         }
     }
     stats->open = NO_TOTALS;
+    stats->sample_ns = 0;
 }
 
 /* Ends the stretch at the first edge of `range` that lies in it. */
@@ -142,11 +144,12 @@ static bool fill_bucket(cb_statistics *stats, double ns, double value) {
     return true;
 }
 
-static void weigh(cb_statistics *stats, double ns, double value) {
+static void weigh(cb_statistics *stats, double ns, double value, bool idle) {
     cb_totals *open = &stats->open;
     open->sum += value * ns;
     open->covered_ns += ns;
-    open->active_ns += value != 0 ? ns : 0;
+    open->idle_sum += idle ? value * ns : 0;
+    open->idle_ns += idle ? ns : 0;
     open->min = open->min < value ? open->min : value;
     open->max = open->max > value ? open->max : value;
     if (stats->open_pages != NULL) {
@@ -158,8 +161,11 @@ static bool stretch_holds(const cb_statistics *stats, int64_t start_ns, int64_t 
     return start_ns >= stats->stretch.start_ns && end_ns <= stats->stretch.end_ns;
 }
 
-void cb_statistics_add(cb_statistics *stats, int64_t start_ns, int64_t end_ns, double value) {
+void cb_statistics_add(cb_statistics *stats, int64_t start_ns, int64_t end_ns,
+                       const double *in_row) {
     const cb_timeline *timeline = stats->timeline;
+    const double value = *in_row;
+    const bool idle = stats->has_load && in_row[stats->load] == 0;
     start_ns = cb_later(start_ns, timeline->bounds.start_ns);
     end_ns = cb_earlier(end_ns, timeline->bounds.end_ns);
     if (end_ns <= start_ns || isnan(value)) {
@@ -171,10 +177,11 @@ void cb_statistics_add(cb_statistics *stats, int64_t start_ns, int64_t end_ns, d
     }
     if (stretch_holds(stats, start_ns, end_ns)) {
         stats->open.samples++;
-        weigh(stats, (double)(end_ns - start_ns), value);
+        weigh(stats, (double)(end_ns - start_ns), value, idle);
         return;
     }
     const int64_t inside_ns = cb_window_overlap(timeline->window, start_ns, end_ns);
+    const double sample_ns = (double)(end_ns - start_ns);
     stats->window.samples += inside_ns > 0;
     stats->rest.samples += inside_ns < end_ns - start_ns;
     while (start_ns < end_ns) {
@@ -182,12 +189,13 @@ void cb_statistics_add(cb_statistics *stats, int64_t start_ns, int64_t end_ns, d
             open_stretch(stats, start_ns);
         }
         const int64_t stop_ns = cb_earlier(end_ns, stats->stretch.end_ns);
-        weigh(stats, (double)(stop_ns - start_ns), value);
+        weigh(stats, (double)(stop_ns - start_ns), value, idle);
+        stats->sample_ns = fmax(stats->sample_ns, sample_ns);
         start_ns = stop_ns;
     }
 }
 
-/* LANES series are tallied side by side, in loops that compilers turn into vector code. */
+/* LANES tracks are added up side by side, in loops that compilers turn into vector code. */
 enum { BATCH_ROWS = 256, LANES = 4 };
 
 struct cb_statistics_batch {
@@ -200,7 +208,7 @@ struct cb_statistics_batch {
 };
 
 typedef struct {
-    double sum[LANES], active_ns[LANES], min[LANES], max[LANES];
+    double sum[LANES], min[LANES], max[LANES];
 } lane_totals;
 
 cb_statistics_batch *cb_statistics_batch_new(cb_statistics *series, size_t count, cb_arena *arena) {
@@ -226,7 +234,7 @@ static lane_totals total_lanes(const cb_statistics_batch *batch, const double *v
         for (size_t i = 0; i < LANES; i++) {
             const double value = values[i];
             all.sum[i] += value * ns;
-            all.active_ns[i] += value != 0 ? ns : 0;
+
             all.min[i] = all.min[i] < value ? all.min[i] : value;
             all.max[i] = all.max[i] > value ? all.max[i] : value;
         }
@@ -258,11 +266,18 @@ static void add_column(const cb_statistics_batch *batch, size_t column, const cb
         !stretch_holds(stats, batch->ranges[0].start_ns, batch->ranges[rows - 1].end_ns)) {
         for (size_t row = 0; row < rows; row++) {
             cb_statistics_add(stats, batch->ranges[row].start_ns, batch->ranges[row].end_ns,
-                              value[row * stride]);
+                              &value[row * stride]);
         }
         return;
     }
     add_totals(&stats->open, totals);
+    for (size_t row = 0; stats->has_load && row < rows; row++) {
+        const double *in_row = &value[row * stride];
+        if (in_row[stats->load] == 0) {
+            stats->open.idle_sum += *in_row * batch->ns[row];
+            stats->open.idle_ns += batch->ns[row];
+        }
+    }
     if (stats->open_pages == NULL) {
         return;
     }
@@ -287,8 +302,8 @@ void cb_statistics_batch_drain(cb_statistics_batch *batch) {
         const lane_totals lanes = total_lanes(batch, &batch->values[first]);
         for (size_t i = 0; i < LANES && first + i < batch->count; i++) {
             add_column(batch, first + i,
-                       &(cb_totals){lanes.sum[i], batch->total_ns, lanes.active_ns[i], lanes.min[i],
-                                    lanes.max[i], batch->rows});
+                       &(cb_totals){lanes.sum[i], batch->total_ns, 0, 0, lanes.min[i], lanes.max[i],
+                                    batch->rows});
         }
     }
     batch->rows = 0;
@@ -334,5 +349,5 @@ double cb_totals_mean(const cb_totals *totals) {
 }
 
 double cb_totals_active_mean(const cb_totals *totals) {
-    return totals->active_ns > 0 ? totals->sum / totals->active_ns : NAN;
+    return cb_active_ns(totals) > 0 ? (totals->sum - totals->idle_sum) / cb_active_ns(totals) : NAN;
 }

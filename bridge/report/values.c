@@ -57,23 +57,37 @@ void cb_json_keep_largest(cJSON *array, const char *key, size_t limit) {
     }
 }
 
-static const char *scale(double *value, const char *unit) {
+/* Gives the prefix, and leaves in `unit` what follows it. */
+static const char *scale(double *value, const char **unit) {
     static const char *const LARGE[] = {"", "k", "M", "G", "T"};
+    static const char *const COUNTED[] = {"", "k ", "M ", "G ", "T "};
     static const char *const SMALL[] = {"", "m", "u", "n"};
+    static const char *const MICRO[] = {"u", "m", ""};
+    const bool counted = strspn(*unit, "abcdefghijklmnopqrstuvwxyz") > strlen("kbps"); /* a word */
     size_t step = 0;
-    if (cb_equal(unit, "s")) {
+    if (cb_equal(*unit, "s") || cb_equal(*unit, "W") || cb_equal(*unit, "A")) {
         for (; *value != 0 && fabs(*value) < 1 && step + 1 < CB_COUNT_OF(SMALL); step++) {
             *value *= 1000;
         }
         return SMALL[step];
     }
-    if (cb_equal(unit, "Hz") || cb_equal(unit, "B") || cb_starts_with(unit, "B/") ||
-        cb_starts_with(unit, "1/")) {
+    if (cb_equal(*unit, "uA") || cb_equal(*unit, "uAh") || cb_equal(*unit, "uV")) {
+        for (++*unit; fabs(*value) >= 1000 && step + 1 < CB_COUNT_OF(MICRO); step++) {
+            *value /= 1000;
+        }
+        return MICRO[step];
+    }
+    if (counted || cb_equal(*unit, "Hz") || cb_equal(*unit, "B") || cb_starts_with(*unit, "B/") ||
+        cb_starts_with(*unit, "1/")) {
         for (; fabs(*value) >= 1000 && step + 1 < CB_COUNT_OF(LARGE); step++) {
             *value /= 1000;
         }
     }
-    return LARGE[step];
+    return counted ? COUNTED[step] : LARGE[step];
+}
+
+const char *cb_unit_shown(const char *unit, const char *kind) {
+    return cb_equal(unit, "Hz") && cb_equal(kind, "rate") ? "cycles/s" : unit;
 }
 
 cb_shown cb_show(double value, const char *unit) {
@@ -81,14 +95,14 @@ cb_shown cb_show(double value, const char *unit) {
     if (!isfinite(value)) {
         return shown;
     }
-    const char *prefix = scale(&value, unit);
+    const char *prefix = scale(&value, &unit);
     if (cb_equal(unit, "1") || cb_starts_with(unit, "1/")) {
         unit++;
     }
     const bool spaced = cb_given(prefix) || (cb_given(unit) && *unit != '%' && *unit != '/');
     const bool whole = fabs(value) >= 1000 && fabs(value) < 1e15;
     snprintf(shown.text, sizeof shown.text, whole ? "%.0f%s%s%s" : "%.4g%s%s%s", value,
-             spaced ? " " : "", prefix, unit);
+             spaced ? " " : "", prefix, cb_equal(unit, "Cel") ? "°C" : unit);
     return shown;
 }
 

@@ -30,6 +30,8 @@ typedef struct {
 
 /* About four digits, with a prefix where the unit takes one: "1.25 GB/s". NaN is "-". */
 cb_shown cb_show(double value, const char *unit);
+/* The unit to show for a metric of that kind: cycles are counted, and only a clock is in Hz. */
+const char *cb_unit_shown(const char *unit, const char *kind);
 /* "+12.5%" for 12.5. */
 cb_shown cb_show_change(double percent);
 static inline cb_shown cb_show_ns(double ns) { return cb_show(ns / 1e9, "s"); }

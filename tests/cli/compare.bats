@@ -22,7 +22,7 @@ run('mali', 0, device='acme/m/m', counters={1: 80000, 9: 2}, mw=400, names={1: '
 scene('smooth.pftrace', late=False)
 scene('janky.pftrace')
 for name, busy in ('idle', 2), ('busy', 8):
-    write(name + '.pftrace', descriptor(COUNTERS), [samples(T0 + t * S, {LINEAR: 50.0 * (t <= busy)}) for t in range(11)])"
+    write(name + '.pftrace', descriptor(COUNTERS), [samples(T0 + t * S, dict.fromkeys((LINEAR, LOAD), 50.0 * (t <= busy))) for t in range(11)])"
 }
 
 setup() {

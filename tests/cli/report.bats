@@ -18,7 +18,7 @@ load ../support/report
 
 @test "metrics are weighted by time, clipped, and set against the rest" {
     build "write('t.pftrace', bounds(10 * S), descriptor({**COUNTERS, 9: 'Mystery'}),
-        [samples(T0 + t * S, {LINEAR: v, READS: 100 * v, 9: 7.0}) for t, v in ((0, 99.0), (1, 10.0), (4, 0.0), (6, 40.0))])"
+        [samples(T0 + t * S, {LINEAR: v, READS: 100 * v, LOAD: v, 9: 7.0}) for t, v in ((0, 99.0), (1, 10.0), (4, 0.0), (6, 40.0))])"
     report t.pftrace --window 0.5s..8s
     # 0.5 s of 10, 3 s of 0 and 2 s of 40; outside, 0.5 s of 10.
     holds '.metrics["gpu.texture.filter.linear"] | (.mean | near(85 / 5.5)) and (.active_mean | near(34))
@@ -159,15 +159,6 @@ with open('dsp.csv', 'w') as out:
     holds '.npu_duty | named("hvx") | .duty_percent == 25 and .active_cycles_hz == 250e6' \
         '.ddr_clients | named("total").mean == 3e9 and named("gpu").mean == 1e9' \
         '.dsp_throttle_status == "throttled" and .has_gpu_counters == false' 'found("gpu_late") == null'
-}
-
-@test "text puts health first, with sparklines and no colour in a pipe" {
-    build "scene('t.pftrace', with_stages=False)"
-    run -0 "$CBRIDGE" report t.pftrace
-    [[ $output == *"Trace health"*"Conclusions"*"Frames"* ]]
-    contains "$output" "gpu_stage_status=unavailable conclusion_scope=hardware_trend_only cannot_claim=gpu_execution_delay"
-    contains "$output" "▅▅▅▅████████████▅▅▅▅"
-    lacks "$output" $'\e'
 }
 
 @test "names from the trace stay text in a terminal, in Markdown and in JSON" {

@@ -66,19 +66,31 @@ write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * S, {LOAD: float(v)}) 
     done
 }
 
-@test "a ratio that rose while it was seldom active is not said not to have risen" {
+@test "a ratio that rose while the GPU seldom worked is not said not to have risen" {
     build "write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * 100 * MS,
-    {STALL: 10.0 if i <= 50 else 60.0 * (i == 70)}) for i in range(101)])"
+    dict.fromkeys((STALL, LOAD), 10.0 if i <= 50 else 60.0 * (i == 70))) for i in range(101)])"
     report t.pftrace --window 5s..10s
     holds '.metrics["gpu.vertex.fetch.stall"] | .active_mean == 60 and .rest_active_mean == 10 and .trend == "insufficient_coverage"'
 }
 
-@test "a ratio's plain and active means keep their own keys, and the table sets like beside like" {
-    build "scene('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * 10 * MS, {LINEAR: 30.0 * (i % 3 == 0)}) for i in range(1001)], counters={})"
-    report t.pftrace --window jank
-    holds '.metrics["gpu.texture.filter.linear"] | .frame_mean == 10 and .frame_active_mean == 30'
-    run -0 "$CBRIDGE" report t.pftrace --window jank --format md
-    contains "$output" "| 100% | 30% | 30% | 30% | did"
+@test "a ratio leaves out the time when the GPU is idle, not the time when the ratio is 0" {
+    # In each four samples the GPU idles for one, and stalls at 30% in one.
+    build "for name, ids in ('load', (STALL, LOAD)), ('wide', COUNTERS), ('alone', (STALL,)):
+    scene(name + '.pftrace', descriptor({i: COUNTERS[i] for i in ids}), [samples(T0 + i * 10 * MS,
+        {each: 30.0 * (i % 4 == 0 if each == STALL else i % 4 != 1) for each in ids}) for i in range(1001)], counters={})"
+    for name in load wide; do
+        report $name.pftrace
+        holds '.metrics["gpu.vertex.fetch.stall"] | .mean == 7.5 and .active_mean == 10 and .active_ns == 7.5e9 and .plain_mean == false'
+    done
+    # The frame lasts three samples: an idle one, and two without a stall.
+    report load.pftrace --window jank
+    holds '.metrics["gpu.vertex.fetch.stall"] | .frame_mean == 0 and .frame_active_mean == 0'
+    run -0 "$CBRIDGE" report load.pftrace --format md
+    contains "$output" "| gpu.vertex.fetch.stall | 10% |"
+    report alone.pftrace
+    holds '.metrics["gpu.vertex.fetch.stall"] | .active_mean == 7.5 and .plain_mean'
+    run -0 "$CBRIDGE" report alone.pftrace
+    contains "$output" "means include idle time"
 }
 
 @test "a blocked driver's zeros are missing evidence, not counters that did not rise" {
@@ -131,17 +143,16 @@ write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * S, {LOAD: float(v)}) 
     contains "$output" "only 1s of it is used"
 }
 
-@test "a DSP profiler's export is sent to normalize, and names no GPU vendor and no false trend" {
+@test "a DSP profiler's export is read as its trace is, and names no GPU vendor and no false trend" {
     build "open('q.txt', 'w').writelines(f'Timestamp:{81234500000000 + i * 100 * MS}  Metric ID:{counter}  x:{mbps} MBps\n'
     for i in range(20) for counter, mbps in [(4867, 300), (4664, 370000 * (i % 2))])"
-    run -1 "$CBRIDGE" report q.txt
-    contains "$output" "cbridge normalize EXPORT"
     "$CBRIDGE" normalize -q q.txt -o t.pftrace
-    report t.pftrace --window 1s..2s 2>errors
-    contains "$(<errors)" "unreliable: ddr.client.throughput [noc nsp]"
-    holds '.gpu_vendor == null and .counter_vendor == "qcom_dsp"' \
-        '.metrics["gpu.memory.read.throughput"] | .mean == 3e8 and .trend == "did_not_rise"' \
-        '.metrics["ddr.client.throughput [noc nsp]"].trend == "unreliable"'
+    for input in q.txt t.pftrace; do
+        report $input --window 1s..1.9s
+        holds '.gpu_vendor == null and .counter_vendor == "qcom_dsp"' \
+            '.metrics["gpu.memory.read.throughput"] | .mean == 3e8 and .trend == "did_not_rise"' \
+            '.metrics["ddr.client.throughput [noc nsp]"].trend == "unreliable"'
+    done
 }
 
 @test "a gate cannot pass on a slip of sign or scale, or on an unreliable counter" {

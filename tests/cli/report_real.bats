@@ -7,11 +7,11 @@ setup() {
     need_shared
 }
 
-@test "Adreno: time-weighted means, and an active mean far above the plain one" {
+@test "Adreno: time-weighted means, which are plain as no counter shows the load" {
     report "$ADRENO_TRACE"
     holds '.metrics["gpu.texture.filter.linear"] | (.mean | near(1.590637353; 1e-8)) and .max == 100' \
-        '.metrics["gpu.texture.filter.linear"] | .p50 == 0 and (.active_ns / .covered_ns | near(0.07; 0.01))' \
-        '.metrics["gpu.texture.filter.linear"] | .active_mean > 20 and .covered_ns == 6554169685' \
+        '.metrics["gpu.texture.filter.linear"] | .p50 == 0 and .plain_mean' \
+        '.metrics["gpu.texture.filter.linear"] | .active_mean == .mean and .covered_ns == 6554169685' \
         '.metrics["gpu.vertex.fetch.stall"] | (.mean | near(0.017773452; 1e-8)) and (.max | near(0.477997519; 1e-8))' \
         '.metrics | length == 2' \
         '.selected_counter_ids_or_names == ["141", "106"] and .gpu_counter_source_name == "gpu.counters"' \

@@ -24,8 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         !cb_input_from_bytes(&input, "input", data, size, &diag)) {
         abort();
     }
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", input.fd);
     cb_report_result result;
-    const cJSON *report = cb_analyze(&analysis, &input, &result, &diag) ? result.json : NULL;
+    const cJSON *report = cb_analyze_file(&analysis, path, &result, &diag) ? result.json : NULL;
     if (report != NULL) {
         cb_buf out = {0};
         cb_json_print(report, false, &out);
@@ -33,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (read_back == NULL) {
             abort();
         }
-        cb_render_report(report, format, false, &out);
+        cb_render_report(report, format, false, size % 2 == 0, &out);
         cJSON_Delete(read_back);
         cb_buf_free(&out);
     } else if (diag.fault == CB_FAULT_NONE) {

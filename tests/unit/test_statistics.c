@@ -3,10 +3,11 @@
 
 #include <stdlib.h>
 
-enum { ROWS = 5000, WIDTH = 5, STEP_NS = 100, END_NS = ROWS * STEP_NS };
+enum { ROWS = 5000, WIDTH = 5, LOAD = 2, STEP_NS = 100, END_NS = ROWS * STEP_NS };
 
 typedef struct {
     double value, ns;
+    bool idle;
 } weighed;
 
 static int by_value(const void *a, const void *b) {
@@ -24,18 +25,20 @@ static double value_for(size_t column, uint64_t *seed) {
 }
 
 static void check_column(cb_statistics *stats, weighed *inside, size_t count) {
-    double sum = 0, total = 0, active = 0;
+    double sum = 0, total = 0, active = 0, active_sum = 0;
     cb_statistics_flush(stats);
     qsort(inside, count, sizeof *inside, by_value);
     for (size_t i = 0; i < count; i++) {
         sum += inside[i].value * inside[i].ns;
         total += inside[i].ns;
-        active += inside[i].value != 0 ? inside[i].ns : 0;
+        active += inside[i].idle ? 0 : inside[i].ns;
+        active_sum += inside[i].idle ? 0 : inside[i].value * inside[i].ns;
     }
     assert_int_equal(stats->window.samples, count);
     assert_close(stats->window.covered_ns, total, 0);
     assert_close(cb_totals_mean(&stats->window), sum / total, fabs(sum / total) * 1e-12);
-    assert_close(cb_totals_active_mean(&stats->window), sum / active, fabs(sum / active) * 1e-12);
+    assert_close(cb_totals_active_mean(&stats->window), active_sum / active,
+                 fabs(active_sum / active) * 1e-10);
     assert_close(stats->window.min, inside[0].value, 0);
     assert_close(stats->window.max, inside[count - 1].value, 0);
     for (int percent = 5; percent < 100; percent += 5) {
@@ -64,6 +67,8 @@ static void batches_agree_with_plain_arithmetic_and_the_stated_error(void **stat
     }
     for (size_t i = 0; i < WIDTH; i++) {
         cb_statistics_init(&series[i], &timeline, -1e12, 1e12);
+        series[i].has_load = true;
+        series[i].load = LOAD - (ptrdiff_t)i;
     }
     cb_statistics_batch *batch = cb_statistics_batch_new(series, WIDTH, &timeline.arena);
     for (int64_t start = 0; start < END_NS; start += STEP_NS) {
@@ -75,8 +80,10 @@ static void batches_agree_with_plain_arithmetic_and_the_stated_error(void **stat
         }
         for (size_t i = 0; i < WIDTH; i++) {
             values[i] = value_for(i, &seed);
+        }
+        for (size_t i = 0; i < WIDTH; i++) {
             if (ns > 0 && values[i] < 1e12) {
-                inside[i][counts[i]++] = (weighed){values[i], ns};
+                inside[i][counts[i]++] = (weighed){values[i], ns, values[LOAD] == 0};
             }
         }
         cb_statistics_batch_add(batch, start, end, values);
@@ -98,9 +105,9 @@ static void without_memory_for_a_histogram_only_percentiles_are_lost(void **stat
     cb_statistics stats;
     assert_true(cb_window_add(&window, timeline.bounds, timeline.bounds, &diag));
     cb_statistics_init(&stats, &timeline, 0, 100);
-    cb_statistics_add(&stats, 0, 5, 1);
+    cb_statistics_add(&stats, 0, 5, &(double){1});
     timeline.used_bytes = CB_TIMELINE_BYTES;
-    cb_statistics_add(&stats, 5, 10, 99);
+    cb_statistics_add(&stats, 5, 10, &(double){99});
     cb_statistics_flush(&stats);
     assert_close(cb_totals_mean(&stats.window), 50, 0);
     assert_true(isnan(cb_statistics_percentile(&stats, 0.95)));

@@ -1,0 +1,121 @@
+# What a report says first, and what it advises, on synthetic traces.
+load ../support/common
+load ../support/report
+
+# window ARGUMENTS: reports on 2 s to 8 s of scene(ARGUMENTS), which has no late frame or stages.
+window() {
+    build "scene('t.pftrace', late=False, with_stages=False, $1)"
+    report t.pftrace --window 2s..8s
+}
+
+# overlay MAPPING...: own.json maps the counters A, B and C, in %, as METRIC:COUNTER:FIDELITY says.
+overlay() {
+    printf '%s\n' "$@" | jq -Rn '{format_version: 1, vendor: "adreno",
+        counters: ["A", "B", "C"] | map({name: ., unit: "%", reading: "ratio", description: "Synthetic.", source: "test"}),
+        mappings: [inputs | split(":") | {metric: .[0], formula: "{\(.[1])}", fidelity: .[2],
+            caveat: "Synthetic.", source: "test", verified: "inferred"}]}' >own.json
+}
+
+# own COUNTERS: as `window`, with the counters 7, 8 and 9 named A, B and C, under own.json.
+own() {
+    build "scene('t.pftrace', late=False, with_stages=False, counters={READS: 1e8, **$1},
+    names={**COUNTERS, 7: ('A', '%'), 8: ('B', '%'), 9: ('C', '%')})"
+    report t.pftrace --window 2s..8s --catalog own.json
+}
+
+# npu CALM BUSY: merges a DSP profiler's samples, by id, into a scene whose GPU reads more in BUSY.
+npu() {
+    build "scene('t.pftrace', late=False, counters={READS: ${3:-(1e9, 6e9)}})
+with open('dsp.csv', 'w') as out:
+    out.write('time (ns),metric id,value\n')
+    for i in range(101):
+        for id, value in {4182: 1000, 4377: 400, **($2 if 20 < i <= 80 else $1)}.items():
+            out.write(f'{T0 + i * 100 * MS},{id},{value}\n')"
+    "$CBRIDGE" merge -q t.pftrace --vendor qcom dsp.csv --align clock:boottime -o m.pftrace
+    report m.pftrace --window 2s..8s
+}
+
+@test "a load that is high and flat is steady" {
+    window "counters={LOAD: 95}"
+    holds '.conclusions[0] | .id == "steady" and (.text | says("steady") and says("95%"))' \
+        'found("hardware_trend") == null and .evidence_grade == "missing" and .gpu_counter_status == "load_only"'
+    window "counters={LOAD: (40, 95)}"
+    holds '.conclusions[0].id == "hardware_trend" and found("steady") == null'
+}
+
+@test "a clock that halves in the heat is throttling, which comes before pressure" {
+    window "counters={STALL: 90}, khz=(900000, 450000), celsius=(88, 96)"
+    holds '.conclusions | map(.id)[:2] == ["gpu_throttled", "hardware_trend"]' '.summary | says("throttled")' \
+        'found("gpu_throttled") | .grade == "correlated" and (.evidence | says("450 MHz") and says("96 °C"))'
+    window "counters={}, khz=(900000, 450000), celsius=40"
+    holds 'found("gpu_throttled") == null'
+}
+
+@test "a clock that falls with little to do is no throttling, however hot" {
+    overlay gpu.activity:A:exact
+    build "scene('t.pftrace', late=False, counters={READS: 1e8, 7: (60, 10)}, names={**COUNTERS, 7: ('A', '%')},
+    khz=(900000, 450000), celsius=80)"
+    report t.pftrace --window 2s..8s --catalog own.json
+    holds 'found("gpu_throttled") == null and found("thermal_trend") != null'
+}
+
+@test "no verdict rests on a proxy alone, though it is cited beside a counter" {
+    overlay gpu.shader.stall:A:proxy gpu.texture.fetch.stall:B:exact
+    own "{7: (10, 90)}"
+    holds 'found("hardware_trend") == null and .evidence_grade == "missing" and .app_actions == []' \
+        '.gpu_counter_status == "did_not_rise" and .metrics["gpu.shader.stall"].trend == "rose"'
+    own "{7: (10, 90), 8: (10, 40)}"
+    holds '.gpu_counter_status == "texture_pressure"' 'found("hardware_trend").evidence | says("(a proxy)")'
+}
+
+@test "a high share of the busy time is no pressure on a GPU that mostly idles" {
+    overlay gpu.activity:A:exact gpu.shader.stall:B:exact
+    own "{7: 34, 8: 90}"
+    holds 'found("hardware_trend") == null and (.summary | says("busy 34%"))'
+    own "{7: 75, 8: 90}"
+    holds '.gpu_counter_status == "shader_pressure"'
+}
+
+@test "an NPU whose stalls rise with the GPU's traffic slowed for it" {
+    npu "{4358: 20}" "{4358: 140}"
+    holds '.conclusions[0] | .text == "The NPU slowed as the GPU took memory bandwidth." and .grade == "correlated"
+        and (.evidence | says("dsp.hvx.stall.rate [load] rose") and says("gpu.memory.read.throughput rose"))' '.app_actions | says("textures") | not' \
+        'found("npu_duty").text | says("vector unit ran 40% of the time")'
+    npu "{4358: 20, 5633: 500}" "{4358: 140, 5633: 4000}" 1e9
+    holds '.summary == "The NPU slowed as another client took memory bandwidth."'
+}
+
+@test "stalls that rise with the NPU's own work, or without other traffic, are no contention" {
+    npu "{4358: 20, 4377: 100}" "{4358: 140, 4377: 700}"
+    holds 'found("npu_bandwidth") == null'
+    npu "{4358: 20}" "{4358: 140}" 1e9
+    holds 'found("npu_bandwidth") == null' 'found("npu_duty").evidence | says("dsp.hvx.stall.rate [load] rose")'
+}
+
+@test "an NPU is said not to be throttled only where a counter could have shown it" {
+    npu "{}" "{}"
+    holds 'found("npu_duty") | (.text | says("throttled") | not) and (.limits | says("no counter of throttling"))'
+    npu "{4523: 1400}" "{4523: 1400}"
+    holds 'found("npu_duty").text | says("was not throttled")'
+    npu "{4523: 1400}" "{4523: 1000}" 1e9
+    holds '.summary == "The NPU was throttled."'
+}
+
+@test "a whole trace says what the levels are" {
+    build "scene('t.pftrace', late=False, counters={LOAD: 60, READS: 2e9}, khz=600000, mw=300, celsius=41)"
+    report t.pftrace
+    holds '.conclusions[0] | .id == "levels" and (.text | says("0 of 500 frames") and says("GPU was"))' \
+        '.conclusions[0].evidence | says("2 GB/s") and says("300 mW") and says("41 °C")' '.evidence_grade == "missing"'
+}
+
+@test "recording is advised only for a signal that is absent, and that the phone could give" {
+    build "scene('elsewhere.pftrace', stages([(T0, MS, 'q', 'Render')]), late=False, with_stages=False)
+scene('absent.pftrace', sources('android.surfaceflinger.frametimeline', 'gpu.counters'), with_stages=False)
+scene('silent.pftrace', sources('gpu.renderstages'), with_stages=False)"
+    report elsewhere.pftrace --window 2s..8s
+    holds 'found("missing_evidence") != null' '.next_tools | says("record") | not'
+    report absent.pftrace
+    holds '.next_tools | says("cbridge record")'
+    report silent.pftrace
+    holds '.next_tools | says("cbridge doctor") and (says("cbridge record") | not)'
+}
