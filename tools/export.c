@@ -6,7 +6,9 @@ static cli_exit export_samples(const cli_args *args, const cbridge_source *sourc
                                       .device = cli_device(args),
                                       .metrics = cli_value(args, "metrics"),
                                       .window = cli_value(args, "window"),
-                                      .app = cli_value(args, "app")};
+                                      .app = cli_value(args, "app"),
+                                      .frames = cli_value(args, "frames"),
+                                      .target_fps = cli_value(args, "target-fps")};
     return cli_format(args, &options.format) ? cli_finish(args, cbridge_export(args->cb, &options))
                                              : CLI_USAGE;
 }
@@ -21,7 +23,13 @@ static const cli_option OPTIONS[] = {
     {.name = "window",
      .value = "WINDOW",
      .help = "jank, jank:N, marker:NAME, trigger, 30s..45s, or nanosecond timestamps A..B"},
-    {.name = "app", .value = "PACKAGE", .help = "whose frames a jank window looks at"},
+    {.name = "app", .value = "PACKAGE", .help = "whose frames count"},
+    {.name = "frames",
+     .value = "SOURCE",
+     .help = "marker:NAME, frametimeline, buffers or fences; by default what drew most"},
+    {.name = "target-fps",
+     .value = "N",
+     .help = "a game's frame is janky above 1.5 times this rate's frame time"},
     {.name = "format", .value = "csv|jsonl", .help = "csv by default"},
     {.name = "output", .letter = 'o', .value = "FILE", .help = "standard output by default"},
     {0},

@@ -40,16 +40,14 @@ static bool open_files(job *run) {
 }
 
 static bool load(job *run) {
-    cb_stream *stream = &run->stream;
-    if (run->table.window == NULL || stream->source.reader != NULL) {
-        return cb_stream_load(stream, &(cb_load_options){.device = &run->device}, run->diag) &&
-               (run->table.window == NULL ||
-                cb_window_within(&run->window_spec, stream->range, &run->window, run->diag));
-    }
     cb_landmarks landmarks = {.spec = &run->window_spec, .app = run->options->app};
     cb_frame frame;
-    const bool ok = cb_landmarks_scan(&landmarks, stream, &run->device, run->diag) &&
-                    cb_landmarks_window(&landmarks, run->catalog, &run->window, &frame, run->diag);
+    const bool ok =
+        cb_frame_options_parse(run->options->frames, run->options->target_fps, &landmarks.options,
+                               run->diag) &&
+        cb_landmarks_scan(&landmarks, &run->stream, &run->device, run->diag) &&
+        (run->table.window == NULL ||
+         cb_landmarks_window(&landmarks, run->catalog, &run->window, &frame, run->diag));
     cb_landmarks_free(&landmarks);
     return ok;
 }

@@ -105,13 +105,12 @@ static bool is_marker(const cb_frames *frames, const char *name) {
            cb_name_matches(frames->options.marker, name);
 }
 
-bool cb_frames_want(void *frames, const char *slice_name) {
+bool cb_frames_want(const cb_frames *frames, const char *slice_name) {
     return cb_timeline_thread(slice_name) != CB_THREADS || cb_game_wants(slice_name) ||
            is_marker(frames, slice_name);
 }
 
-bool cb_frames_add_slice(void *user, const cb_slice *slice, cb_diag *diag) {
-    cb_frames *frames = user;
+bool cb_frames_add_slice(cb_frames *frames, const cb_slice *slice, cb_diag *diag) {
     const cb_game_id thread = {CB_FRAMES_FENCES, 0, slice->pid, slice->tid};
     cb_timeline_add_slice(&frames->timeline, slice);
     if (is_marker(frames, slice->name) && !slice->unfinished) {
@@ -132,8 +131,7 @@ bool cb_frames_add_slice(void *user, const cb_slice *slice, cb_diag *diag) {
            note_surface(frames, (cb_surface){.id = thread, .render_thread = true}, diag);
 }
 
-bool cb_frames_add_counter(void *user, const cb_atrace_counter *counter, cb_diag *diag) {
-    cb_frames *frames = user;
+bool cb_frames_add_counter(cb_frames *frames, const cb_atrace_counter *counter, cb_diag *diag) {
     cb_game_add_counter(&frames->game, counter);
     return !cb_bytes_equal(counter->name, "VSYNC-app") ||
            note_surface(frames, (cb_surface){.id = process_id(counter->pid), .flinger = true},

@@ -53,10 +53,9 @@ typedef struct {
 } cb_frames;
 
 bool cb_frames_feed(cb_frames *frames, const cb_packet *packet, cb_diag *diag);
-/* These three have the form of a cb_slice_sink, whose user is a cb_frames. */
-bool cb_frames_want(void *frames, const char *slice_name);
-bool cb_frames_add_slice(void *frames, const cb_slice *slice, cb_diag *diag);
-bool cb_frames_add_counter(void *frames, const cb_atrace_counter *counter, cb_diag *diag);
+bool cb_frames_want(const cb_frames *frames, const char *slice_name);
+bool cb_frames_add_slice(cb_frames *frames, const cb_slice *slice, cb_diag *diag);
+bool cb_frames_add_counter(cb_frames *frames, const cb_atrace_counter *counter, cb_diag *diag);
 /* Once, after the last packet and slice. Refuses an app or a source that the trace does not have.
  * `file` names it in warnings and errors. */
 bool cb_frames_finish(cb_frames *frames, const char *file, cb_diag *diag);

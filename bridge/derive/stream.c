@@ -41,6 +41,7 @@ bool cb_stream_run(cb_stream *stream, const cb_sink *sink, cb_diag *diag) {
     cb_sample_sink samples;
     if (!cb_engine_start(stream->engine, sink, &samples, diag) ||
         !cb_stage_activity_feed(&stream->activity, &source->stages, &samples, sink, diag) ||
+        !cb_frame_tracks_feed(&stream->frame_tracks, &samples, diag) ||
         !cb_source_feed(source, &samples, sink->on_packet, sink->user, diag)) {
         return false;
     }
@@ -110,9 +111,56 @@ static void unmap_counters(const cb_derived_tracks *tracks) {
     }
 }
 
+static bool wants_marker(void *user, const char *name) {
+    cb_stream *stream = user;
+    return cb_frames_want(&stream->frames, name) ||
+           (stream->markers.wants != NULL && stream->markers.wants(stream->markers.user, name));
+}
+
+static bool take_marker(void *user, const cb_slice *slice, cb_diag *diag) {
+    cb_stream *stream = user;
+    return cb_frames_add_slice(&stream->frames, slice, diag) &&
+           (stream->markers.on_slice == NULL ||
+            stream->markers.on_slice(stream->markers.user, slice, diag));
+}
+
+static bool take_counter(void *user, const cb_atrace_counter *counter, cb_diag *diag) {
+    return cb_frames_add_counter(&((cb_stream *)user)->frames, counter, diag);
+}
+
+typedef struct {
+    cb_frames *frames;
+    cb_slice_decoder *slices;
+    const cb_load_options *options;
+} scanner;
+
+static bool scan_packet(void *user, const cb_packet *packet, cb_diag *diag) {
+    const scanner *self = user;
+    return cb_frames_feed(self->frames, packet, diag) &&
+           cb_slices_feed(self->slices, packet, diag) &&
+           (self->options->on_packet == NULL ||
+            self->options->on_packet(self->options->user, packet, diag));
+}
+
+static bool load_with_frames(cb_stream *stream, const cb_load_options *options, cb_diag *diag) {
+    cb_source *source = &stream->source;
+    scanner self = {&stream->frames,
+                    cb_slices_new((cb_slice_sink){wants_marker, take_marker, stream, take_counter}),
+                    options};
+    cb_load_options scanning = *options;
+    scanning.on_packet = scan_packet;
+    scanning.user = &self;
+    stream->frames.processes = &source->trace.processes;
+    const bool ok = (self.slices != NULL || cb_fail_memory(diag)) &&
+                    cb_source_load(source, &scanning, diag) && cb_slices_finish(self.slices, diag);
+    cb_slices_free(self.slices);
+    return ok && cb_frames_finish(&stream->frames, source->input.name, diag) &&
+           cb_frame_tracks_add(&stream->frame_tracks, &stream->frames, source, diag);
+}
+
 bool cb_stream_load(cb_stream *stream, const cb_load_options *options, cb_diag *diag) {
     cb_source *source = &stream->source;
-    if (!cb_source_load(source, options, diag) ||
+    if (!load_with_frames(stream, options, diag) ||
         !cb_stage_activity_add(&stream->activity, source, diag)) {
         return false;
     }
@@ -142,6 +190,8 @@ void cb_stream_close(cb_stream *stream) {
     cb_engine_free(stream->engine);
     free(stream->selected.items);
     free(stream->all.items);
+    cb_frames_free(&stream->frames);
+    cb_sorter_free(&stream->frame_tracks.frames);
     cb_source_close(&stream->source);
     *stream = (cb_stream){0};
 }

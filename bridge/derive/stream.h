@@ -7,12 +7,17 @@
 #define CB_BRIDGE_DERIVE_STREAM_H
 
 #include "bridge/derive/engine.h"
+#include "bridge/derive/frame_tracks.h"
 #include "bridge/derive/stage_activity.h"
 
-/* Start from {0}. It must not move once it is loaded. */
+/* Start from {0}, or with `frames.options`, `frames.app` and `markers`. It must not move once it is
+ * loaded. */
 typedef struct {
     cb_source source;
+    cb_frames frames;
+    cb_slice_sink markers; /* optional: takes the slices that are no GPU stages, while loading */
     cb_stage_activity activity;
+    cb_frame_tracks frame_tracks;
     cb_derived_tracks all;
     CB_VEC(cb_derived_track *) selected;
     cb_engine *engine;

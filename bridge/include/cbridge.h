@@ -234,10 +234,11 @@ typedef struct {
     const cbridge_source *input; /* a trace or an export */
     const char *output;
     cbridge_device_options device;
-    const char *metrics;   /* names, globs, sets or vendors' names, separated by commas */
-    const char *window;    /* as --window takes it */
-    const char *app;       /* whose frames a jank window looks at */
-    cbridge_format format; /* CSV, the default, or JSONL */
+    const char *metrics;             /* names, globs, sets or vendors' names, separated by commas */
+    const char *window;              /* as --window takes it */
+    const char *app;                 /* whose frames a jank window looks at */
+    cbridge_format format;           /* CSV, the default, or JSONL */
+    const char *frames, *target_fps; /* as for a report */
 } cbridge_export_options;
 
 /* Writes unified samples as a table, one row per sample. */

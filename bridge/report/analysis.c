@@ -217,7 +217,7 @@ bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_re
                         .stream = &stream,
                         .trace = {.spec = &analysis->window,
                                   .app = analysis->app,
-                                  .frames.options = analysis->frames,
+                                  .options = analysis->frames,
                                   .on_packet = on_packet,
                                   .user = &report.losses},
                         .result = cb_result_unknown(),

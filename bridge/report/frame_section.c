@@ -61,7 +61,7 @@ bool cb_choose_frame(cb_report *report, cb_range *worst, cb_diag *diag) {
     const cb_window_kind kind = report->analysis->window.kind;
     frame_summary summary = {.report = report, .worst = {.items = &evidence->frame, .capacity = 1}};
     if (kind != CB_WINDOW_JANK &&
-        !cb_frames_each(&report->trace.frames, rank_frame, &summary, diag)) {
+        !cb_frames_each(&report->stream->frames, rank_frame, &summary, diag)) {
         return false;
     }
     evidence->judged =
@@ -142,7 +142,7 @@ static bool count_frames(frame_summary *summary, cb_diag *diag) {
 }
 
 static void end_process(frame_summary *summary) {
-    const cb_frames *frames = &summary->report->trace.frames;
+    const cb_frames *frames = &summary->report->stream->frames;
     const cb_frame *last = &summary->previous;
     if (summary->process_frames > 0) {
         cJSON *process = cb_json_append_object(summary->processes);
@@ -266,7 +266,7 @@ static distribution read_group(frame_summary *summary, size_t group) {
 static int64_t timeline_covered_ns(const cb_report *report, int64_t count) {
     enum { EDGE_FRAMES = 4 };
     const cb_range bounds = report->trace.bounds;
-    cb_range range = report->trace.frames.timeline.range;
+    cb_range range = report->stream->frames.timeline.range;
     const cb_quality quality = report->result.quality;
     const int64_t inside_ns = cb_window_overlap(&report->window, range.start_ns, range.end_ns);
     const int64_t edge_ns = quality == CB_QUALITY_OK || quality == CB_QUALITY_WARNING ? INT64_MAX
@@ -282,7 +282,7 @@ static cb_frame_figures find_figures(const frame_summary *summary, side which,
                                      const distribution *times) {
     const cb_report *report = summary->report;
     const frame_counts *counts = &summary->sides[which];
-    const bool game = which == APP && report->trace.frames.chosen.source > CB_FRAMES_TIMELINE;
+    const bool game = which == APP && report->stream->frames.chosen.source > CB_FRAMES_TIMELINE;
     const int64_t covered_ns =
         game ? summary->covered_ns : timeline_covered_ns(report, counts->count);
     cb_frame_figures figures = cb_result_unknown().frames;
@@ -345,7 +345,7 @@ static void put_side_plot(const frame_summary *summary, side which, cJSON *json)
                 cb_json_add_int(frame, "token", slot->token);
                 cb_json_add_known(frame, "pid", slot->pid != 0, slot->pid);
                 cb_json_add_text(frame, "process",
-                                 cb_process_name(&report->trace.processes, slot->pid));
+                                 cb_process_name(report->stream->frames.processes, slot->pid));
                 cJSON_AddBoolToObject(frame, "janky", slot->janky);
             }
         }
@@ -358,7 +358,8 @@ static void put_frame(cb_report *report, const cb_frame *frame, cJSON *json) {
     const bool finished = cb_range_ns(frame->actual) > 0, due = cb_range_ns(frame->expected) > 0;
     cb_buf types = {0};
     cb_frame_put_jank(frame, &types);
-    cb_json_add_text(json, "process", cb_process_name(&report->trace.processes, frame->pid));
+    cb_json_add_text(json, "process",
+                     cb_process_name(report->stream->frames.processes, frame->pid));
     cb_json_add_known(json, "pid", frame->pid != 0, frame->pid);
     cb_json_add_text(json, "layer", frame->layer);
     cb_json_add_known(json, "surface_frame_token", !frame->display, frame->token);
@@ -406,7 +407,7 @@ static double refresh_rate(frame_summary *summary) {
 }
 
 static void put_source(cb_report *report, cJSON *json) {
-    const cb_frames *frames = &report->trace.frames;
+    const cb_frames *frames = &report->stream->frames;
     cb_frame_figures *figures = &report->result.frames;
     figures->source = cb_frame_source_name(frames->chosen.source);
     figures->target_ms = frames->target_ns > 0 ? (double)frames->target_ns / 1e6 : NAN;
@@ -460,7 +461,7 @@ bool cb_report_frames(cb_report *report, cb_diag *diag) {
     cb_frame worst[LISTED_FRAMES];
     frame_summary summary = {.report = report,
                              .worst = {.items = worst, .capacity = LISTED_FRAMES}};
-    const bool known = cb_frames_any(&report->trace.frames);
+    const bool known = cb_frames_any(&report->stream->frames);
     bool ok = true;
     evidence->has[CB_SIGNAL_FRAMES] = known;
     if (known) {
@@ -471,7 +472,7 @@ bool cb_report_frames(cb_report *report, cb_diag *diag) {
                 cb_arena_alloc(&report->arena, SIDES * timeline->view_count * timeline->bins,
                                sizeof *summary.plot);
         }
-        ok = cb_frames_each(&report->trace.frames, visit_frame, &summary, diag) &&
+        ok = cb_frames_each(&report->stream->frames, visit_frame, &summary, diag) &&
              count_frames(&summary, diag) && cb_sorter_rewind(&summary.values, diag);
         end_process(&summary);
         put_summary(&summary, json);

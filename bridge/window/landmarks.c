@@ -5,17 +5,9 @@
 
 #include <stdlib.h>
 
-static bool is_marker(const cb_landmarks *landmarks, const char *name) {
-    return landmarks->spec->kind == CB_WINDOW_MARKER && cb_equal(name, landmarks->spec->name);
-}
-
-static bool wants_slice(void *user, const char *name) {
-    cb_landmarks *landmarks = user;
-    return cb_frames_want(&landmarks->frames, name) || is_marker(landmarks, name);
-}
-
-static bool on_counter(void *user, const cb_atrace_counter *counter, cb_diag *diag) {
-    return cb_frames_add_counter(&((cb_landmarks *)user)->frames, counter, diag);
+static bool is_marker(void *user, const char *name) {
+    const cb_window_spec *spec = ((const cb_landmarks *)user)->spec;
+    return spec->kind == CB_WINDOW_MARKER && cb_equal(name, spec->name);
 }
 
 /* In a mark's record, a and b are its start and end; they are equal for an instant. */
@@ -26,7 +18,8 @@ static bool on_slice(void *user, const cb_slice *slice, cb_diag *diag) {
         const int64_t end_ns = slice->unfinished ? CB_TIME_MAX_NS : cb_time_clamp(slice->end_ns);
         cb_sorter_add(&landmarks->marks, (cb_record){.key = start_ns, .a = start_ns, .b = end_ns});
     }
-    return cb_frames_add_slice(&landmarks->frames, slice, diag);
+    (void)diag;
+    return true;
 }
 
 static void note_trigger(cb_landmarks *landmarks, const cb_packet *packet) {
@@ -43,37 +36,34 @@ static bool on_packet(void *user, const cb_packet *packet, cb_diag *diag) {
         landmarks->spec->kind == CB_WINDOW_TRIGGER) {
         note_trigger(landmarks, packet);
     }
-    return cb_processes_feed(&landmarks->processes, packet, diag) &&
-           cb_frames_feed(&landmarks->frames, packet, diag) &&
-           cb_slices_feed(landmarks->slices, packet, diag) &&
-           (landmarks->on_packet == NULL || landmarks->on_packet(landmarks->user, packet, diag));
+    return landmarks->on_packet == NULL || landmarks->on_packet(landmarks->user, packet, diag);
 }
 
 bool cb_landmarks_may_judge(const cb_landmarks *landmarks, const cb_frame *frame) {
     return cb_frame_janky(frame) &&
-           (frame->chosen ||
-            (!cb_given(landmarks->app) && landmarks->frames.chosen.source <= CB_FRAMES_TIMELINE));
+           (frame->chosen || (!cb_given(landmarks->app) &&
+                              landmarks->stream->frames.chosen.source <= CB_FRAMES_TIMELINE));
 }
 
 bool cb_landmarks_scan(cb_landmarks *landmarks, cb_stream *stream, const cb_device_info *device,
                        cb_diag *diag) {
-    landmarks->frames.app = landmarks->app;
-    landmarks->frames.processes = &landmarks->processes;
-    landmarks->slices =
-        cb_slices_new((cb_slice_sink){wants_slice, on_slice, landmarks, on_counter});
-    if (landmarks->slices == NULL) {
-        return cb_fail_memory(diag);
-    }
-    if (!cb_stream_load(stream, &(cb_load_options){device, NULL, on_packet, landmarks}, diag) ||
-        !cb_slices_finish(landmarks->slices, diag)) {
+    landmarks->stream = stream;
+    stream->frames.app = landmarks->app;
+    stream->frames.options = landmarks->options;
+    stream->markers = (cb_slice_sink){.wants = is_marker, .on_slice = on_slice, .user = landmarks};
+    if (!cb_stream_load(
+            stream, &(cb_load_options){.device = device, .on_packet = on_packet, .user = landmarks},
+            diag)) {
         return false;
     }
-    cb_slices_free(landmarks->slices);
-    landmarks->slices = NULL;
     landmarks->scan = stream->source.trace.scan;
-    landmarks->bounds = (cb_range){cb_time_clamp(landmarks->scan.range.start_ns),
-                                   cb_time_clamp(landmarks->scan.range.end_ns)};
-    return cb_frames_finish(&landmarks->frames, stream->source.input.name, diag);
+    landmarks->processes = stream->source.trace.processes;
+    landmarks->bounds = stream->source.reader != NULL ? stream->range
+                                                      : (cb_range){landmarks->scan.range.start_ns,
+                                                                   landmarks->scan.range.end_ns};
+    landmarks->bounds = (cb_range){cb_time_clamp(landmarks->bounds.start_ns),
+                                   cb_time_clamp(landmarks->bounds.end_ns)};
+    return true;
 }
 
 static cb_range padded(const cb_catalog *catalog, cb_range range) {
@@ -96,17 +86,17 @@ static void rank_frame(void *user, const cb_frame *frame) {
 static bool find_jank(cb_landmarks *landmarks, cb_frame *frame, cb_diag *diag) {
     const size_t rank = landmarks->spec->rank;
     const char *app = cb_given(landmarks->app) ? landmarks->app : "the trace";
-    if (!cb_frames_any(&landmarks->frames) && !cb_given(landmarks->app)) {
+    if (!cb_frames_any(&landmarks->stream->frames) && !cb_given(landmarks->app)) {
         return cb_fail(diag,
                        "--window jank needs frames, which the trace lacks; record " CB_FRAMES_ADVICE
                        ", or give a range such as 1s..2s");
     }
-    if (landmarks->frames.chosen.source == CB_FRAMES_NONE && cb_given(landmarks->app)) {
+    if (landmarks->stream->frames.chosen.source == CB_FRAMES_NONE && cb_given(landmarks->app)) {
         return cb_fail(diag, "--window jank needs frames of %s; use marker:NAME or a range", app);
     }
     jank_search search = {landmarks, {.items = calloc(rank, sizeof(cb_frame)), .capacity = rank}};
     bool ok = (search.worst.items != NULL || cb_fail_memory(diag)) &&
-              cb_frames_each(&landmarks->frames, rank_frame, &search, diag);
+              cb_frames_each(&landmarks->stream->frames, rank_frame, &search, diag);
     if (ok && search.worst.count == rank) {
         *frame = search.worst.items[rank - 1];
     } else if (ok && search.worst.count == 0) {
@@ -144,7 +134,10 @@ static bool add_marks(cb_landmarks *landmarks, const cb_catalog *catalog, cb_win
 static bool find_window(cb_landmarks *landmarks, const cb_catalog *catalog, cb_window *window,
                         cb_frame *frame, cb_diag *diag) {
     const cb_window_spec *spec = landmarks->spec;
-    if (spec->kind == CB_WINDOW_WHOLE || spec->kind == CB_WINDOW_MANUAL) {
+    /* An export has no triggers, and only some have markers. */
+    const bool plain = landmarks->stream->source.reader != NULL && landmarks->marks.count == 0 &&
+                       !cb_frames_any(&landmarks->stream->frames);
+    if (spec->kind == CB_WINDOW_WHOLE || spec->kind == CB_WINDOW_MANUAL || plain) {
         return cb_window_within(spec, landmarks->bounds, window, diag);
     }
     if (spec->kind == CB_WINDOW_JANK) {
@@ -167,14 +160,7 @@ static bool find_window(cb_landmarks *landmarks, const cb_catalog *catalog, cb_w
 bool cb_landmarks_window(cb_landmarks *landmarks, const cb_catalog *catalog, cb_window *window,
                          cb_frame *frame, cb_diag *diag) {
     return find_window(landmarks, catalog, window, frame, diag) ||
-           cb_fail_in(diag, "%s", landmarks->scan.input->name);
+           cb_fail_in(diag, "%s", landmarks->stream->source.input.name);
 }
 
-void cb_landmarks_free(cb_landmarks *landmarks) {
-    if (landmarks->slices != NULL) {
-        cb_slices_free(landmarks->slices);
-    }
-    cb_processes_free(&landmarks->processes);
-    cb_frames_free(&landmarks->frames);
-    cb_sorter_free(&landmarks->marks);
-}
+void cb_landmarks_free(cb_landmarks *landmarks) { cb_sorter_free(&landmarks->marks); }

@@ -9,19 +9,18 @@
 typedef struct {
     const cb_window_spec *spec;
     const char *app; /* NULL or "" for every app */
-    cb_scan scan;    /* borrowed from the stream */
-    cb_range bounds; /* of the whole trace */
-    cb_processes processes;
-    cb_frames frames;
-    cb_sorter marks; /* the spec's markers or triggers, by start */
-
-    cb_slice_decoder *slices;
-    cb_packet_fn on_packet;
+    cb_frame_options options;
+    cb_packet_fn on_packet; /* may be NULL; sees every packet of the scan */
     void *user;
+
+    cb_stream *stream;
+    cb_scan scan; /* borrowed from the stream, as are the processes */
+    cb_processes processes;
+    cb_range bounds; /* of the whole input */
+    cb_sorter marks; /* the spec's markers or triggers, by start */
 } cb_landmarks;
 
-/* Loads the stream of an open trace. Start from {.spec, .app, .frames.options}, and {.on_packet,
- * .user} to see the packets too. Free it either way. */
+/* Loads an open stream. Start from the members before `stream`, and free it either way. */
 bool cb_landmarks_scan(cb_landmarks *landmarks, cb_stream *stream, const cb_device_info *device,
                        cb_diag *diag);
 /* `frame` is set for a jank window. */

@@ -219,3 +219,26 @@ write("idle", bounds(10 * S), frames, trace_stats())'
     holds '.frames.processes | map(select(.pid != 458) | [.pid, .count, .janky, .process]) ==
         [[9305, 739, 16, null], [1265, 111, 0, null], [4586, 67, 0, null], [13407, 34, 1, null]]'
 }
+
+@test "export and normalize give a game's frame rate and GPU time" {
+    play 'write("t.pftrace", game(known, buffers))'
+    "$CBRIDGE" normalize t.pftrace -o n.pftrace
+    for trace in t n; do
+        "$CBRIDGE" export $trace.pftrace --format jsonl | jq -s . >out.json
+        holds 'map(.metric) | unique == ["frame.gpu.time", "frame.rate"]' \
+            'map(select(.metric == "frame.rate")) | length == 199 and .[0].value == 62.5
+                and (.[58] | .duration_ns == 64e6 and .value == 15.625)' \
+            'map(select(.metric == "frame.gpu.time")) | length == 200 and .[0].fidelity == "proxy"
+                and (map(.value) | unique == [0.004, 0.024, 0.03, 0.045])'
+    done
+    need_shared
+    build 'shown = shown("n.pftrace")
+assert {15.625, 62.5} < {value for _, value in shown["frame.rate"]}, shown
+assert 0.045 in [value for _, value in shown["frame.gpu.time"]]'
+}
+
+@test "the real Pixel 6a's fence waits are exported" {
+    need_shared
+    "$CBRIDGE" export "$PIXEL_TRACE" --metrics frame.gpu.time --format jsonl | jq -s . >out.json
+    holds 'length == 5' '.[0] | .timestamp_ns == 157479809639353 and (.value | near(66121e-9))'
+}
