@@ -42,8 +42,10 @@ typedef enum {
 
 typedef struct {
     cb_curve_verdict verdict;
-    int64_t offset_ns; /* fixed time = moving time + offset */
-    int64_t uncertainty_ns;
+    /* fixed time = moving time + offset + drift * (moving time - origin) */
+    int64_t offset_ns, origin_ns;
+    double drift;           /* 0 unless the clocks surely run at different rates */
+    int64_t uncertainty_ns; /* of any time in the moving record */
     double correlation;
     double rival;    /* the best correlation at any other peak */
     double evidence; /* standard deviations above what unrelated records would give */

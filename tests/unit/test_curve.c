@@ -9,7 +9,19 @@
 enum { MS = 1000000, WORLD_MS = 30000, SEEDS = 12 };
 static const int64_t BOOT_NS = INT64_C(1316796900000000);
 
-typedef enum { STEPS, GRID_STEPS, WALK, BURSTS, FRAMES, SQUARE, SINE, STEADY, ONE_BURST } shape;
+typedef enum {
+    STEPS,
+    GRID_STEPS,
+    WALK,
+    BURSTS,
+    FRAMES,
+    SQUARE,
+    SINE,
+    STEADY,
+    ONE_BURST,
+    HISS,
+    CLOCK
+} shape;
 
 static uint64_t random_state;
 static double world[WORLD_MS]; /* the true load in each millisecond */
@@ -41,6 +53,10 @@ static void make_world(shape kind) {
             level = fmod(ms, period) < period / 3 ? 90 : 10;
         } else if (kind == SINE) {
             level = 50 + 40 * sin(2 * M_PI * ms / period);
+        } else if (kind == CLOCK) {
+            level = ms % 100 == 0 && uniform() < 0.5 ? 150 * floor(2 + 4 * uniform()) : level;
+        } else if (kind == HISS) {
+            level = ms % 10 == 0 ? 100 * uniform() : level;
         } else if (kind == ONE_BURST) {
             level = ms > 12000 && ms < 12300 ? 95 : 5;
         }
@@ -160,6 +176,67 @@ static void refuses_a_short_overlap(void **state) {
                      CB_CURVE_TOO_FEW);
 }
 
+static void refuses_a_loop_whose_true_overlap_is_the_shorter_one(void **state) {
+    (void)state;
+    for (int run = 0; run < 2 * SEEDS; run++) {
+        seed(run);
+        make_world(run % 2 ? STEPS : WALK);
+        for (int ms = 8000; ms < WORLD_MS; ms++) {
+            world[ms] = world[ms - 8000];
+        }
+        cb_curve fixed = record((recording){0, 8000, 10, 2}, BOOT_NS);
+        cb_curve moving = record((recording){6000, 14000, 50, 0.5}, 0);
+        cb_curve_match match;
+        assert_true(cb_curve_align(&fixed, &moving, &match));
+        assert_int_not_equal(match.verdict, CB_CURVE_MATCHED);
+        cb_curve_free(&fixed);
+        cb_curve_free(&moving);
+    }
+}
+
+static void lands_a_perfect_match_of_few_levels(void **state) {
+    (void)state;
+    for (int run = 0; run < SEEDS; run++) {
+        seed(run);
+        const cb_curve_match match =
+            align(CLOCK, true, (recording){0, 20000, 1, 0}, (recording){5000, 12000, 10, 0});
+        assert_int_equal(match.verdict, CB_CURVE_MATCHED);
+        assert_true(match.drift == 0 && llabs(match.offset_ns) <= MS);
+    }
+}
+
+/* The export's clock shows `pace` seconds for each true one. */
+static void fits_drift_and_covers_the_error_at_both_ends(void **state) {
+    (void)state;
+    static const shape shapes[] = {STEPS, WALK, BURSTS, HISS};
+    static const double paces[] = {0.984, 1.025, 0.999, 1.0003, 1.004};
+    for (int run = 0; run < 40; run++) {
+        seed(run);
+        make_world(shapes[run % 4]);
+        const double pace = paces[run % 5];
+        const bool finer = run >= 20;
+        cb_curve fixed = record((recording){4000, 26000, finer ? 40 : 2, 2}, BOOT_NS);
+        cb_curve moving = record((recording){1000, 24000, finer ? 5 : 20, 2}, 0);
+        for (size_t i = 0; i < moving.spans.count; i++) {
+            cb_curve_span *span = &moving.spans.items[i];
+            span->start_ns = llround((double)span->start_ns * pace);
+            span->end_ns = llround((double)span->end_ns * pace);
+        }
+        cb_curve_match match;
+        assert_true(cb_curve_align(&fixed, &moving, &match));
+        assert_int_equal(match.verdict, CB_CURVE_MATCHED);
+        assert_true(match.uncertainty_ns <= (int64_t)160 * MS);
+        for (int true_ms = 1000; true_ms <= 24000; true_ms += 23000) {
+            const double own = (double)true_ms * MS * pace;
+            const double placed = own + (double)(match.offset_ns - BOOT_NS) +
+                                  match.drift * (own - (double)match.origin_ns);
+            assert_true(fabs(placed - (double)true_ms * MS) <= (double)match.uncertainty_ns);
+        }
+        cb_curve_free(&fixed);
+        cb_curve_free(&moving);
+    }
+}
+
 static void a_long_record_stays_bounded_and_still_lands(void **state) {
     (void)state;
     seed(7);
@@ -191,6 +268,9 @@ int main(void) {
         cmocka_unit_test(refuses_a_flat_signal),
         cmocka_unit_test(refuses_a_periodic_signal),
         cmocka_unit_test(refuses_a_short_overlap),
+        cmocka_unit_test(refuses_a_loop_whose_true_overlap_is_the_shorter_one),
+        cmocka_unit_test(lands_a_perfect_match_of_few_levels),
+        cmocka_unit_test(fits_drift_and_covers_the_error_at_both_ends),
         cmocka_unit_test(a_long_record_stays_bounded_and_still_lands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
