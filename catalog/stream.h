@@ -11,6 +11,7 @@ typedef struct {
     int64_t offset_ns;      /* trace time minus the source's time, at its start */
     int64_t uncertainty_ns; /* -1 when unknown */
     const char *detail;     /* such as the signal pair and the confidence */
+    double drift;           /* what the offset grows by in each of the source's seconds */
 } cb_alignment_record;
 
 /* A file that is merged into a trace. Texts may be NULL, but not those read from a manifest. */

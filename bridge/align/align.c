@@ -91,10 +91,6 @@ bool cb_align_parse(cb_align_request *request, const cbridge_source *spec, cb_di
     return true;
 }
 
-static cb_time_range trace_range(const cb_scan *scan) {
-    return scan->original.known ? scan->original : scan->range;
-}
-
 static bool has_clock(const cb_scan *scan, cb_clock clock) {
     int64_t unused = 0;
     return cb_clocks_convert(&scan->file.clocks, clock, 0, &unused);
@@ -140,7 +136,8 @@ static bool by_clock(cb_stream *stream, const cb_align_request *request, const c
                        scan->input->name, name, stream->source.input.name, OPTIONS);
     }
     const bool primary = cb_clocks_primary(&scan->file.clocks) == request->clock;
-    *map = (cb_time_map){request->offset_ns, primary ? NULL : &scan->file.clocks, request->clock};
+    *map = (cb_time_map){request->offset_ns, .clocks = primary ? NULL : &scan->file.clocks,
+                         .clock = request->clock};
     cb_alignment_record *record = &stream->source.origin.alignment;
     record->uncertainty_ns = cb_time_clamp(request->uncertainty_ns) + drift_ns(stream, map);
     if (request->kind == CB_ALIGN_MEASURED) {
@@ -191,7 +188,8 @@ static bool by_signal(cb_stream *stream, const cb_align_target *target, cb_time_
                       cb_buf *why_not, cb_diag *diag) {
     cb_alignment_record *record = &stream->source.origin.alignment;
     const bool ok = cb_find_signal_offset(stream, target, record, why_not, diag);
-    map->offset_ns = record->offset_ns;
+    *map = (cb_time_map){record->offset_ns, .drift = record->drift,
+                         .origin_ns = stream->range.start_ns};
     return ok;
 }
 
@@ -209,7 +207,8 @@ static bool refuse_signal(cb_stream *stream, bool asked, const cb_scan *scan, co
         stream->source.input.name, scan->input->name, no_clock, cb_buf_text(why_not), OPTIONS);
 }
 
-/* What placed the export when it was merged before, unless that was a signal. */
+/* What placed the export when it was merged before, unless that was a signal, which is sought anew.
+ */
 static bool repeat_request(const cb_stream *stream, const cb_scan *scan,
                            cb_align_request *request) {
     if (stream->source.earlier == NULL) {
@@ -240,7 +239,7 @@ static bool by_statement(cb_stream *stream, const cb_align_request *request, con
                                       cb_format_duration(request->offset_ns).text);
         return true;
     case CB_ALIGN_START:
-        map->offset_ns = cb_time_clamp(trace_range(scan).start_ns) - stream->range.start_ns;
+        map->offset_ns = cb_time_clamp(scan->range.start_ns) - stream->range.start_ns;
         record->how = "start";
         return true;
     case CB_ALIGN_MARKER:
@@ -263,21 +262,22 @@ static bool find_map(cb_stream *stream, const cb_align_request *request,
     if (!automatic && request->kind != CB_ALIGN_SIGNAL) {
         return by_statement(stream, request, scan, map, diag);
     }
-    if (automatic && stream->source.capture.clock != CB_CLOCK_UNKNOWN &&
+    cb_align_request again;
+    const bool repeats = automatic && repeat_request(stream, scan, &again);
+    if (automatic && !repeats && stream->source.capture.clock != CB_CLOCK_UNKNOWN &&
         has_clock(scan, stream->source.capture.clock)) {
         return by_own_clock(stream, scan, map, diag);
     }
+    /* An earlier --align holds, but `start` was a guess, which a signal may correct. */
     cb_buf why_not = {0};
-    cb_align_request again;
-    bool ok = by_signal(stream, target, map, &why_not, diag);
-    if (ok && stream->source.origin.alignment.how == NULL) {
-        if (automatic && repeat_request(stream, scan, &again)) {
-            cb_inform(diag, "%s: aligned as when it was merged before; --align changes that",
-                      stream->source.input.name);
-            ok = by_statement(stream, &again, scan, map, diag);
-        } else {
-            ok = refuse_signal(stream, !automatic, scan, &why_not, diag);
-        }
+    bool ok =
+        (repeats && again.kind != CB_ALIGN_START) || by_signal(stream, target, map, &why_not, diag);
+    if (ok && stream->source.origin.alignment.how == NULL && repeats) {
+        cb_inform(diag, "%s: aligned as when it was merged before; --align changes that",
+                  stream->source.input.name);
+        ok = by_statement(stream, &again, scan, map, diag);
+    } else if (ok && stream->source.origin.alignment.how == NULL) {
+        ok = refuse_signal(stream, !automatic, scan, &why_not, diag);
     }
     cb_buf_free(&why_not);
     return ok;
@@ -302,10 +302,10 @@ static bool consult_own_clock(cb_stream *stream, const cb_scan *scan, cb_time_ma
     const char *name = stream->source.input.name, *how = stream->source.origin.alignment.how;
     cb_time_range own, asked;
     if (clock == CB_CLOCK_UNKNOWN || !find_landing(stream, &own_map, &own) ||
-        !touches(own, trace_range(scan))) {
+        !touches(own, scan->range)) {
         return true;
     }
-    if (!find_landing(stream, map, &asked) || !touches(asked, trace_range(scan))) {
+    if (!find_landing(stream, map, &asked) || !touches(asked, scan->range)) {
         cb_warn(diag, "%s: --align %s would put it outside the trace, so its own clock is used",
                 name, how);
         return by_own_clock(stream, scan, map, diag);
@@ -334,7 +334,7 @@ static const char *advice_when_outside(cb_stream *stream, const cb_align_request
 
 static bool check_overlap(cb_stream *stream, const cb_align_request *request, cb_time_range landed,
                           const cb_scan *scan, cb_diag *diag) {
-    const cb_time_range trace = trace_range(scan);
+    const cb_time_range trace = scan->range;
     if (!touches(landed, trace)) {
         return cb_fail(diag,
                        "%s: aligned by %s, it lies wholly outside the trace:\n"
@@ -361,7 +361,7 @@ static bool check_overlap(cb_stream *stream, const cb_align_request *request, cb
 bool cb_align(cb_placement *placement, const cb_align_request *request,
               const cb_align_target *target, cb_diag *diag) {
     cb_stream *stream = placement->stream;
-    if (!trace_range(&target->trace->source.trace.scan).known) {
+    if (!target->trace->source.trace.scan.range.known) {
         return cb_fail(diag,
                        "%s: has no timed events to align with; to make a trace of %s alone, "
                        "use cbridge normalize",
@@ -381,6 +381,7 @@ bool cb_align(cb_placement *placement, const cb_align_request *request,
                        stream->source.input.name, record->how);
     }
     placement->map = map;
+    stream->source.counters.drift = map.drift;
     return check_overlap(stream, request, landed, &target->trace->source.trace.scan, diag) &&
            (!stream->source.arena.failed || cb_fail_memory(diag));
 }

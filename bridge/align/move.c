@@ -8,7 +8,9 @@
 enum { MIN_SUSPEND_NS = 10000000 };
 
 bool cb_map_time(const cb_time_map *map, int64_t time_ns, int64_t *trace_ns) {
-    return !__builtin_add_overflow(time_ns, map->offset_ns, trace_ns) &&
+    const int64_t drift_ns =
+        map->drift != 0 ? llround(map->drift * (double)(time_ns - map->origin_ns)) : 0;
+    return !__builtin_add_overflow(time_ns + drift_ns, map->offset_ns, trace_ns) &&
            (map->clocks == NULL || cb_clocks_convert(map->clocks, map->clock, *trace_ns, trace_ns));
 }
 
@@ -61,9 +63,15 @@ static bool move_row(void *user, const cb_row *row, cb_diag *diag) {
 static bool move_slice(void *user, const cb_slice *slice, cb_diag *diag) {
     mover *self = user;
     cb_slice moved = *slice;
-    if (!cb_map_time(&self->placement->map, slice->start_ns, &moved.start_ns) ||
+    /* A suspend does not lengthen a stage, but drift does. */
+    const cb_time_map *map = &self->placement->map,
+                      pace = {.drift = map->drift, .origin_ns = map->origin_ns};
+    cb_range paced;
+    cb_map_time(&pace, slice->start_ns, &paced.start_ns);
+    cb_map_time(&pace, slice->end_ns, &paced.end_ns);
+    if (!cb_map_time(map, slice->start_ns, &moved.start_ns) ||
         moved.start_ns < self->stages.end_ns ||
-        __builtin_add_overflow(moved.start_ns, slice->end_ns - slice->start_ns, &moved.end_ns)) {
+        __builtin_add_overflow(moved.start_ns, cb_range_ns(paced), &moved.end_ns)) {
         self->stages.lost++;
         return true;
     }
@@ -96,7 +104,8 @@ cb_placement cb_place_alone(cb_stream *stream, cb_diag *diag) {
     if (stream->first_end_ns < 0 || stream->range.end_ns <= 0) {
         placement.map.offset_ns = cb_later(0, -stream->range.start_ns);
     }
-    source->origin.alignment = (cb_alignment_record){"none", placement.map.offset_ns, 0, NULL};
+    source->origin.alignment =
+        (cb_alignment_record){.how = "none", .offset_ns = placement.map.offset_ns};
     if (placement.map.offset_ns > 0) {
         source->capture.clock = CB_CLOCK_UNKNOWN;
         cb_warn(diag,

@@ -4,11 +4,13 @@
 
 #include "bridge/derive/stream.h"
 
-/* The offset, and then a clock's snapshots unless `clocks` is NULL. */
+/* The offset and the drift, and then a clock's snapshots unless `clocks` is NULL. */
 typedef struct {
     int64_t offset_ns;
     const cb_clocks *clocks;
     cb_clock clock;
+    double drift; /* the offset grows by this share of the time since `origin_ns` */
+    int64_t origin_ns;
 } cb_time_map;
 
 /* A checked stream, and where it goes. */

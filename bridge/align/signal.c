@@ -11,11 +11,12 @@
 enum { MAX_PAIRS = 8, NO_FAMILY = -1 };
 
 /* Metrics of one family rise and fall together, so they pair with each other too. */
-static const char *const FAMILIES[][4] = {
-    {"gpu.activity", "gpu.utilization", "gpu.cycle.rate", "gpu.shader.busy"},
+static const char *const FAMILIES[][5] = {
+    {"gpu.activity", "gpu.utilization", "gpu.cycle.rate", "gpu.shader.busy", "gpu.shader.share"},
     {"gpu.memory.read.throughput", "gpu.memory.total.throughput", "ddr.gpu.throughput"},
     {"gpu.memory.write.throughput"},
     {"gpu.clock.frequency"},
+    {"ddr.clock.frequency"},
 };
 
 typedef enum { TRACE_SIDE, EXPORT_SIDE, SIDES } side;
@@ -27,6 +28,7 @@ typedef struct {
     int rank;    /* lower is better */
     bool absent; /* the trace's side has no value */
     cb_curve_match match;
+    int64_t end_ns; /* of the export's side */
 } pair;
 
 typedef struct {
@@ -196,7 +198,8 @@ static void explain(cb_buf *out, const pair *one) {
         break;
     case CB_CURVE_PERIODIC:
         cb_buf_printf(out,
-                      ": periodic or ambiguous, with correlations of %.2f and %.2f at "
+                      ": periodic or ambiguous: the signal repeats itself, with correlations of "
+                      "%.2f and %.2f at "
                       "different offsets\n",
                       match->correlation, match->rival);
         break;
@@ -204,6 +207,15 @@ static void explain(cb_buf *out, const pair *one) {
         cb_buf_puts(out, ": related, but too smooth for its noise to give one offset\n");
         break;
     }
+}
+
+static int64_t offset_at(const cb_curve_match *match, int64_t time_ns) {
+    return match->offset_ns + llround(match->drift * (double)(time_ns - match->origin_ns));
+}
+
+static bool agree_at(const cb_curve_match *a, const cb_curve_match *b, int64_t time_ns) {
+    return llabs(offset_at(a, time_ns) - offset_at(b, time_ns)) <=
+           a->uncertainty_ns + b->uncertainty_ns;
 }
 
 static bool is_better(const cb_curve_match *a, const cb_curve_match *b) {
@@ -222,15 +234,16 @@ static const pair *best_pair(const search *all, size_t *agreeing) {
     }
     for (const pair *one = all->pairs; best != NULL && one < all->pairs + all->count; one++) {
         if (one->match.verdict == CB_CURVE_MATCHED &&
-            llabs(one->match.offset_ns - best->match.offset_ns) >
-                one->match.uncertainty_ns + best->match.uncertainty_ns) {
+            !(agree_at(&one->match, &best->match,
+                       cb_later(one->match.origin_ns, best->match.origin_ns)) &&
+              agree_at(&one->match, &best->match, cb_earlier(one->end_ns, best->end_ns)))) {
             return NULL;
         }
     }
     return best;
 }
 
-static void conclude(const search *all, cb_arena *arena, cb_alignment_record *found,
+static void conclude(const search *all, cb_stream *stream, cb_alignment_record *found,
                      cb_buf *why_not) {
     size_t agreeing = 0;
     const pair *best = best_pair(all, &agreeing);
@@ -256,9 +269,10 @@ static void conclude(const search *all, cb_arena *arena, cb_alignment_record *fo
         through != NULL ? cb_time_clamp(through->alignment.uncertainty_ns) : 0;
     *found = (cb_alignment_record){
         .how = "signal",
-        .offset_ns = best->match.offset_ns,
+        .offset_ns = offset_at(&best->match, stream->range.start_ns),
+        .drift = best->match.drift,
         .uncertainty_ns = inherited_ns < 0 ? -1 : best->match.uncertainty_ns + inherited_ns,
-        .detail = cb_arena_text(arena, cb_buf_text(&detail)),
+        .detail = cb_arena_text(&stream->source.arena, cb_buf_text(&detail)),
     };
     cb_buf_free(&detail);
 }
@@ -286,13 +300,15 @@ bool cb_find_signal_offset(cb_stream *stream, const cb_align_target *target,
     for (pair *one = all.pairs; one < all.pairs + all.count; one++) {
         cb_curve *curves = one->curves;
         one->absent = curves[TRACE_SIDE].spans.count == 0;
+        const size_t spans = curves[EXPORT_SIDE].spans.count;
+        one->end_ns = spans > 0 ? curves[EXPORT_SIDE].spans.items[spans - 1].end_ns : 0;
         ok = ok && (cb_curve_align(&curves[TRACE_SIDE], &curves[EXPORT_SIDE], &one->match) ||
                     cb_fail_memory(diag));
         cb_curve_free(&curves[TRACE_SIDE]);
         cb_curve_free(&curves[EXPORT_SIDE]);
     }
     if (ok) {
-        conclude(&all, &source->arena, found, why_not);
+        conclude(&all, stream, found, why_not);
     }
     return ok;
 }

@@ -55,6 +55,11 @@ static void summarize_alignment(const cb_source *source, cb_diag *diag) {
               stated ? "" : ", at offset ",
               stated ? "" : cb_format_duration(record->offset_ns).text,
               known ? cb_format_duration(record->uncertainty_ns).text : "unknown");
+    if (record->drift != 0) {
+        cb_inform(diag, "    its clock runs %.3g%% %s, which is corrected",
+                  fabs(record->drift / (1 + record->drift)) * 100,
+                  record->drift > 0 ? "slow" : "fast");
+    }
     if (known && cb_given(record->detail)) {
         cb_inform(diag, "    %s", record->detail);
     }

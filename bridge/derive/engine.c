@@ -248,8 +248,9 @@ static bool emit_row(cb_engine *self, block *from, const cb_interval *interval) 
     for (size_t i = 0; i < count; i++) {
         results[i] = values[scalings[i].column] * scalings[i].factor;
     }
-    const double seconds =
-        interval->estimated ? NAN : (double)(interval->end_ns - interval->start_ns) / 1e9;
+    const double seconds = interval->estimated ? NAN
+                                               : (double)(interval->end_ns - interval->start_ns) /
+                                                     1e9 * (1 + self->counters->drift);
     for (size_t i = 0; i < from->formulas.count; i++) {
         const formula *each = &from->formulas.items[i];
         results[each->at] = cb_program_run(&each->program, values, seconds);

@@ -37,6 +37,8 @@ typedef struct {
     CB_VEC(cb_counter_set) sets;
     CB_VEC(cb_ready_track) ready;
     CB_VEC(cb_plan *) plans;
+    double
+        drift; /* a second of the source's clock truly lasts 1 + drift, where counts become rates */
     cb_arena arena;
 } cb_counters;
 

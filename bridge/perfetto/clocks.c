@@ -116,6 +116,9 @@ bool cb_clocks_add_snapshot(cb_clocks *clocks, uint32_t sequence, cb_bytes snaps
     reading base = {0}, item;
     int64_t trace_ns = 0;
     const bool related = find_base(clocks, snapshot, &base, &trace_ns);
+    if (related && clocks->snapshots == 1) {
+        clocks->first_ns = trace_ns;
+    }
     for (cb_wire wire = cb_wire_of(snapshot); next_reading(&wire, &item);) {
         bool ok = true;
         if (is_private(item.clock) && base.clock != 0) {

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     uint32_t primary; /* 0 until a snapshot names one: use cb_clocks_primary */
     uint64_t snapshots;
+    int64_t first_ns; /* the trace's time at the first snapshot; 0 when unknown */
     size_t readings;
     CB_VEC(cb_global_clock) globals;
     CB_VEC(cb_private_clock) privates;

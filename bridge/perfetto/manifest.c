@@ -82,6 +82,8 @@ static void parse_origin(parser *self, const cJSON *json, cb_origin *origin) {
                                         .offset_ns = get_time(alignment, "offset_ns", 0),
                                         .uncertainty_ns = get_time(alignment, "uncertainty_ns", -1),
                                         .detail = get_text(self, alignment, "detail")}};
+    const double drift = cJSON_GetNumberValue(member(alignment, "drift"));
+    origin->alignment.drift = isfinite(drift) ? drift : 0;
     cJSON_ArrayForEach (item, options) {
         facts[origin->options.count++] =
             (cb_fact){get_text(self, item, "name"), get_text(self, item, "value")};
@@ -235,6 +237,9 @@ static void add_origin(cJSON *json, const cb_origin *origin) {
         add_time(alignment, "offset_ns", origin->alignment.offset_ns);
         if (origin->alignment.uncertainty_ns >= 0) {
             add_time(alignment, "uncertainty_ns", origin->alignment.uncertainty_ns);
+        }
+        if (origin->alignment.drift != 0) {
+            cJSON_AddNumberToObject(alignment, "drift", origin->alignment.drift);
         }
         add_text(alignment, "detail", origin->alignment.detail);
     }

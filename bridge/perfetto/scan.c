@@ -14,6 +14,10 @@ enum { INFO_SOC = 9, INFO_MANUFACTURER = 14 };
 enum { UNAME_RELEASE = 3, UNAME_MACHINE = 4 };
 enum { PACKET_GPU_INFO = 128, GPU_INFO_GPU = 1, GPU_NAME = 1 };
 enum { RAILS_ENERGY = 2, ENERGY_TIME_MS = 2 }; /* PowerRails */
+enum { SERVICE_DISABLED = 5 };                 /* TracingServiceEvent */
+
+/* An event this far outside the recording is stale. A rail's reading can be a second old. */
+static const int64_t STALE_NS = 2000000000;
 
 typedef struct {
     cb_scan *scan;
@@ -21,7 +25,10 @@ typedef struct {
     void *user;
     cb_counter_pass pass;
     uint32_t latest_sequence;
-    int64_t started_ns;
+    int64_t started_ns, stopped_ns; /* as the tracing service says; else 0 */
+    int64_t first_snapshot_ns;      /* which the service takes as it starts; else 0 */
+    cb_time_range stale, merged;
+    uint64_t stale_events, events;
 } scanner;
 
 static void extend(cb_time_range *range, int64_t start_ns, int64_t end_ns) {
@@ -32,6 +39,32 @@ static void extend(cb_time_range *range, int64_t start_ns, int64_t end_ns) {
         range->end_ns = end_ns;
     }
     range->known = true;
+}
+
+static void note_time(scanner *self, int64_t start_ns, int64_t end_ns) {
+    const int64_t began_ns = self->started_ns != 0 ? self->started_ns : self->first_snapshot_ns;
+    const bool stale = began_ns > STALE_NS && start_ns < began_ns - STALE_NS;
+    extend(stale ? &self->stale : &self->scan->original, start_ns, end_ns);
+    self->stale_events += stale;
+    self->events++;
+}
+
+/* A snapshot only suggests when the recording began, so it rules out no more than a few events that
+ * lie apart from the rest. */
+static void settle_ranges(const scanner *self) {
+    cb_time_range *own = &self->scan->original;
+    const bool surely_stale =
+        own->known && (self->started_ns != 0 || (self->stale_events <= self->events / 10 &&
+                                                 self->stale.end_ns < own->start_ns - STALE_NS));
+    if (self->stale.known && !surely_stale) {
+        extend(own, self->stale.start_ns, self->stale.end_ns);
+    }
+    if (self->stopped_ns > cb_later(own->start_ns, 0) &&
+        own->end_ns - self->stopped_ns > STALE_NS) {
+        own->end_ns = self->stopped_ns;
+    }
+    cb_time_range *range = &self->scan->range;
+    *range = own->known ? *own : range->known ? *range : self->merged;
 }
 
 static const char *keep_text(cb_scan *scan, cb_bytes message, uint32_t number) {
@@ -101,14 +134,13 @@ static bool note_ftrace(scanner *self, const cb_packet *packet) {
         ok = cb_windows_note(&scan->details->windows, first_ns) &&
              cb_windows_note(&scan->details->windows, last_ns);
         if (last_ns >= self->started_ns) {
-            extend(&scan->original, first_ns > self->started_ns ? first_ns : self->started_ns,
-                   last_ns);
+            note_time(self, first_ns > self->started_ns ? first_ns : self->started_ns, last_ns);
         }
     }
     for (cb_ftrace_event event; ok && cb_ftrace_next(&bundle, &event);) {
         ok = cb_windows_note(&scan->details->windows, event.time_ns);
         if (event.time_ns >= self->started_ns) {
-            extend(&scan->original, event.time_ns, event.time_ns);
+            note_time(self, event.time_ns, event.time_ns);
         }
     }
     return ok;
@@ -124,19 +156,19 @@ bool cb_rail_time(const cb_packet *packet, cb_bytes energy, int64_t *time_ns) {
            cb_clocks_convert(packet->clocks, CB_CLOCK_BOOTTIME, (int64_t)ms * 1000000, time_ns);
 }
 
-static void note_rails(cb_time_range *range, const cb_packet *packet) {
+static void note_rails(scanner *self, const cb_packet *packet) {
     cb_field field;
     int64_t time_ns = 0;
     for (cb_wire wire = cb_wire_of(packet->payload); cb_wire_next(&wire, &field);) {
         if (field.number == RAILS_ENERGY && cb_rail_time(packet, field.bytes, &time_ns) &&
             time_ns > 0) {
-            extend(range, time_ns, time_ns);
+            note_time(self, time_ns, time_ns);
         }
     }
 }
 
-/* Widens the range by the packet, unless it only describes the trace. */
-static void note_event(cb_time_range *range, const cb_packet *packet) {
+/* The end of the packet's event; -1 where it only describes the trace. */
+static int64_t event_end_ns(const cb_packet *packet) {
     uint64_t duration_ns = 0;
     switch (packet->kind) {
     case 0:
@@ -150,10 +182,10 @@ static void note_event(cb_time_range *range, const cb_packet *packet) {
     case CB_PACKET_TRACK_DESCRIPTOR:
     case CB_PACKET_ATTRIBUTES:
     case PACKET_GPU_INFO:
-        return;
+        return -1;
     case CB_PACKET_GPU_STAGE:
         if (cb_wire_find(packet->payload, CB_RENDER_EVENT_ID).number == 0) {
-            return;
+            return -1;
         }
         duration_ns = cb_wire_find(packet->payload, CB_RENDER_DURATION).value;
         duration_ns = duration_ns <= (uint64_t)(INT64_MAX - packet->time_ns) ? duration_ns : 0;
@@ -164,10 +196,10 @@ static void note_event(cb_time_range *range, const cb_packet *packet) {
         break;
     default:
         if (packet->time_ns == 0) {
-            return;
+            return -1;
         }
     }
-    extend(range, packet->time_ns, packet->time_ns + (int64_t)duration_ns);
+    return packet->time_ns + (int64_t)duration_ns;
 }
 
 /* False when the event has no samples. */
@@ -214,7 +246,13 @@ static bool note_own_packet(scanner *self, const cb_packet *packet, cb_diag *dia
         if (self->started_ns == 0 && cb_wire_find(packet->payload, CB_SERVICE_STARTED).value != 0) {
             self->started_ns = packet->time_ns;
         }
+        if (cb_wire_find(packet->payload, SERVICE_DISABLED).value != 0) {
+            self->stopped_ns = packet->time_ns;
+        }
         return !packet->ends_window || cb_windows_close(&details->windows, diag);
+    case CB_PACKET_CLOCK_SNAPSHOT:
+        self->first_snapshot_ns = packet->clocks->first_ns;
+        break;
     case CB_PACKET_TRACK_DESCRIPTOR:
         uuid = cb_wire_find(packet->payload, CB_TRACK_UUID).value;
         if (uuid >= details->next_uuid && uuid - CB_FIRST_UUID <= UINT32_MAX) {
@@ -222,7 +260,7 @@ static bool note_own_packet(scanner *self, const cb_packet *packet, cb_diag *dia
         }
         break;
     case CB_PACKET_POWER_RAILS:
-        note_rails(&scan->original, packet);
+        note_rails(self, packet);
         break;
     case CB_PACKET_TRACE_CONFIG:
         if (scan->config.data == NULL) {
@@ -243,8 +281,20 @@ static bool note_own_packet(scanner *self, const cb_packet *packet, cb_diag *dia
     if (!packet->timed) {
         return true;
     }
-    note_event(&scan->original, packet);
+    const int64_t end_ns = event_end_ns(packet);
+    if (end_ns >= 0) {
+        note_time(self, packet->time_ns, end_ns);
+    }
     return cb_windows_note(&details->windows, packet->time_ns) || cb_fail_memory(diag);
+}
+
+static void note_added_packet(scanner *self, const cb_packet *packet) {
+    const cb_stored_source *owner = cb_manifest_owner(&self->scan->manifest, packet->sequence);
+    const int64_t end_ns = event_end_ns(packet);
+    if (end_ns >= 0 && !owner->normalized) {
+        extend(cb_equal(owner->origin.alignment.how, "none") ? &self->scan->range : &self->merged,
+               packet->time_ns, end_ns);
+    }
 }
 
 static bool note_packet(void *user, const cb_packet *packet, cb_diag *diag) {
@@ -258,9 +308,9 @@ static bool note_packet(void *user, const cb_packet *packet, cb_diag *diag) {
         ok = note_manifest(scan, packet, manifest, diag);
     } else if (!cb_is_added(&scan->manifest, packet->sequence)) {
         ok = note_own_packet(self, packet, diag);
-    } else if (packet->timed && packet->sequence != scan->manifest.sequence &&
-               !cb_manifest_owner(&scan->manifest, packet->sequence)->normalized) {
-        note_event(&scan->range, packet);
+    } else if (!scan->original.known && packet->timed &&
+               packet->sequence != scan->manifest.sequence) {
+        note_added_packet(self, packet);
     }
     if (!ok) {
         return cb_fail_in(diag, "%s", scan->input->name);
@@ -292,6 +342,7 @@ static bool scan_once(scanner *self, const cb_input *input, const cb_clocks *all
     const cb_read_request request = {note_packet, self, "scanning", all_clocks};
     const bool ok = cb_read_trace(input, &request, &scan->file, diag);
     cb_counter_pass_free(&self->pass);
+    settle_ranges(self);
     return ok && (!scan->arena.failed || cb_fail_memory(diag));
 }
 
@@ -312,9 +363,6 @@ bool cb_scan_trace(cb_scan *scan, const cb_input *input, cb_packet_fn on_packet,
         return cb_fail_in(diag, "%s", input->name);
     }
     cb_windows_finish(&scan->details->windows);
-    if (scan->original.known) {
-        extend(&scan->range, scan->original.start_ns, scan->original.end_ns);
-    }
     if (scan->file.cut_off) {
         cb_warn(diag,
                 "%s is cut off: its %" PRIu64 " whole packets are kept, and its tail of %" PRIu64

@@ -34,9 +34,11 @@ typedef struct {
 } cb_system_info;
 
 typedef struct {
-    const cb_input *input;  /* borrowed */
-    cb_time_range range;    /* with what was merged into it */
-    cb_time_range original; /* without what cbridge added */
+    const cb_input *input; /* borrowed */
+    /* Where its windows lie, which no merge changes: `original`, or for a trace that was made from
+     * exports, the range of the first. */
+    cb_time_range range;
+    cb_time_range original; /* without what cbridge added, and without stale packets */
     cb_read_result file;    /* clock snapshots, packet count, compression and a cut-off tail */
 
     CB_LIST(cb_trace_gpu) gpus; /* by id */

@@ -1,0 +1,104 @@
+# What a merge must leave alone, and where it must put an export.
+load ../support/common
+load ../support/merging
+load ../support/report
+
+@test "an export that overhangs changes none of the trace's own numbers, nor its windows" {
+    build "scene('t.pftrace', counters={})
+import merging
+merging.write('long.csv', ['time_ms,Fan'] + [f'{t},{t % 7}' for t in range(100, 20001, 100)])"
+    "$CBRIDGE" merge t.pftrace long.csv --align offset:995s -o out.pftrace
+    own='[.window_start_ns, .window_end_ns, .frames, .jank_count, .stages]'
+    for window in "" 6s..8s; do
+        report t.pftrace ${window:+--window "$window"}
+        jq "$own" out.json >before
+        report out.pftrace ${window:+--window "$window"}
+        holds '.jank_count == 1' '.metrics.Fan.coverage == 1'
+        jq "$own" out.json | diff before -
+    done
+    [ "$("$CBRIDGE" export out.pftrace --metrics Fan | grep -c Fan)" = 200 ]
+}
+
+@test "nor those of a trace that was made from an export" {
+    printf 'time_ms,Fan\n1100,1\n1200,2\n1300,3\n' >first.csv
+    printf 'time_ms,Pump\n1000,1\n1200,2\n1400,3\n1600,3\n' >second.csv
+    "$CBRIDGE" normalize first.csv -o t.pftrace
+    "$CBRIDGE" merge t.pftrace second.csv --align offset:0 -o out.pftrace
+    report out.pftrace
+    holds '.window_start_ns == 1e9 and .window_end_ns == 1.3e9'
+}
+
+@test "a stale packet moves neither --align start nor the default window" {
+    printf 'time_ms,Fan\n10,1\n20,2\n30,3\n' >fan.csv
+    build "work = [descriptor(COUNTERS), [samples(T0 + t * MS, {LOAD: 50.0}) for t in range(201)]]
+stats = lambda time: {8: time, 9: {1: {1: 77}}, 10: 5}
+service = lambda time, event: {8: time, 69: {event: 1}, 10: 1}
+write('snapshot.pftrace', snapshot(), work, stats(T0 - 900 * S))
+write('service.pftrace', service(T0, 2), stats(T0 - 900 * S), stats(T0 - 3 * S), work,
+      stats(T0 + 900 * S), service(T0 + 200 * MS, 5))
+write('late_snapshot.pftrace', snapshot(), work, [stats(T0 - t * S) for t in range(1, 6)])"
+    for trace in snapshot service; do
+        "$CBRIDGE" merge $trace.pftrace fan.csv --align start -o out.pftrace
+        contains "$("$CBRIDGE" export out.pftrace --metrics Fan)" $'\n1000000000000,10000000,Fan,,1,'
+        report out.pftrace
+        holds '.window_start_ns == 1000e9 and .window_length_ns == 200e6'
+    done
+    report late_snapshot.pftrace
+    holds '.window_start_ns == 995e9'
+}
+
+# The load that both sides see: a new level every few tenths of a second, in steps of 10 ms.
+LOAD='import random
+def levels(count, choose=lambda: random.uniform(10, 90)):
+    values = []
+    while len(values) < count:
+        values += [choose()] * random.randint(20, 80)
+    return values[:count]
+def means(values, every):
+    return [sum(values[i:i + every]) / every for i in range(0, len(values) - every + 1, every)]
+random.seed(3)'
+
+@test "a load that loops is refused, though its longer overlap fits" {
+    py <<END
+$LOAD
+loop = levels(800)
+trace("t.pftrace", counter([v + random.gauss(0, 2) for v in loop], period=10 * MS))
+write("loop.csv", ["time_ms,GPU % Utilization"] + [
+    f"{50 * (i + 1)},{v + random.gauss(0, 1):.2f}" for i, v in enumerate(means(loop[600:] + loop[:600], 5))])
+END
+    refuses 1 "the signal repeats itself" merge t.pftrace loop.csv -o out.pftrace
+}
+
+@test "a slow clock is corrected, in times and in the rates of counts" {
+    py <<END
+$LOAD
+world = levels(12000)
+trace("t.pftrace", counter(means(world, 10), period=100 * MS))
+write("slow.csv", ["time_ms,GPU % Utilization,Jobs"] + [
+    f"{196.8 * (i + 1):.1f},{v:.2f},20" for i, v in enumerate(means(world, 20))])
+END
+    run -0 "$CBRIDGE" merge t.pftrace slow.csv --reading Jobs=count --align signal -o out.pftrace
+    contains "$output" "its clock runs 1.6% slow"
+    "$CBRIDGE" export out.pftrace --metrics "Jobs per second" --format jsonl -o jobs.jsonl
+    py <<'END'
+import json
+rows = [json.loads(line) for line in open("jobs.jsonl")]
+alignment = manifest("out.pftrace")["sources"][-1]["alignment"]
+assert len(rows) == 600 and int(alignment["uncertainty_ns"]) <= 200 * MS, alignment
+assert max(abs(row["timestamp_ns"] - (T0 + i * 200 * MS)) for i, row in enumerate(rows)) < 20 * MS
+assert max(abs(row["value"] - 100) for row in rows) < 0.05, rows[0]
+END
+}
+
+@test "a perfect match with the kernel's GPU clock is aligned" {
+    py <<END
+$LOAD
+import traces
+clock = levels(2000, lambda: random.choice([300, 450, 600, 840]))
+trace("t.pftrace", [(traces.ftrace([(T0 + i * 10 * MS, 0, 332, {1: 0, 2: mhz * 1000})
+    for i, mhz in enumerate(clock) if i == 0 or mhz != clock[i - 1]]))])
+write("clock.csv", ["time_ms,GPU Clock Speed (MHz)"] + [f"{10 * (i + 1)},{v}" for i, v in enumerate(clock[400:1100])])
+END
+    run -0 "$CBRIDGE" merge t.pftrace clock.csv --align signal -o out.pftrace
+    contains "$output" "aligned by signal, at offset 1004s; uncertainty 10ms"
+}
