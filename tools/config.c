@@ -11,7 +11,9 @@ static const cli_option DEVICE_OPTIONS[] = {
 
 static const cli_option OUTPUT_OPTIONS[] = {
     {.name = "pass", .value = "N", .help = "only this pass, where the counters need several"},
-    {.name = "format", .value = "text|binary|ids|json|qprof", .help = "text by default"},
+    {.name = "format",
+     .value = "text|binary|ids|json|qprof",
+     .help = "by default the output's extension, else text"},
     {.name = "output",
      .letter = 'o',
      .value = "FILE",

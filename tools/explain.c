@@ -7,7 +7,10 @@ static const cli_option OPTIONS[] = {
      .help = "it is a problem when the config does not give these"},
     {.name = "port-to", .value = "DEVICE", .help = "rewrite the config for this device"},
     {.name = "pass", .value = "N", .help = "only this pass of the ported config"},
-    {.name = "json", .help = "explain in JSON"},
+    {.name = "format",
+     .value = "text|md|json",
+     .help = "by default the output's extension, else text"},
+    {.name = "json", .help = "the same as --format json"},
     {.name = "output", .letter = 'o', .value = "FILE", .help = "write the result here"},
     {0},
 };

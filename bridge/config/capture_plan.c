@@ -45,7 +45,8 @@ bool cb_read_timing(const cbridge_capture_options *options, int64_t *period_ns,
 /* The overview where the catalog knows the GPU, else the descriptor's own choice. */
 static bool select_unasked(cb_selection *selection, cb_diag *diag) {
     static const char *const FALLBACKS[] = {"overview", "default"};
-    for (size_t i = 0; i < CB_COUNT_OF(FALLBACKS) && selection->choices.count == 0; i++) {
+    for (size_t i = selection->profile->descriptor.specs.count == 0;
+         i < CB_COUNT_OF(FALLBACKS) && selection->choices.count == 0; i++) {
         selection->omissions.count = 0;
         if (!cb_select_terms(selection, (cb_strings){&FALLBACKS[i], 1}, diag)) {
             return false;
@@ -81,11 +82,9 @@ static bool select_counters(cb_capture_plan *plan, cb_strings metrics, bool unas
     if (metrics.count == 0 && !unasked) {
         return true;
     }
-    if (metrics.count == 0 && plan->profile->descriptor.specs.count == 0) {
-        *records = selection->omit_ids;
-        if (!selection->omit_ids) {
-            cb_warn(diag, "GPU counters are left out%s", cb_selection_shortfall(selection));
-        }
+    if (metrics.count == 0 && plan->profile->descriptor.specs.count == 0 && !selection->unlisted &&
+        !cb_given(plan->profile->counter_source)) {
+        cb_warn(diag, "GPU counters are left out%s", cb_selection_shortfall(selection));
         return true;
     }
     if (!(metrics.count > 0 ? cb_select_terms(selection, metrics, diag)
@@ -96,11 +95,11 @@ static bool select_counters(cb_capture_plan *plan, cb_strings metrics, bool unas
         return cb_fail_in(diag, "%s", plan->profile->name);
     }
     warn_of_constants(selection, diag);
-    if (selection->unverified.count > 0) {
+    if (selection->unverified.count > 0 && metrics.count > 0 && selection->unlisted) {
         cb_warn(diag,
-                "%s lists its counters only in a trace, so --metrics is not checked against this "
-                "GPU; give such a trace as --device for that",
-                plan->mapped.producer->title);
+                "%s lists its counters only in a trace, so --metrics is not checked; give such a "
+                "trace as --device",
+                cb_selection_producer(selection));
     }
     *records = selection->choices.count > 0 || selection->unverified.count > 0;
     return true;
@@ -177,9 +176,15 @@ static bool fit_counters(cb_capture_plan *plan, const cbridge_capture_options *o
         (plan->by_names && !check_names(plan, diag))) {
         return false;
     }
-    if (plan->selection.omit_ids) {
-        cb_warn(diag, "counter_ids is left out for %s. %s", plan->mapped.producer->title,
-                plan->mapped.producer->caveat);
+    if (plan->selection.omit_ids && plan->mapped.producer != NULL &&
+        plan->mapped.producer->omit_ids) {
+        cb_inform(diag, "counter_ids is left out for %s. %s", plan->mapped.producer->title,
+                  plan->mapped.producer->caveat);
+    } else if (plan->selection.omit_ids) {
+        cb_warn(diag,
+                "%s lists no ids, so the config has none, and the driver chooses the counters; a "
+                "trace of it, as --device, gives the ids",
+                plan->counter_source);
     }
     if (plan->selection.passes.count > 1) {
         cb_inform(diag, "the counters exceed the device's blocks, so they take %zu passes%s",

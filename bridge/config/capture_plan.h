@@ -29,8 +29,8 @@ typedef struct {
     cb_arena arena;
 } cb_capture_plan;
 
-/* Warns about everything that is left out, except the profiler's counters: those are the caller's
- * to record or to report. The plan borrows from its arguments and must not be copied. Free it
+/* Warns about what is left out of the preset. The selection's omissions and the profiler's counters
+ * are the caller's to report. The plan borrows from its arguments and must not be copied. Free it
  * either way. */
 bool cb_capture_plan_build(cb_capture_plan *plan, const cb_catalog *catalog,
                            const cb_profile *profile, const cbridge_capture_options *options,

@@ -4,6 +4,7 @@
 #include "bridge/config/fleet.h"
 #include "bridge/config/profiler_command.h"
 #include "bridge/context.h"
+#include "bridge/output.h"
 
 static const cb_config_format FORMATS[] = {
     {"text", ".pbtxt", cb_capture_plan_text, false},
@@ -20,13 +21,40 @@ static bool configure_one(cb_config_job *job, cb_diag *diag) {
     }
     const bool ok = cb_config_job_load(job, job->options->devices.items[0], diag) &&
                     cb_config_job_run(job, output, (cb_strings){&job->profile.path, 1}, diag);
+    if (ok) {
+        cb_selection_warn_of_omissions(&job->plan.selection, diag);
+    }
     cb_config_job_free(job);
     return ok;
 }
 
+/* By --format, else by the extension of one device's output. */
+static bool choose_format(const cbridge_config_options *options, bool fleet, const char **format,
+                          cb_diag *diag) {
+    const char *output = options->output != NULL && !fleet ? options->output : "";
+    *format = options->format;
+    for (size_t i = 0; *format == NULL && i < CB_COUNT_OF(FORMATS); i++) {
+        *format = cb_same_name(cb_extension(output), strrchr(FORMATS[i].extension, '.'))
+                      ? FORMATS[i].name
+                      : NULL;
+    }
+    if (*format != NULL) {
+        return true;
+    }
+    *format = FORMATS[0].name;
+    return cb_choose_format(&(cbridge_format){0}, output,
+                            CB_FORMATS(CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_JSON), diag);
+}
+
 static bool configure(const cb_catalog *catalog, const cbridge_config_options *options,
                       cb_diag *diag) {
-    const char *format = options->format != NULL ? options->format : FORMATS[0].name;
+    const bool fleet = options->devices.count > 1 ||
+                       (options->devices.count == 1 &&
+                        cb_path_info(options->devices.items[0]).kind == CB_FILE_FOLDER);
+    const char *format = NULL;
+    if (!choose_format(options, fleet, &format, diag)) {
+        return false;
+    }
     const cb_vendor *vendor = cb_profiler_vendor(format);
     if (vendor != NULL) {
         return cb_config_profiler(catalog, vendor, options, diag);
@@ -51,10 +79,7 @@ static bool configure(const cb_catalog *catalog, const cbridge_config_options *o
         cb_warn(diag, "--os and --capabilities are for a vendor's profiler, not --format %s",
                 format);
     }
-    return options->devices.count == 1 &&
-                   cb_path_info(options->devices.items[0]).kind != CB_FILE_FOLDER
-               ? configure_one(&job, diag)
-               : cb_config_fleet(&job, diag);
+    return fleet ? cb_config_fleet(&job, diag) : configure_one(&job, diag);
 }
 
 cbridge_status cbridge_config(cbridge *cb, const cbridge_config_options *options) {

@@ -123,8 +123,8 @@ void cb_put_counters(cb_node *counters, const cb_selection *selection, size_t pa
     if (selection->omit_ids && counters != NULL) {
         counters->closing =
             cb_arena_printf(arena, "%s%s", counters->closing != NULL ? counters->closing : "",
-                            marked_comment(arena, "without a selection, %s records every counter",
-                                           selection->plan->producer->title));
+                            marked_comment(arena, "without a selection, %s records its own choice",
+                                           cb_selection_producer(selection)));
         return;
     }
     const cb_pass *chosen = &selection->passes.items[pass];
@@ -145,6 +145,9 @@ const char *cb_config_heading(const cb_profile *profile, const char *what, size_
     cb_buf_puts(&lines, marked_comment(arena, "%s for %s", what, cb_profile_title(profile, arena)));
     if (cb_given(profile->build)) {
         cb_buf_puts(&lines, marked_comment(arena, "build %s", profile->build));
+    }
+    if (has_ids && cb_given(profile->caveat)) {
+        cb_buf_puts(&lines, marked_comment(arena, "%s", profile->caveat));
     }
     if (passes > 1) {
         cb_buf_puts(&lines, marked_comment(arena, "pass %zu of %zu", pass + 1, passes));

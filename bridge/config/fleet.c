@@ -4,9 +4,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "bridge/config/pass_files.h"
+#include "catalog/lookup.h"
 
 #include <errno.h>
 #include <stdlib.h>
+
+enum { DEVICES_IN_A_WARNING = 3 };
 
 typedef struct {
     const char *path;
@@ -17,12 +20,19 @@ typedef struct {
     cb_evidence has[CB_SIGNALS];
 } member;
 
+/* A warning, and the devices that it is about. */
+typedef struct {
+    const char *text, *devices;
+    size_t count;
+} warning;
+
 typedef struct {
     const cb_config_job *pattern;
+    CB_VEC(warning) warnings;
     CB_VEC(member) members;
     CB_VEC(const char *) paths;
     CB_VEC(const char *) rows;
-    bool wants[CB_SIGNALS];
+    bool wants[CB_SIGNALS]; /* asked for, and known of some device */
     cb_map row_of, labels;
     size_t devices, failures;
     const member *current;
@@ -90,7 +100,10 @@ static void note_abilities(fleet *f, member *m, const cb_capture_plan *plan) {
         set_cell(f, m, plan->selection.choices.items[i].name, cell);
     }
     for (size_t i = 0; i < plan->selection.omissions.count; i++) {
-        set_cell(f, m, plan->selection.omissions.items[i].name, NULL);
+        const cb_omission *omission = &plan->selection.omissions.items[i];
+        if (cb_find_set(plan->catalog, omission->name) == NULL) {
+            set_cell(f, m, omission->name, omission->unknown ? "unknown" : NULL);
+        }
     }
     for (size_t i = 0; i < plan->selection.unverified.count; i++) {
         set_cell(f, m, plan->selection.unverified.items[i], "unknown");
@@ -98,19 +111,48 @@ static void note_abilities(fleet *f, member *m, const cb_capture_plan *plan) {
     memcpy(m->has, plan->profile->has, sizeof m->has);
     for (size_t i = 0; i < plan->signals.count; i++) {
         const cb_wanted_signal *signal = &plan->signals.items[i];
-        f->wants[signal->signal] = true;
         if (signal->left_out != NULL) {
             m->has[signal->signal] = CB_EVIDENCE_NO;
         }
+        f->wants[signal->signal] |= m->has[signal->signal] != CB_EVIDENCE_UNKNOWN;
     }
 }
 
-static void relay_note(void *user, cb_note_level level, const char *text) {
-    const fleet *f = user;
+/* Devices share most of their warnings, and the table stands for the other notes. */
+static void gather_note(void *user, cb_note_level level, const char *text) {
+    fleet *f = user;
     const char *path = f->current->path;
-    const bool named = cb_starts_with(text, path);
-    (level == CB_NOTE_WARNING ? cb_warn : cb_inform)(f->diag, "%s%s%s", named ? "" : path,
-                                                     named ? "" : ": ", text);
+    size_t at = 0;
+    if (level != CB_NOTE_WARNING) {
+        return;
+    }
+    if (cb_starts_with(text, path) && text[strlen(path)] == ':') {
+        text += strlen(path) + strspn(text + strlen(path), ": ");
+    }
+    while (at < f->warnings.count && !cb_equal(f->warnings.items[at].text, text)) {
+        at++;
+    }
+    if (at == f->warnings.count) {
+        f->arena.failed |=
+            !CB_PUSH(f->warnings, (warning){cb_arena_text(&f->arena, text), path, 1});
+    } else if (f->warnings.items[at].count++ < DEVICES_IN_A_WARNING) {
+        f->warnings.items[at].devices =
+            cb_arena_printf(&f->arena, "%s, %s", f->warnings.items[at].devices, path);
+    }
+}
+
+static void warn_once(const fleet *f) {
+    for (size_t i = 0; i < f->warnings.count; i++) {
+        const warning *w = &f->warnings.items[i];
+        if (w->count > 1 && w->count == f->devices) {
+            cb_warn(f->diag, "every device: %s", w->text);
+        } else if (w->count > DEVICES_IN_A_WARNING) {
+            cb_warn(f->diag, "%s and %zu more: %s", w->devices, w->count - DEVICES_IN_A_WARNING,
+                    w->text);
+        } else {
+            cb_warn(f->diag, "%s: %s", w->devices, w->text);
+        }
+    }
 }
 
 static bool write_member(fleet *f, member *m, cb_config_job *job, cb_diag *diag) {
@@ -133,7 +175,7 @@ static bool write_member(fleet *f, member *m, cb_config_job *job, cb_diag *diag)
 /* False only when no device could do better. */
 static bool run_member(fleet *f, member *m) {
     cb_config_job job = *f->pattern;
-    cb_diag diag = {.on_note = relay_note, .user = f};
+    cb_diag diag = {.on_note = gather_note, .user = f};
     f->current = m;
     const bool loaded = cb_config_job_load(&job, m->path, &diag);
     m->label = loaded ? make_label(f, &job.profile) : m->path;
@@ -151,7 +193,7 @@ static bool run_member(fleet *f, member *m) {
     }
     f->devices++;
     if (!ok) {
-        relay_note(f, CB_NOTE_WARNING, diag.message);
+        gather_note(f, CB_NOTE_WARNING, diag.message);
         m->result = "no config";
         f->failures++;
     }
@@ -233,6 +275,7 @@ static bool run_fleet(fleet *f) {
     for (size_t i = 0; ok && i < f->members.count; i++) {
         ok = (!f->arena.failed || cb_fail_memory(f->diag)) && run_member(f, &f->members.items[i]);
     }
+    warn_once(f);
     if (fresh && f->failures == f->devices) {
         cb_delete_folder(folder);
     }
@@ -268,6 +311,7 @@ bool cb_config_fleet(const cb_config_job *pattern, cb_diag *diag) {
     free(f.members.items);
     free(f.paths.items);
     free(f.rows.items);
+    free(f.warnings.items);
     cb_map_free(&f.row_of);
     cb_map_free(&f.labels);
     cb_arena_free(&f.arena);

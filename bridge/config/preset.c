@@ -19,19 +19,42 @@ static bool no_such_preset(const char *name, cb_diag *diag) {
     return false;
 }
 
+/* NULL without memory. */
+static cb_node *parse(const char *text, cb_arena *arena) {
+    cb_config_file file = {.arena = *arena};
+    cb_node *root =
+        cb_config_parse_text(&file, text, strlen(text), &(cb_diag){0}) ? file.root : NULL;
+    *arena = file.arena;
+    file.arena = (cb_arena){0};
+    cb_config_file_free(&file);
+    return root;
+}
+
+static cb_node *ftrace_of(const cb_node *root) {
+    return cb_node_first(cb_source_named(root, CB_SOURCE_FTRACE), "ftrace_config");
+}
+
+cb_strings cb_preset_events(cb_arena *arena) {
+    /* This preset has all that the others have. */
+    const cb_node *ftrace = ftrace_of(parse(cb_asset("gpu_suspect_short" EXTENSION), arena));
+    const char **events =
+        cb_arena_alloc(arena, cb_node_count(ftrace, "ftrace_events"), sizeof *events);
+    size_t count = 0;
+    for (const cb_node *f = cb_node_first(ftrace, "ftrace_events"); f != NULL && events != NULL;
+         f = cb_node_next(f)) {
+        events[count++] = f->text;
+    }
+    return (cb_strings){events, count};
+}
+
 bool cb_preset_load(cb_capture_plan *plan, bool *wants_counters, cb_diag *diag) {
     const char *text = cb_asset(cb_arena_printf(&plan->arena, "%s" EXTENSION, plan->preset));
     if (text == NULL) {
         return no_such_preset(plan->preset, diag);
     }
-    cb_config_file file = {.arena = plan->arena};
-    const bool ok = cb_config_parse_text(&file, text, strlen(text), diag);
-    plan->base = file.root;
-    plan->arena = file.arena;
-    file.arena = (cb_arena){0};
-    cb_config_file_free(&file);
-    if (!ok) {
-        return cb_fail_in(diag, "preset %s", plan->preset);
+    plan->base = parse(text, &plan->arena);
+    if (plan->base == NULL) {
+        return cb_fail_memory(diag);
     }
     plan->duration_ns = (int64_t)cb_node_number(plan->base, "duration_ms") * CB_NS_PER_MS;
     cb_node *source = NULL;
@@ -94,12 +117,17 @@ static void fit_sources(cb_capture_plan *plan, cb_buf *lacking, cb_diag *diag) {
             cb_node_set_text(&plan->arena, config, "name", profile->stage_source);
         } else if (cb_equal(name, CB_SOURCE_TRACK_EVENT)) {
             fit_markers(plan, source);
+        } else if (cb_equal(name, CB_SOURCE_VULKAN)) {
+            /* It registers inside the app, beside the stages, which come before it in a preset. */
+            cb_node_remove(plan->base, cb_source_asking(plan->base, CB_SIGNAL_GPU_STAGES) == NULL
+                                           ? source
+                                           : NULL);
         } else if (has == CB_EVIDENCE_NO ||
                    (stages && profile->has[CB_SIGNAL_GPU_STAGES] == CB_EVIDENCE_NO)) {
             cb_buf_join(lacking, ", ", name);
             cb_node_remove(plan->base, source);
         } else if (stages) {
-            cb_warn(diag, "the profile does not show the render stage source, so %s is a guess",
+            cb_warn(diag, "the source name %s is a guess; `cbridge record --launch` learns it",
                     name);
         } else {
             fit_ftrace(plan, cb_node_first(config, "ftrace_config"), lacking);
@@ -138,6 +166,36 @@ static void drop_idle_pollers(cb_node *root) {
     }
 }
 
+static bool is_target(const cb_node *root, size_t index) {
+    cb_node *source = NULL;
+    for (const cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
+        if (cb_node_number(config, "target_buffer") == index) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The device sets a buffer's memory aside even when no source is left to fill it. */
+static void drop_idle_buffers(cb_node *root) {
+    size_t index = 0;
+    for (cb_node *buffer = cb_node_first(root, "buffers"); buffer != NULL;
+         buffer = cb_node_next(buffer)) {
+        if (is_target(root, index)) {
+            index++;
+            continue;
+        }
+        cb_node_remove(root, buffer);
+        cb_node *source = NULL;
+        for (const cb_node *config; (config = cb_next_source(root, &source)) != NULL;) {
+            cb_node *target = cb_node_first(config, "target_buffer");
+            if (target != NULL && target->number > index) {
+                target->number--;
+            }
+        }
+    }
+}
+
 static void fit(cb_capture_plan *plan, cb_diag *diag) {
     const uint32_t version = cb_profile_perfetto(plan->profile);
     cb_buf lacking = {0};
@@ -145,13 +203,18 @@ static void fit(cb_capture_plan *plan, cb_diag *diag) {
     fit_sources(plan, &lacking, diag);
     fit_fields(plan->profile, plan->base, &lacking, &too_new);
     drop_idle_pollers(plan->base);
+    drop_idle_buffers(plan->base);
     if (lacking.size > 0) {
         cb_warn(diag, "left out, as the device lacks them: %s", cb_buf_text(&lacking));
     }
-    if (too_new.size > 0) {
-        cb_warn(diag, "left out, as %s %s not know them: %s",
-                cb_profile_perfetto_title(plan->profile, &plan->arena),
-                version != 0 ? "does" : "may", cb_buf_text(&too_new));
+    if (too_new.size > 0 && version != 0) {
+        cb_inform(diag, "left out, as %s does not know them: %s",
+                  cb_profile_perfetto_title(plan->profile, &plan->arena), cb_buf_text(&too_new));
+    } else if (too_new.size > 0) {
+        cb_warn(diag,
+                "left out, as an old Perfetto refuses them: %s; `cbridge probe` reads the device's "
+                "version",
+                cb_buf_text(&too_new));
     }
     cb_buf_free(&lacking);
     cb_buf_free(&too_new);

@@ -13,4 +13,7 @@ bool cb_preset_load(cb_capture_plan *plan, bool *wants_counters, cb_diag *diag);
  * `counters` is the plan's own entry for those, or NULL. */
 bool cb_preset_fit(cb_capture_plan *plan, const cb_wanted_signal *counters, cb_diag *diag);
 
+/* The ftrace events of all presets. */
+cb_strings cb_preset_events(cb_arena *arena);
+
 #endif

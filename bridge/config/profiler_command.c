@@ -32,6 +32,7 @@ static bool plan_runs(cb_selection *selection, cb_profiler_runs *runs, cb_diag *
         !cb_selection_check(selection, diag)) {
         return false;
     }
+    cb_selection_warn_of_omissions(selection, diag);
     const size_t count = selection->profiler_counters.count;
     const cb_counter **counters = cb_arena_alloc(&selection->arena, count, sizeof *counters);
     if (counters == NULL) {

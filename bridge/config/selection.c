@@ -7,7 +7,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { NAMES_IN_A_WARNING = 8 };
+enum { NAMES_IN_A_WARNING = 2 };
+
+#define UNTIL_PROBED "unknown until the device is probed; run `cbridge probe -o phone.json`"
+
+bool cb_is_context(const cb_metric *metric) { return cb_equal(metric->name, "gpu.utilization"); }
 
 bool cb_binding_recordable(const cb_binding *binding) {
     return binding->status == CB_BINDING_READY || binding->status == CB_BINDING_NEEDS_CONSTANT;
@@ -80,6 +84,12 @@ cb_strings cb_counter_names(const cb_descriptor *descriptor, cb_arena *arena) {
     return (cb_strings){names, names != NULL ? descriptor->specs.count : 0};
 }
 
+const char *cb_selection_producer(const cb_selection *selection) {
+    const cb_producer *producer = selection->plan->producer;
+    return producer != NULL && producer->omit_ids ? producer->title
+                                                  : selection->profile->counter_source;
+}
+
 bool cb_selection_start(cb_selection *selection, const cb_catalog *catalog,
                         const cb_profile *profile, const cb_plan *plan, cb_diag *diag) {
     *selection = (cb_selection){.catalog = catalog, .profile = profile, .plan = plan};
@@ -117,16 +127,20 @@ static bool load_offer(cb_selection *selection, const cb_offer **offer, cb_diag 
                           diag);
 }
 
-static void select_nothing(cb_selection *selection, const char *name, const char *why,
-                           const char *through) {
+static void omit(cb_selection *selection, cb_omission omission) {
     for (size_t i = 0; i < selection->omissions.count; i++) {
         cb_omission *earlier = &selection->omissions.items[i];
-        if (cb_equal(earlier->name, name)) {
-            earlier->through = through != NULL ? earlier->through : NULL;
+        if (cb_equal(earlier->name, omission.name)) {
+            earlier->through = omission.through != NULL ? earlier->through : NULL;
             return;
         }
     }
-    selection->arena.failed |= !CB_PUSH(selection->omissions, (cb_omission){name, why, through});
+    selection->arena.failed |= !CB_PUSH(selection->omissions, omission);
+}
+
+static void select_nothing(cb_selection *selection, const char *name, const char *why,
+                           const char *through) {
+    omit(selection, (cb_omission){name, why, through, false});
 }
 
 static void select_unverified(cb_selection *selection, const char *name) {
@@ -172,29 +186,51 @@ static void select_offered(cb_selection *selection, size_t spec, const char *thr
     }
 }
 
+/* Whether the device may have counters that its profile does not list. */
+static bool lists_too_few(const cb_profile *profile) {
+    return profile->descriptor.specs.count > 0
+               ? profile->partial
+               : profile->has[CB_SIGNAL_GPU_COUNTERS] != CB_EVIDENCE_NO;
+}
+
 const char *cb_selection_shortfall(cb_selection *selection) {
     const cb_profile *profile = selection->profile;
-    if (profile->descriptor.specs.count > 0) {
-        return profile->partial ? "; the profile lists only some of the device's counters, and "
-                                  "`cbridge probe` reads them all"
-                                : "";
+    if (!lists_too_few(profile)) {
+        return profile->descriptor.specs.count > 0
+                   ? ""
+                   : "; the device had no gpu.counters data source, and `cbridge doctor` says why";
     }
-    if (profile->origin == CB_ORIGIN_BUILTIN) {
-        return "; no counter ids are known for this GPU, and `cbridge probe` reads the device's";
+    return profile->descriptor.specs.count > 0 ? "; its other counters are " UNTIL_PROBED
+                                               : "; its counters are " UNTIL_PROBED;
+}
+
+static bool producer_may_give(const cb_selection *selection, const cb_metric *metric) {
+    const cb_catalog *catalog = selection->catalog;
+    for (size_t i = 0; i < catalog->counters.count; i++) {
+        const cb_counter *counter = &catalog->counters.items[i];
+        if (cb_counter_feeds(catalog, counter, metric->name) &&
+            (selection->plan->vendor == NULL ||
+             (cb_producer_has(selection->plan, counter) &&
+              cb_applies_to_gpu(counter->gpus, selection->plan->gpu)))) {
+            return true;
+        }
     }
-    return profile->has[CB_SIGNAL_GPU_COUNTERS] == CB_EVIDENCE_NO
-               ? "; the device had no gpu.counters data source, and `cbridge doctor` says why"
-               : "; the profile lists no GPU counters, and `cbridge probe` reads the device's";
+    return false;
 }
 
 /* NULL once the binding is chosen, else why it cannot be. */
 static const char *choose(cb_selection *selection, const cb_binding *binding) {
     cb_arena *arena = &selection->arena;
+    if (binding->status == CB_BINDING_NEEDS_GPU) {
+        return cb_arena_printf(arena,
+                               "differs between GPUs; name this one with `cbridge probe --from %s "
+                               "--gpu NAME -o phone.json`, and give that as --device",
+                               selection->profile->name);
+    }
     if (!cb_binding_recordable(binding)) {
-        const bool names_counters = cb_ends_with(binding->missing, "'");
-        return cb_arena_printf(arena, "%s%s%s", binding->missing,
-                               names_counters ? ", which the device does not list" : "",
-                               cb_selection_shortfall(selection));
+        return cb_arena_printf(
+            arena, "%s%s", binding->missing,
+            cb_ends_with(binding->missing, "'") ? ", which the device does not list" : "");
     }
     uint32_t needed = 0;
     const cb_indexes inputs = {binding->inputs.items, binding->inputs.count};
@@ -217,9 +253,9 @@ static const char *why_unmapped(cb_selection *selection) {
     const cb_vendor_info *vendor = selection->plan->vendor;
     if (selection->unlisted) {
         return cb_arena_printf(&selection->arena, "has no mapping for %s",
-                               selection->plan->producer->title);
+                               cb_selection_producer(selection));
     }
-    if (selection->profile->descriptor.specs.count == 0) {
+    if (selection->profile->descriptor.specs.count == 0 && !lists_too_few(selection->profile)) {
         return cb_arena_printf(&selection->arena, "needs GPU counters%s",
                                cb_selection_shortfall(selection));
     }
@@ -230,31 +266,25 @@ static const char *why_unmapped(cb_selection *selection) {
     return cb_arena_printf(&selection->arena, "has no mapping for this %s GPU", vendor->title);
 }
 
-static bool producer_may_give(const cb_selection *selection, const cb_metric *metric) {
-    const cb_catalog *catalog = selection->catalog;
-    for (size_t i = 0; i < catalog->counters.count; i++) {
-        const cb_counter *counter = &catalog->counters.items[i];
-        if (cb_counter_feeds(catalog, counter, metric->name) &&
-            cb_producer_has(selection->plan, counter)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A metric with instances is there when any of them is. */
 static void select_from_gpu(cb_selection *selection, const cb_metric *metric, const char *through) {
     const char *why = NULL;
-    bool found = false;
+    bool found = false, listed = false;
     for (size_t i = 0; i < selection->plan->bindings.count; i++) {
         const cb_binding *binding = &selection->plan->bindings.items[i];
         if (binding->metric == metric && selection->profile->descriptor.specs.count > 0) {
             why = choose(selection, binding);
             found |= why == NULL;
+            listed |= binding->status != CB_BINDING_NEEDS_COUNTER;
         }
     }
-    if (selection->unlisted && producer_may_give(selection, metric)) {
+    const bool unknown =
+        !listed && lists_too_few(selection->profile) && producer_may_give(selection, metric);
+    if (unknown && selection->unlisted) {
         select_unverified(selection, metric->name);
+    } else if (unknown) {
+        omit(selection,
+             (cb_omission){metric->name, "needs ids that are " UNTIL_PROBED, through, true});
     } else if (!found) {
         select_nothing(selection, metric->name, why != NULL ? why : why_unmapped(selection),
                        through);
@@ -389,17 +419,40 @@ static bool select_counter(cb_selection *selection, const cb_offer *offer, const
     return count > 0;
 }
 
-static bool select_metrics(cb_selection *selection, const cb_term *term, size_t *matched,
-                           cb_diag *diag) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < selection->catalog->metrics.count; i++) {
-        const cb_metric *metric = &selection->catalog->metrics.items[i];
-        if (cb_term_matches(term, metric->name)) {
-            ++*matched;
-            ok = cb_select_metric(selection, metric, term->text, diag);
+static bool is_selected(const cb_selection *selection, const cb_metric *metric, bool *unknown) {
+    for (size_t i = 0; i < selection->omissions.count; i++) {
+        if (cb_equal(selection->omissions.items[i].name, metric->name)) {
+            *unknown |= selection->omissions.items[i].unknown;
+            return false;
         }
     }
-    return ok;
+    return true;
+}
+
+/* A set may lack some of its metrics. Where it lacks all but the context, it gives nothing,
+ * which is an error if the device may well have them. */
+static bool select_metrics(cb_selection *selection, const cb_term *term, size_t *matched,
+                           cb_diag *diag) {
+    const cb_metric *context = NULL;
+    bool ok = true, gives = false, unknown = false;
+    for (size_t i = 0; ok && i < selection->catalog->metrics.count; i++) {
+        const cb_metric *metric = &selection->catalog->metrics.items[i];
+        if (!cb_term_matches(term, metric->name)) {
+            continue;
+        }
+        ++*matched;
+        if (term->set != NULL && !cb_equal(term->set->name, "overview") && cb_is_context(metric)) {
+            context = metric;
+        } else {
+            ok = cb_select_metric(selection, metric, term->text, diag);
+            gives |= is_selected(selection, metric, &unknown);
+        }
+    }
+    if (!gives && unknown && term->set != NULL) {
+        omit(selection, (cb_omission){term->text, "needs ids that are " UNTIL_PROBED, NULL, true});
+    }
+    return ok && (!(gives || unknown) || context == NULL ||
+                  cb_select_metric(selection, context, term->text, diag));
 }
 
 /* Metrics are in lower case, so "*Fragment*" means counters, unless it matches none. */
@@ -428,6 +481,18 @@ static bool select_glob(cb_selection *selection, const cb_term *glob, cb_diag *d
     return ok;
 }
 
+/* A source that lists no ids can still be asked for whatever it records unasked. */
+static bool select_without_ids(cb_selection *selection, const char *term) {
+    const cb_profile *profile = selection->profile;
+    if (profile->descriptor.specs.count > 0 ||
+        !(selection->unlisted || cb_given(profile->counter_source))) {
+        return false;
+    }
+    selection->omit_ids = true;
+    select_unverified(selection, term);
+    return true;
+}
+
 static void select_default(cb_selection *selection) {
     const cb_descriptor *descriptor = &selection->profile->descriptor;
     bool found = false;
@@ -437,9 +502,7 @@ static void select_default(cb_selection *selection) {
             found = true;
         }
     }
-    if (selection->unlisted) {
-        select_unverified(selection, "default");
-    } else if (!found) {
+    if (!found) {
         select_nothing(selection, "default",
                        "is the descriptor's own choice, and this one marks no counter; name "
                        "counters with --metrics, or take all with --metrics '*'",
@@ -486,11 +549,15 @@ static bool select_term(cb_selection *selection, const cb_term *term, cb_diag *d
     if (from_gpu && select_counter(selection, NULL, text)) {
         return true;
     }
+    if (from_gpu && (cb_same_name(text, "default") || cb_equal(text, "*")) &&
+        select_without_ids(selection, text)) {
+        return true;
+    }
     if (from_gpu && cb_same_name(text, "default")) {
         select_default(selection);
         return true;
     }
-    if (cb_equal(text, "*") && selection->profile->descriptor.specs.count > 0) {
+    if (from_gpu && cb_equal(text, "*")) {
         return select_everything(selection, diag);
     }
     if (selection->unlisted &&
@@ -524,25 +591,40 @@ bool cb_select_terms(cb_selection *selection, cb_strings lists, cb_diag *diag) {
 }
 
 /* One line for each set or glob, as a set holds other vendors' metrics by design. */
-static void warn_of_group(const cb_selection *selection, size_t first, cb_diag *diag) {
-    const cb_omission *omissions = selection->omissions.items;
+static void warn_of_group(const cb_selection *selection, const char *through, bool unknown,
+                          cb_diag *diag) {
+    const cb_omission *first = NULL;
     cb_buf names = {0};
     size_t count = 0;
-    for (size_t i = first; i < selection->omissions.count; i++) {
-        if (omissions[i].through == omissions[first].through && count++ < NAMES_IN_A_WARNING) {
-            cb_buf_join(&names, ", ", omissions[i].name);
+    for (size_t i = 0; i < selection->omissions.count; i++) {
+        const cb_omission *omission = &selection->omissions.items[i];
+        if (omission->through == through && omission->unknown == unknown &&
+            count++ < NAMES_IN_A_WARNING) {
+            first = first != NULL ? first : omission;
+            cb_buf_join(&names, ", ", omission->name);
         }
     }
     if (count > NAMES_IN_A_WARNING) {
         cb_buf_printf(&names, " and %zu more", count - NAMES_IN_A_WARNING);
     }
     if (count == 1) {
-        cb_warn(diag, "left out: %s %s", omissions[first].name, omissions[first].why);
-    } else {
-        cb_warn(diag, "left out of %s, as not available here: %s", omissions[first].through,
-                cb_buf_text(&names));
+        cb_warn(diag, "left out: %s %s", first->name, first->why);
+    } else if (count > 1) {
+        cb_warn(diag, "left out of %s: %s, %s", through, cb_buf_text(&names),
+                unknown ? "whose ids are " UNTIL_PROBED
+                        : "which are not available here; --format json says why");
     }
     cb_buf_free(&names);
+}
+
+void cb_selection_warn_of_omissions(const cb_selection *selection, cb_diag *diag) {
+    const cb_omission *omissions = selection->omissions.items;
+    for (size_t i = 0; i < selection->omissions.count; i++) {
+        if (i == 0 || omissions[i].through != omissions[i - 1].through) {
+            warn_of_group(selection, omissions[i].through, true, diag);
+            warn_of_group(selection, omissions[i].through, false, diag);
+        }
+    }
 }
 
 bool cb_selection_check(cb_selection *selection, cb_diag *diag) {
@@ -556,7 +638,8 @@ bool cb_selection_check(cb_selection *selection, cb_diag *diag) {
             cb_buf_printf(&missing, " %s", omissions[i].why);
         }
     }
-    if (missing.size > 0 && selection->profile->descriptor.specs.count > 0) {
+    if (missing.size > 0 && selection->profile->descriptor.specs.count > 0 &&
+        !selection->profile->partial) {
         cb_buf_puts(&missing, "\n`cbridge catalog list --device DEVICE` shows what it can give");
     }
     bool ok = missing.size == 0 || cb_fail(diag, "%s", cb_buf_text(&missing));
@@ -564,12 +647,11 @@ bool cb_selection_check(cb_selection *selection, cb_diag *diag) {
     if (ok && empty && selection->omissions.count > 0) {
         ok = cb_fail(diag, "nothing is selected: %s %s", omissions[0].name, omissions[0].why);
     } else if (ok && empty) {
-        ok = cb_fail(diag, "nothing is selected; give --metrics a metric, a set or a counter");
-    }
-    for (size_t i = 0; ok && i < selection->omissions.count; i++) {
-        if (i == 0 || omissions[i].through != omissions[i - 1].through) {
-            warn_of_group(selection, i, diag);
-        }
+        ok = cb_fail(diag, "nothing is selected%s",
+                     selection->profile->descriptor.specs.count == 0 &&
+                             selection->only_profiler == NULL
+                         ? cb_selection_shortfall(selection)
+                         : "; give --metrics a metric, a set or a counter");
     }
     return selection->arena.failed ? cb_fail_memory(diag) : ok;
 }

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const char *name, *why;
     const char *through; /* the set or glob that asked for it; NULL when named outright */
+    bool unknown;        /* the device may have it, and only probing tells */
 } cb_omission;
 
 /* A counter that only its vendor's profiler records. */
@@ -36,7 +37,7 @@ typedef struct {
     const cb_profile *profile;
     const cb_plan *plan; /* of the profile's descriptor */
     cb_layout layout;
-    bool omit_ids; /* the producer records every counter, so no block limits it */
+    bool omit_ids; /* the config names no counter, so no block limits it */
     bool unlisted; /* and the profile lists none, so only the catalog can tell what it gives */
 
     /* The caller may set these two before adding anything. */
@@ -66,12 +67,17 @@ void cb_select_spec(cb_selection *selection, size_t spec);
 /* Everything that --metrics takes. Fails only where the request cannot be read. */
 bool cb_select_terms(cb_selection *selection, cb_strings lists, cb_diag *diag);
 
+/* For messages about a config without ids. */
+const char *cb_selection_producer(const cb_selection *selection);
 /* Why the device gives no GPU counter at all, or no other than those listed; else "". */
 const char *cb_selection_shortfall(cb_selection *selection);
-/* Fails when something named outright is missing or nothing is selected, and warns of the rest. */
+/* Fails when something named outright is missing or nothing is selected. */
 bool cb_selection_check(cb_selection *selection, cb_diag *diag);
+void cb_selection_warn_of_omissions(const cb_selection *selection, cb_diag *diag);
 bool cb_selection_split(cb_selection *selection, cb_diag *diag);
 
+/* The GPU's load, which most sets hold only as context for their own subject. */
+bool cb_is_context(const cb_metric *metric);
 /* Every counter is there, though a constant may not be. */
 bool cb_binding_recordable(const cb_binding *binding);
 /* The track's name: "metric", or "metric [instance]". */

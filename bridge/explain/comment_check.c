@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LONGEST_COMMENT = 400, MOST_CUTS = 24, SHORTEST_WORD = 3 };
+enum { LONGEST_COMMENT = 400, MOST_CUTS = 24, SHORTEST_WORD = 3, LONGEST_LABEL = 5 };
 
 typedef enum { SAYS_NOTHING, AGREES, DISAGREES } agreement;
 
@@ -252,6 +252,66 @@ static agreement check_paraphrase(const checker *c, size_t spec, const char *com
     return SAYS_NOTHING;
 }
 
+/* Whether a word of `text` starts with one of `stems`, which end in spaces. */
+static bool has_word(const char *text, const char *stems) {
+    for (const char *at = text; *at != '\0'; at++) {
+        if (at > text && isalnum((unsigned char)at[-1])) {
+            continue;
+        }
+        for (const char *stem = stems; *stem != '\0'; stem += strcspn(stem, " ") + 1) {
+            size_t i = 0;
+            while (stem[i] != ' ' && stem[i] == tolower((unsigned char)at[i])) {
+                i++;
+            }
+            if (stem[i] == ' ') {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* "write bandwidth" on a counter of reads. */
+static bool has_wrong_direction(const char *comment, const char *name) {
+    static const char *const OPPOSITES[][2] = {
+        {"read ", "writ "}, {"hit ", "miss "}, {"l1 ", "l2 "}, {"vert ", "frag "}};
+    for (size_t i = 0; i < 2 * CB_COUNT_OF(OPPOSITES); i++) {
+        const char *said = OPPOSITES[i / 2][i % 2], *other = OPPOSITES[i / 2][1 - i % 2];
+        if (has_word(comment, said) && !has_word(comment, other) && has_word(name, other) &&
+            !has_word(name, said)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* "bytes read" on a percentage. */
+static bool has_wrong_unit(const char *comment, const char *name, const char *unit) {
+    static const struct {
+        const char *words, *units;
+    } KINDS[] = {{"byte b/s kb/ mb/ gb/ ", "b "}, {"percent % ", "% "}, {"hz mhz ghz ", "hz "}};
+    bool says_other = false, known = false;
+    for (size_t i = 0; i < CB_COUNT_OF(KINDS); i++) {
+        const bool own = has_word(unit, KINDS[i].units) || has_word(name, KINDS[i].words);
+        if (own && has_word(comment, KINDS[i].words)) {
+            return false;
+        }
+        known |= own;
+        says_other |= has_word(comment, KINDS[i].words);
+    }
+    return known && says_other;
+}
+
+/* A few words are a label for the counter. More are a remark, which may be about anything. */
+static bool is_label(const char *comment) {
+    size_t spaces = 0;
+    for (const char *at = comment; *at != '\0'; at++) {
+        spaces += *at == ' ';
+    }
+    return spaces < LONGEST_LABEL && strpbrk(comment, "?<>") == NULL &&
+           !has_word(comment, "with vs versus not see than unlike ");
+}
+
 /* `spec` may be CB_NO_SPEC. When it disagrees, `part` is the part of the comment that does. */
 static agreement check_comment(const checker *c, size_t spec, const char *comment, phrase *part) {
     if (spec == CB_NO_SPEC) {
@@ -271,6 +331,12 @@ static agreement check_comment(const checker *c, size_t spec, const char *commen
     }
     if (result == SAYS_NOTHING) {
         result = check_opening(c, spec, comment, part);
+    }
+    if (result == SAYS_NOTHING && is_label(comment) &&
+        (has_wrong_direction(comment, own) ||
+         has_wrong_unit(comment, own, c->review->plan.matches.items[spec].unit))) {
+        *part = phrase_of(comment, strlen(comment));
+        result = DISAGREES;
     }
     return result == SAYS_NOTHING ? check_paraphrase(c, spec, comment, part) : result;
 }

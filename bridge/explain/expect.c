@@ -1,7 +1,6 @@
 #include "bridge/explain/expect.h"
 
 #include "base/text.h"
-#include "catalog/lookup.h"
 
 #include <inttypes.h>
 
@@ -71,45 +70,48 @@ static void note_extras(cb_review *review, const bool *serves) {
     cb_buf_free(&extras);
 }
 
-static bool has_unverified(const cb_review *review) {
-    for (size_t i = 0; review->may_have_more && i < review->counters.count; i++) {
-        if (review->counters.items[i].spec == CB_NO_SPEC) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void check_omission(cb_review *review, const cb_omission *omission) {
     const char *name = omission->name;
-    const bool is_metric = cb_find_metric(review->catalog, name) != NULL;
+
     const cb_counter *counter =
         name[0] == '"'
             ? cb_counter_for_plan(review->catalog, &review->plan,
                                   cb_arena_span(&review->arena, name + 1, strlen(name) - 2))
             : NULL;
-    const char *mistaken = stand_in(review, name, counter);
-    /* An unverified id may be the missing one, unless a known id is there in its place. */
-    if ((is_metric || counter != NULL) && has_unverified(review) && !cb_given(mistaken)) {
-        cb_review_note(review, NULL, "expected %s, which is unverified: it %s", name,
-                       omission->why);
-    } else {
-        cb_review_problem(review, NULL, "expected %s, but it %s%s", name, omission->why, mistaken);
+    cb_review_problem(review, NULL, "expected %s, but it %s%s", name, omission->why,
+                      stand_in(review, name, counter));
+}
+
+static void check_unverified(cb_review *review, const cb_selection *expected) {
+    for (size_t i = 0; i < expected->unverified.count; i++) {
+        const char *name = expected->unverified.items[i];
+        if (!cb_equal(name, "*") && !cb_same_name(name, "default")) {
+            cb_review_problem(review, NULL,
+                              "expected %s, which cannot be shown: %s lists its counters only in a "
+                              "trace; give such a trace as --device",
+                              name, cb_selection_producer(expected));
+            return;
+        }
+    }
+    if (expected->unverified.count > 0 &&
+        cb_source_asking(review->file->root, CB_SIGNAL_GPU_COUNTERS) == NULL) {
+        cb_review_problem(review, NULL, "expected counters, but the config lacks their source");
     }
 }
 
 static void check_omissions(cb_review *review, const cb_selection *expected) {
     const bool gives_some = expected->choices.count > 0 || expected->unverified.count > 0;
-    for (size_t i = 0; i < expected->unverified.count; i++) {
-        cb_review_note(review, NULL,
-                       "expected %s, which is unverified: %s lists its counters only in a trace",
-                       expected->unverified.items[i], review->plan.producer->title);
-    }
+    const size_t before = review->problems.count;
     for (size_t i = 0; i < expected->omissions.count; i++) {
-        const cb_omission *omission = &expected->omissions.items[i];
-        /* A set holds other vendors' metrics too, so it counts only when it gives nothing. */
-        if (omission->through == NULL || (!gives_some && i == 0)) {
-            check_omission(review, omission);
+        if (expected->omissions.items[i].through == NULL) {
+            check_omission(review, &expected->omissions.items[i]);
+        }
+    }
+    /* A set holds other vendors' metrics too, so one that the device surely lacks counts only when
+     * the set gives nothing. */
+    for (size_t i = 0; i < expected->omissions.count && review->problems.count == before; i++) {
+        if (expected->omissions.items[i].unknown || !gives_some) {
+            check_omission(review, &expected->omissions.items[i]);
         }
     }
     for (size_t i = 0; i < expected->profiler_counters.count; i++) {
@@ -138,12 +140,9 @@ bool cb_check_expected(cb_review *review, cb_strings terms, cb_diag *diag) {
     for (size_t i = 0; ok && i < expected.choices.count; i++) {
         check_choice(review, &expected.choices.items[i], serves);
     }
-    if (ok && expected.unverified.count > 0 && cb_given(review->profile->counter_source) &&
-        !review->names_source) {
-        cb_review_problem(review, NULL, "expected counters, but the config lacks their source");
-    }
     if (ok) {
         note_extras(review, serves);
+        check_unverified(review, &expected);
         check_omissions(review, &expected);
     }
     cb_selection_free(&expected);

@@ -5,11 +5,13 @@
 #include "bridge/explain/expect.h"
 #include "bridge/explain/explanation.h"
 #include "bridge/explain/port.h"
+#include "bridge/output.h"
 #include "bridge/perfetto/scan.h"
 #include "bridge/profile/content.h"
 
 typedef struct {
     const cbridge_explain_options *options;
+    cbridge_format format;
     cb_input input;
     cb_config_file file;
     cb_profile device;
@@ -71,12 +73,13 @@ static bool write_result(const explainer *e, const char *path, cb_buf *content, 
 
 static bool explain(explainer *e, cb_diag *diag) {
     cb_buf content = {0};
-    if (e->options->format == CBRIDGE_FORMAT_JSON) {
+    if (e->format == CBRIDGE_FORMAT_JSON) {
         cJSON *json = cb_explanation_json(&e->review, e->input.name);
         cb_json_print(json, true, &content);
         cJSON_Delete(json);
     } else {
-        cb_explanation_text(&e->review, e->input.name, &content);
+        cb_explanation_text(&e->review, e->input.name, e->format == CBRIDGE_FORMAT_MARKDOWN,
+                            &content);
     }
     const size_t problems = e->review.problems.count;
     return write_result(e, e->options->output, &content, diag) &&
@@ -155,7 +158,7 @@ static bool report_port(explainer *e, cJSON *json, cb_diag *diag) {
 /* With JSON, the explanation is the result, and the config goes only to a named file. */
 static bool port(explainer *e, cb_diag *diag) {
     const cbridge_explain_options *options = e->options;
-    const bool as_json = options->format == CBRIDGE_FORMAT_JSON;
+    const bool as_json = e->format == CBRIDGE_FORMAT_JSON;
     const bool to_file = cb_given(options->output) && !cb_equal(options->output, "-");
     if (!cb_port_build(&e->port, &e->review, options->port_to,
                        cb_strings_of(options->device.constants), diag)) {
@@ -195,15 +198,24 @@ static bool check_meaning(const explainer *e, bool unmet, cb_diag *diag) {
                    e->input.name, review->profile->name);
 }
 
-static bool check_options(const cbridge_explain_options *options, cb_diag *diag) {
+static bool check_options(explainer *e, cb_diag *diag) {
+    const cbridge_explain_options *options = e->options;
     if (!cb_given(options->config)) {
         return cb_fail_usage(diag, "name a config to explain");
     }
     if (!cb_given(options->device.device)) {
         return cb_fail_usage(diag, "an id means nothing without its device, so give --device");
     }
-    if (options->format > CBRIDGE_FORMAT_JSON) {
-        return cb_fail_usage(diag, "an explanation is text or JSON");
+    /* With --port-to, -o names the config. */
+    e->format = options->format;
+    if (!(options->port_to != NULL
+              ? cb_choose_format(&e->format, NULL,
+                                 CB_FORMATS(CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_JSON), diag)
+              : cb_choose_format(
+                    &e->format, options->output,
+                    CB_FORMATS(CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_MARKDOWN, CBRIDGE_FORMAT_JSON),
+                    diag))) {
+        return false;
     }
     return options->pass == 0 || options->port_to != NULL ||
            cb_fail_usage(diag, "--pass goes with --port-to");
@@ -211,7 +223,7 @@ static bool check_options(const cbridge_explain_options *options, cb_diag *diag)
 
 static bool run(explainer *e, const cb_catalog *catalog, cb_diag *diag) {
     const cbridge_explain_options *options = e->options;
-    if (!check_options(options, diag) || !read_config(e, diag) ||
+    if (!check_options(e, diag) || !read_config(e, diag) ||
         !cb_profile_open(
             &e->device, catalog, options->device.device,
             cb_node_text(cb_source_asking(e->file.root, CB_SIGNAL_GPU_COUNTERS), "name"),

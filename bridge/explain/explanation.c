@@ -50,20 +50,23 @@ static void add_row(cb_grid *grid, cb_review *review, const cb_reviewed *counter
     cb_buf_free(&metrics);
 }
 
-static void add_section(cb_buf *out, const char *title, const char *const *lines, size_t count) {
+static void add_section(cb_buf *out, bool markdown, const char *title, const char *const *lines,
+                        size_t count) {
     if (count > 0) {
-        cb_buf_printf(out, "\n%s\n", title);
+        cb_buf_printf(out, markdown ? "\n### %s\n\n" : "\n%s\n", title);
     }
     for (size_t i = 0; i < count; i++) {
-        cb_buf_puts(out, "  ");
-        cb_escape_line(out, lines[i]);
+        cb_buf_puts(out, markdown ? "- " : "  ");
+        (markdown ? cb_escape_markdown : cb_escape_line)(out, lines[i]);
         cb_buf_putc(out, '\n');
     }
 }
 
-void cb_explanation_text(cb_review *review, const char *config_name, cb_buf *out) {
-    cb_escape_line(out, cb_arena_printf(&review->arena, "%s on %s", config_name,
-                                        cb_profile_title(review->profile, &review->arena)));
+void cb_explanation_text(cb_review *review, const char *config_name, bool markdown, cb_buf *out) {
+    cb_buf_puts(out, markdown ? "## " : "");
+    (markdown ? cb_escape_markdown : cb_escape_line)(
+        out, cb_arena_printf(&review->arena, "%s on %s", config_name,
+                             cb_profile_title(review->profile, &review->arena)));
     cb_buf_putc(out, '\n');
     if (review->counters.count > 0) {
         static const char *const HEADER[] = {"ID", "COUNTER", "UNIT", "METRICS"};
@@ -75,10 +78,10 @@ void cb_explanation_text(cb_review *review, const char *config_name, cb_buf *out
             add_row(&grid, review, &review->counters.items[i]);
         }
         cb_buf_putc(out, '\n');
-        cb_grid_finish(&grid, false, out);
+        cb_grid_finish(&grid, markdown, out);
     }
-    add_section(out, "Notes", review->notes.items, review->notes.count);
-    add_section(out, "Problems", review->problems.items, review->problems.count);
+    add_section(out, markdown, "Notes", review->notes.items, review->notes.count);
+    add_section(out, markdown, "Problems", review->problems.items, review->problems.count);
     cb_buf_puts(out, review->problems.count == 0 ? "\nNo problems found.\n" : "");
     out->failed |= review->arena.failed;
 }

@@ -101,6 +101,22 @@ static void carry_counters(cb_port *port, const bool *accounted) {
     }
 }
 
+/* A metric whose ids are unknown, where the port would keep nothing but the context; else NULL. */
+static const cb_omission *only_unknown(const cb_selection *selection) {
+    for (size_t i = 0; i < selection->choices.count; i++) {
+        const cb_binding *binding = selection->choices.items[i].binding;
+        if (binding != NULL && !cb_is_context(binding->metric)) {
+            return NULL;
+        }
+    }
+    for (size_t i = 0; i < selection->omissions.count; i++) {
+        if (selection->omissions.items[i].unknown) {
+            return &selection->omissions.items[i];
+        }
+    }
+    return NULL;
+}
+
 static bool carry_selection(cb_port *port, cb_diag *diag) {
     const cb_review *review = port->review;
     cb_selection *selection = &port->selection;
@@ -118,6 +134,10 @@ static bool carry_selection(cb_port *port, cb_diag *diag) {
                  "%s records every counter, and lists them only in a trace, so more may be lost",
                  port->plan.producer->title);
         return true;
+    }
+    const cb_omission *unknown = only_unknown(selection);
+    if (unknown != NULL) {
+        return cb_fail(diag, "%s: %s %s", port->target.name, unknown->name, unknown->why);
     }
     if (!port->has_counters || selection->choices.count > 0) {
         return true;

@@ -2,6 +2,7 @@
 
 #include "base/match.h"
 #include "base/text.h"
+#include "bridge/config/preset.h"
 #include "catalog/terms.h"
 
 #include <inttypes.h>
@@ -220,7 +221,8 @@ static void check_gpu_source(cb_review *review, const cb_node *config, const cha
                           "wrong data source name \"%s\": the device has it, but the profile's "
                           "counters are those of \"%s\"",
                           name, known);
-    } else if (cb_given(known)) {
+    } else if (cb_given(known) && (review->profile->origin != CB_ORIGIN_BUILTIN ||
+                                   !cb_source_in_family(name, family))) {
         cb_review_problem(review, at, "wrong data source name \"%s\": the device's is \"%s\"", name,
                           known);
     } else if (!cb_source_in_family(name, family)) {
@@ -232,18 +234,35 @@ static void check_gpu_source(cb_review *review, const cb_node *config, const cha
         cb_review_problem(review, at, "the device has no %s data source, so \"%s\" records nothing",
                           family, name);
     } else {
-        cb_review_note(review, at, "the profile does not show whether the device has \"%s\"", name);
+        cb_review_note(review, at, "only `cbridge probe` can tell whether the device has \"%s\"",
+                       name);
     }
 }
 
+/* The nearest of `names`, unless one is exact or none is near. */
 static const char *near_miss(const char *name, cb_strings names) {
-    const bool exact = cb_strings_contain(names, name);
-    for (size_t i = 0; !exact && i < names.count; i++) {
-        if (cb_edit_distance(name, names.items[i], SOURCE_NAME_TYPOS) <= SOURCE_NAME_TYPOS) {
-            return names.items[i];
+    const char *nearest = NULL;
+    size_t limit = cb_strings_contain(names, name) ? 0 : SOURCE_NAME_TYPOS + 1;
+    for (size_t i = 0; limit > 0 && i < names.count; i++) {
+        const size_t distance = cb_edit_distance(name, names.items[i], limit - 1);
+        nearest = distance < limit ? names.items[i] : nearest;
+        limit = distance < limit ? distance : limit;
+    }
+    return nearest;
+}
+
+/* Only a note, as a kernel may have events that cbridge has never heard of. */
+static void check_events(cb_review *review, const cb_node *config) {
+    const cb_node *event = cb_node_first(cb_node_first(config, "ftrace_config"), "ftrace_events");
+    const cb_strings known = event != NULL ? cb_preset_events(&review->arena) : (cb_strings){0};
+    for (; event != NULL; event = cb_node_next(event)) {
+        const char *near = near_miss(event->text, known);
+        if (near != NULL) {
+            cb_review_note(review, event,
+                           "the ftrace event \"%s\" looks misspelt; did you mean \"%s\"?",
+                           event->text, near);
         }
     }
-    return NULL;
 }
 
 static void check_other_source(cb_review *review, const cb_node *config) {
@@ -253,7 +272,8 @@ static void check_other_source(cb_review *review, const cb_node *config) {
     const cb_node *at = cb_node_first(config, "name");
     const char *name = cb_node_text(config, "name");
     const cb_evidence has = cb_profile_has_source(review->profile, name);
-    if (has == CB_EVIDENCE_YES || cb_equal(name, CB_SOURCE_TRACK_EVENT)) {
+    if (has == CB_EVIDENCE_YES || cb_equal(name, CB_SOURCE_TRACK_EVENT) ||
+        cb_equal(name, CB_SOURCE_VULKAN)) {
         return;
     }
     const char *near = near_miss(name, review->profile->sources);
@@ -288,6 +308,7 @@ static void review_outline(cb_review *review) {
             cb_review_problem(review, config, "a data source has no name, so it records nothing");
         } else {
             check_other_source(review, config);
+            check_events(review, config);
         }
         const char *buffer_name = cb_node_text(config, "target_buffer_name");
         size_t index = 0;

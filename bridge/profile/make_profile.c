@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "bridge/context.h"
+#include "bridge/output.h"
 #include "bridge/profile/profile.h"
 
 static void set_gpu(cb_profile *profile, const cb_catalog *catalog, const char *name,
@@ -33,7 +34,9 @@ cbridge_status cbridge_make_profile(cbridge *cb, const cbridge_profile_options *
     cb_diag *diag = cb_enter(cb);
     cb_profile profile = {0};
     cb_buf json = {0};
-    bool ok = cb_profile_open(&profile, &cb->catalog, options->from, options->source_name,
+    bool ok = cb_choose_format(&(cbridge_format){0}, options->output,
+                               CB_FORMATS(CBRIDGE_FORMAT_JSON), diag) &&
+              cb_profile_open(&profile, &cb->catalog, options->from, options->source_name,
                               cb_strings_of(options->constants), diag) &&
               cb_profile_check_source(&profile, options->source_name, diag);
     if (ok && cb_given(options->source_name)) {

@@ -9,7 +9,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { FIRST_SDK_WITH_FRAMES = 31 };
+/* The API level that brought each of Android's later data sources. */
+static const struct {
+    const char *name;
+    uint32_t sdk;
+} LATER_SOURCES[] = {{CB_SOURCE_PACKAGES, 29},
+                     {CB_SOURCE_BUFFERS, 30},
+                     {CB_SOURCE_FRAMES, 31},
+                     {CB_SOURCE_GPU_MEMORY, 31}};
 
 /* The Perfetto of each Android release, newest first. Perfetto publishes no such table. Android
  * 13's is from a real trace. The rest is inferred from fields that its protos mark "Introduced in
@@ -175,17 +182,18 @@ cb_evidence cb_profile_has_source(const cb_profile *profile, const char *name) {
         return CB_EVIDENCE_YES;
     }
     if (profile->lists_sources ||
-        (cb_source_in_family(name, CB_SOURCE_COUNTERS) && cb_given(profile->counter_source)) ||
+        (cb_source_in_family(name, CB_SOURCE_COUNTERS) && cb_given(profile->counter_source) &&
+         profile->origin != CB_ORIGIN_BUILTIN) ||
         (cb_source_in_family(name, CB_SOURCE_STAGES) && cb_given(profile->stage_source))) {
         return CB_EVIDENCE_NO;
     }
-    if (cb_equal(name, CB_SOURCE_FRAMES)) {
-        const struct android_release *android = android_release_of(profile);
-        return android != NULL && android->sdk < FIRST_SDK_WITH_FRAMES
-                   ? CB_EVIDENCE_NO
-                   : profile->has[CB_SIGNAL_FRAMES];
+    const struct android_release *android = android_release_of(profile);
+    for (size_t i = 0; android != NULL && i < CB_COUNT_OF(LATER_SOURCES); i++) {
+        if (cb_equal(name, LATER_SOURCES[i].name) && android->sdk < LATER_SOURCES[i].sdk) {
+            return CB_EVIDENCE_NO;
+        }
     }
-    return CB_EVIDENCE_UNKNOWN;
+    return cb_equal(name, CB_SOURCE_FRAMES) ? profile->has[CB_SIGNAL_FRAMES] : CB_EVIDENCE_UNKNOWN;
 }
 
 const char *cb_profile_title(const cb_profile *profile, cb_arena *arena) {

@@ -60,8 +60,21 @@ static bool add_id_table(cb_profile *profile, const cb_id_table *table, cb_diag 
     return true;
 }
 
+/* The vendor's producer that registers this data source; else NULL. */
+static const cb_producer *producer_of(const cb_catalog *catalog, const char *vendor,
+                                      const char *source) {
+    for (size_t i = 0; source != NULL && i < catalog->producers.count; i++) {
+        const cb_producer *producer = &catalog->producers.items[i];
+        if (cb_equal(producer->vendor, vendor) &&
+            cb_strings_contain(producer->source_names, source)) {
+            return producer;
+        }
+    }
+    return NULL;
+}
+
 static bool load_builtin(cb_profile *profile, const cb_catalog *catalog, const char *name,
-                         cb_diag *diag) {
+                         const char *source, cb_diag *diag) {
     const cb_id_table *table = cb_find_id_table(catalog, name);
     const cb_gpu *gpu = cb_find_gpu(catalog, name);
     if (gpu == NULL && table != NULL && table->gpus.count == 1) {
@@ -75,6 +88,12 @@ static bool load_builtin(cb_profile *profile, const cb_catalog *catalog, const c
         profile->gpu_model = gpu->title;
     } else if (table != NULL) {
         profile->gpu_model = table->title;
+    }
+    /* The table's ids mean nothing to another producer. */
+    const cb_producer *producer = producer_of(catalog, profile->vendor, source);
+    if (producer != NULL && (table == NULL || !cb_equal(table->producer, producer->name))) {
+        profile->producer = producer->name;
+        return true;
     }
     return table == NULL || add_id_table(profile, table, diag);
 }
@@ -117,17 +136,18 @@ static bool load(cb_profile *profile, const cb_catalog *catalog, const char *dev
     if (missing && !builtin && cb_base_name(device) == device && strchr(device, '.') == NULL) {
         return no_such_device(catalog, device, diag);
     }
-    return (builtin ? load_builtin(profile, catalog, device, diag)
+    return (builtin ? load_builtin(profile, catalog, device, source, diag)
                     : load_file(profile, catalog, device, source, diag)) &&
            (!profile->arena.failed || cb_fail_memory(diag));
 }
 
 void cb_profile_warn_unprobed(const cb_profile *profile, cb_diag *diag) {
     if (profile->origin == CB_ORIGIN_BUILTIN && profile->descriptor.specs.count > 0) {
-        cb_warn(diag,
-                "%s is a built-in profile, not probed, and ids vary by driver; `cbridge probe` "
-                "reads the device's own.%s%s",
-                profile->name, cb_given(profile->caveat) ? " " : "", profile->caveat);
+        cb_warn(diag, "%s: built-in ids vary by driver; `cbridge probe` reads the device's own",
+                profile->name);
+        if (cb_given(profile->caveat)) {
+            cb_inform(diag, "%s", profile->caveat);
+        }
     }
 }
 

@@ -24,7 +24,11 @@ const char *cb_signal_name(cb_signal signal);
 /* Perfetto's data sources. A GPU's may have a suffix, as in "gpu.counters.msm". */
 #define CB_SOURCE_COUNTERS "gpu.counters"
 #define CB_SOURCE_STAGES "gpu.renderstages"
+#define CB_SOURCE_VULKAN "VulkanAPI"
+#define CB_SOURCE_PACKAGES "android.packages_list"
 #define CB_SOURCE_FRAMES "android.surfaceflinger.frametimeline"
+#define CB_SOURCE_BUFFERS "android.surfaceflinger.frame"
+#define CB_SOURCE_GPU_MEMORY "android.gpu.memory"
 #define CB_SOURCE_FTRACE "linux.ftrace"
 #define CB_SOURCE_POWER "android.power"
 #define CB_SOURCE_SYS_STATS "linux.sys_stats"

@@ -77,8 +77,9 @@ config = pb.decode(open("c.pb", "rb").read())
 sources = {s[1][0]: s for s in (pb.decode(pb.decode(x)[1][0]) for x in config[2])}
 counters = sources.pop(b"gpu.counters.lab")
 assert pb.decode(counters[108][0]) == {1: [1000000], 2: [12, 13]}
-assert counters[2] == [1] and not any(2 in source for source in sources.values())
-assert pb.decode(config[1][1])[4] == [2] and config[3] == [10000]
+assert counters[2] == [len(config[1]) - 1]
+assert counters[2] not in [source.get(2) for source in sources.values()]
+assert pb.decode(config[1][-1])[4] == [2] and config[3] == [10000]
 PY
 }
 

@@ -92,9 +92,10 @@ CASES
     verdict 0 adreno-840 'counter_names: "GPU % Utilization"'
 }
 
-@test "--expect on a partial profile fails only for an id that is known to be mistaken" {
+@test "--expect that a partial profile cannot show is not met" {
     for EXPECT in gpu.memory.read.throughput "Read Total (Bytes/sec)"; do
-        verdict 0 adreno-840 "counter_ids: 1" "counter_ids: 999"
+        verdict 1 adreno-840 "counter_ids: 1" "counter_ids: 999"
+        contains "$output" "cbridge probe"
         verdict 1 adreno-840 "counter_ids: 145" "counter_ids: 999"
         contains "$output" 'id 145 is "Read Total (Bytes/sec)" on adreno-660'
         verdict 1 adreno-840 "counter_ids: 1"
@@ -112,8 +113,10 @@ CASES
         cbridge config --device mesa.dump --metrics "$term" -o c.pbtxt
         [ "$status" = 0 ]
         cbridge explain c.pbtxt --device mesa.dump --expect "$term"
-        [ "$status" = 0 ]
-        contains "$output" unverified
+        case $term in
+        '*' | default) [ "$status" = 0 ] ;;
+        *) [ "$status" = 1 ] && contains "$output" "cannot be shown" || false ;;
+        esac
     done
     cbridge explain c.pbtxt --device mesa.dump --expect gpu.memory.bus.busy
     [ "$status" = 1 ]

@@ -37,7 +37,7 @@ static void review_and_port(const cb_config_file *file) {
         cb_review_config(&review, &cb_builtin_catalog, &profile, file, &diag)) {
         cb_buf text = {0};
         cb_check_comments(&review);
-        cb_explanation_text(&review, "fuzz", &text);
+        cb_explanation_text(&review, "fuzz", file->is_text, &text);
         cb_buf_free(&text);
         if (cb_port_build(&port, &review, "adreno-660", (cb_strings){0}, &diag)) {
             check_rereads(cb_port_tree(&port, 0), file->is_text);
