@@ -51,6 +51,24 @@ bool cb_parse_uptime(const char *text, int64_t *ns) {
            *ns < INT64_MAX / 4;
 }
 
+/* "ANGLE ((Maker GPU 9) on Vulkan 1.3)" and "ANGLE (Maker, Vulkan 1.3 (GPU 9 (0x1F)), driver)" both
+ * give "GPU 9". */
+static const char *without_angle(cb_arena *arena, const char *renderer, const char *maker) {
+    if (!cb_starts_with(renderer, "ANGLE (")) {
+        return renderer;
+    }
+    const char *vulkan = strstr(renderer, ", Vulkan "), *id = strstr(renderer, " (0x");
+    const char *name = strchr(vulkan != NULL && id != NULL ? vulkan : renderer, '(');
+    if (name == NULL) {
+        return renderer;
+    }
+    name += strspn(name, "(");
+    const size_t word = strcspn(maker, " ,") + 1;
+    name += strncmp(name, maker, word) == 0 ? word : 0;
+    return cb_arena_span(arena, name,
+                         id != NULL && id > name ? (size_t)(id - name) : strcspn(name, ")"));
+}
+
 bool cb_parse_renderer(cb_arena *arena, const char *text, const char **renderer,
                        const char **driver) {
     static const char api[] = ", OpenGL ES ";
@@ -58,13 +76,19 @@ bool cb_parse_renderer(cb_arena *arena, const char *text, const char **renderer,
     if (start == NULL) {
         return false;
     }
+    start += strlen("GLES: ");
     const char *line = cb_arena_span(arena, start, strcspn(start, "\r\n"));
-    const char *name = strstr(line, ", ");
-    const char *version = name == NULL ? NULL : strstr(name + 2, api);
-    if (version == NULL) {
+    const char *version = strstr(line, api), *name = NULL;
+    /* A maker's name may hold commas, and a renderer's only inside parentheses. */
+    int depth = 0;
+    for (const char *at = line; version != NULL && at + 1 < version; at++) {
+        depth += (*at == '(') - (*at == ')');
+        name = depth == 0 && cb_starts_with(at, ", ") ? at + 2 : name;
+    }
+    if (name == NULL) {
         return false;
     }
-    *renderer = cb_arena_span(arena, name + 2, (size_t)(version - name - 2));
+    *renderer = without_angle(arena, cb_arena_span(arena, name, (size_t)(version - name)), line);
     version += strlen(api);
     version += strcspn(version, " ");
     *driver = version + strspn(version, " ");

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "bridge/device/tracer.h"
 
-/* Sources start a moment after the session does. */
+/* Time for the sources that other processes serve, such as the GPU's, to start. */
 #define SETTLING_TIME (250 * CB_MILLISECOND)
 
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     cb_phone *phone;
     cb_profiler *profiler;
     cb_tracer tracer;
+    cb_job starting; /* ends once Perfetto's own sources have started */
     cb_host_process workload;
 } session;
 
@@ -61,14 +62,16 @@ static cb_watch watch(const cb_job *job) {
 /* Waits a moment, and takes in what the device has sent. A producer whose log nobody reads would
  * block, and stop sampling. */
 static bool listen_once(session *s, cb_diag *diag) {
-    enum { TRACER, PRODUCER, PROFILERS };
+    enum { TRACER, PRODUCER, STARTING, PROFILERS };
     cb_job *producer = s->request->producer;
-    cb_watch fds[PROFILERS + CB_MAX_PROFILER_RUNS] = {watch(&s->tracer.job), watch(producer)};
+    cb_watch fds[PROFILERS + CB_MAX_PROFILER_RUNS] = {watch(&s->tracer.job), watch(producer),
+                                                      watch(&s->starting)};
     for (size_t i = 0; i < s->profiler->count; i++) {
         fds[PROFILERS + i] = watch(&s->profiler->jobs[i].job);
     }
     cb_wait_for(fds, PROFILERS + s->profiler->count, cb_now() + CB_POLL_INTERVAL);
     bool ok = (!fds[TRACER].ready || cb_shell_read(&s->tracer.job.shell, diag)) &&
+              (!fds[STARTING].ready || cb_shell_read(&s->starting.shell, diag)) &&
               (!fds[PRODUCER].ready || cb_shell_read(&producer->shell, diag));
     for (size_t i = 0; ok && i < s->profiler->count; i++) {
         ok = !fds[PROFILERS + i].ready || cb_profiler_read(s->profiler, i, diag);
@@ -88,12 +91,14 @@ static bool interrupt_all(session *s, cb_diag *diag) {
 static bool follow(session *s, cb_diag *diag) {
     const cbridge_record_options *options = s->request->options;
     const int64_t start = cb_now(), duration = s->request->duration_ns;
-    bool ok = true, workload_due = cb_given(options->run);
+    bool workload_due = cb_given(options->run);
+    bool ok = !workload_due || cb_tracer_await_sources(&s->starting, s->phone, diag);
     for (int64_t elapsed = 0; ok && !s->tracer.job.shell.exited && !cb_should_stop(options) &&
                               elapsed - duration < s->phone->adb.timeout_ns;
          elapsed = cb_now() - start) {
         cb_progress(diag, "Recording", (uint64_t)elapsed, (uint64_t)duration);
-        if (workload_due && (elapsed >= SETTLING_TIME || elapsed >= duration / 4)) {
+        if (workload_due && s->starting.shell.exited &&
+            (elapsed >= SETTLING_TIME || elapsed >= duration / 4)) {
             workload_due = false;
             ok = start_workload(s, diag);
         }
@@ -149,6 +154,7 @@ bool cb_run_capture(cb_capture_request *request, cb_phone *phone, cb_profiler *p
                         follow(&s, diag) && wind_down(&s, diag) &&
                         cb_tracer_collect(&s.tracer, phone, request->raw_path, diag);
     cb_shell_close(&s.tracer.job.shell);
+    cb_shell_close(&s.starting.shell);
     return cb_profiler_save(profiler, pulled ? diag : &(cb_diag){0}) && pulled &&
            cb_changes_undo(phone, earlier, diag);
 }

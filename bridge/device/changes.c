@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/file_names.h"
+#include "vendors/device.h"
+#include "vendors/vendor.h"
 
 bool cb_changes_open(cb_phone *phone, cb_diag *diag) {
     /* The same by cable and by network, unlike adb's serial. But every emulator has the same. */
@@ -18,10 +20,26 @@ static const char *refusal_of(cb_phone *phone, const char *verb, const cb_change
                            cb_phone_complaint(phone, &phone->reply));
 }
 
+/* A journal holds only a switch's name, never a script to run. */
+static cb_device_switch switch_named(const char *name) {
+    for (const cb_vendor *const *vendor = cb_vendors; *vendor != NULL; vendor++) {
+        const cb_vendor_device *device = (*vendor)->device;
+        for (int i = 0; device != NULL && i < 2; i++) {
+            const cb_device_switch *known =
+                i == 0 ? device->counter_switch : device->service_switch;
+            if (known != NULL && cb_equal(known->name, name)) {
+                return *known;
+            }
+        }
+    }
+    return (cb_device_switch){.read = "exit 1", .write = "exit 1"};
+}
+
 static bool read_value(cb_phone *phone, const cb_change *change, const char **value,
                        const char **refusal, cb_diag *diag) {
-    const char *script =
-        change->kind == CB_CHANGE_PROPERTY ? "getprop \"$1\"" : "settings get global \"$1\"";
+    const char *script = change->kind == CB_CHANGE_SWITCH     ? switch_named(change->name).read
+                         : change->kind == CB_CHANGE_PROPERTY ? "getprop \"$1\""
+                                                              : "settings get global \"$1\"";
     if (!cb_phone_try(phone, CB_COMMAND(script, change->name), value, diag)) {
         return false;
     }
@@ -32,9 +50,10 @@ static bool read_value(cb_phone *phone, const cb_change *change, const char **va
 /* Reads it back, because some devices ignore a write without saying so. */
 static bool write_value(cb_phone *phone, const cb_change *change, const char *value,
                         const char **refusal, cb_diag *diag) {
-    const char *script = change->kind == CB_CHANGE_PROPERTY ? "setprop \"$1\" \"$2\""
-                         : cb_equal(value, "null")          ? "settings delete global \"$1\""
-                                                            : "settings put global \"$1\" \"$2\"";
+    const char *script = change->kind == CB_CHANGE_SWITCH     ? switch_named(change->name).write
+                         : change->kind == CB_CHANGE_PROPERTY ? "setprop \"$1\" \"$2\""
+                         : cb_equal(value, "null")            ? "settings delete global \"$1\""
+                                                              : "settings put global \"$1\" \"$2\"";
     if (!cb_phone_run(phone, CB_COMMAND(script, change->name, value), diag)) {
         return false;
     }

@@ -15,7 +15,8 @@ bool cb_changes_end(cb_phone *phone, bool ok, cb_diag *diag);
 /* Puts back the journal's changes from that index on, newest first. */
 bool cb_changes_undo(cb_phone *phone, size_t from, cb_diag *diag);
 
-/* Sets a property or a global setting. `refusal` is NULL, or what the device said instead. */
+/* Sets a property, a global setting or a switch. `refusal` is NULL, or what the device said
+ * instead. */
 bool cb_change_value(cb_phone *phone, cb_change_kind kind, const char *name, const char *value,
                      const char **refusal, cb_diag *diag);
 

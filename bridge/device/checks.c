@@ -1,40 +1,46 @@
 #include "bridge/device/checks.h"
 
 #include "base/text.h"
+#include "bridge/device/changes.h"
 #include "vendors/device.h"
 #include "vendors/vendor.h"
 
-static bool read_switch(cb_phone *phone, const cb_counter_switch *file, cb_counter_lock *lock,
-                        cb_diag *diag) {
-    const char *state = NULL;
-    if (!cb_phone_try(phone, CB_COMMAND("cat \"$1\"", file->path), &state, diag)) {
+static bool open_lock(cb_phone *phone, const cb_device_switch *known, cb_counter_lock *lock,
+                      cb_diag *diag) {
+    const char *state = NULL, *refusal = NULL;
+    if (!cb_phone_try(phone, CB_COMMAND(known->read, known->name), &state, diag)) {
         return false;
     }
-    if (phone->reply.status == 0) {
-        lock->state = cb_equal(state, file->off) ? CB_LOCK_SHUT : CB_LOCK_OPEN;
-    } else if (strstr(cb_buf_text(&phone->reply.err), "No such file") == NULL) {
+    if (phone->reply.status != 0 &&
+        strstr(cb_buf_text(&phone->reply.err), "No such file") != NULL) {
+        return true;
+    }
+    if (phone->reply.status != 0) {
         lock->state = CB_LOCK_UNREADABLE;
+        lock->trouble.what = cb_arena_printf(
+            &phone->arena, "the counters may be locked: %s cannot be read", known->name);
+    } else if (cb_equal(state, "0") &&
+               !cb_change_value(phone, CB_CHANGE_SWITCH, known->name, "1", &refusal, diag)) {
+        return false;
+    } else if (refusal != NULL) {
+        lock->state = CB_LOCK_SHUT;
+        lock->trouble.what =
+            cb_arena_printf(&phone->arena, "counters locked, so all would read 0: %s", refusal);
+    } else {
+        lock->state = CB_LOCK_OPEN;
     }
-    if (lock->state >= CB_LOCK_UNREADABLE) {
-        lock->trouble.what = cb_arena_printf(&phone->arena,
-                                             lock->state == CB_LOCK_SHUT
-                                                 ? "counters locked: %s is off, so all read 0"
-                                                 : "the counters may be locked: %s cannot be read",
-                                             file->path);
-        lock->trouble.fix =
-            cb_arena_printf(&phone->arena, "Run `%s shell 'echo %s > %s'`, which may need root",
-                            phone->adb_words, file->on, file->path);
-    }
+    lock->trouble.fix = cb_arena_printf(&phone->arena, "As root, run `%s shell \"%s\"`",
+                                        phone->adb_words, known->note);
     return true;
 }
 
-bool cb_check_counter_lock(cb_phone *phone, cb_counter_lock *lock, cb_diag *diag) {
+bool cb_unlock_counters(cb_phone *phone, cb_counter_lock *lock, cb_diag *diag) {
     *lock = (cb_counter_lock){0};
     for (const cb_vendor *const *vendor = cb_vendors;
          *vendor != NULL && lock->state == CB_LOCK_NONE; vendor++) {
         const cb_vendor_device *device = (*vendor)->device;
         if (device != NULL && device->counter_switch != NULL &&
-            !read_switch(phone, device->counter_switch, lock, diag)) {
+            !open_lock(phone, device->counter_switch, lock, diag)) {
             return false;
         }
     }

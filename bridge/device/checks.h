@@ -12,7 +12,9 @@ typedef struct {
     cb_trouble trouble; /* when it is shut, or may be */
 } cb_counter_lock;
 
-bool cb_check_counter_lock(cb_phone *phone, cb_counter_lock *lock, cb_diag *diag);
+/* Opens it if need be, as a change that restoring the device puts back. It stays shut only where
+ * the device refuses. */
+bool cb_unlock_counters(cb_phone *phone, cb_counter_lock *lock, cb_diag *diag);
 bool cb_check_screen(cb_phone *phone, cb_trouble *trouble, cb_diag *diag);
 
 #endif

@@ -139,7 +139,8 @@ static bool check_producer(visit *v, cb_diag *diag) {
 static bool check_state(visit *v, cb_diag *diag) {
     cb_counter_lock lock;
     cb_trouble screen;
-    if (!cb_check_counter_lock(&v->phone, &lock, diag) ||
+    const size_t earlier = v->phone.journal.changes.count;
+    if (!cb_unlock_counters(&v->phone, &lock, diag) || !cb_changes_undo(&v->phone, earlier, diag) ||
         !cb_check_screen(&v->phone, &screen, diag)) {
         return passed(v, "device", false, diag);
     }
@@ -148,7 +149,9 @@ static bool check_state(visit *v, cb_diag *diag) {
                lock.trouble.fix);
     } else {
         report(v, FINE, "lock",
-               lock.state == CB_LOCK_OPEN ? "the counters are unlocked" : "no known lock", NULL);
+               lock.state == CB_LOCK_OPEN ? "the counters are unlocked, or `record` can unlock them"
+                                          : "no known lock",
+               NULL);
     }
     if (screen.what != NULL) {
         report(v, NOTE, "screen", screen.what, screen.fix);

@@ -6,7 +6,7 @@
 #include "bridge/device/android_parser.h"
 #include "bridge/device/app.h"
 #include "bridge/device/tracer.h"
-#include "vendors/device.h"
+#include "bridge/output.h"
 #include "vendors/vendor.h"
 
 #define PRODUCER "gpu_counter_producer"
@@ -54,6 +54,33 @@ static bool start_producer(cb_probe *probe, cb_phone *phone, cb_diag *diag) {
            cb_job_start(phone, &request, &probe->producer, diag);
 }
 
+/* Where a vendor's own service stands in for Android's producer. */
+static bool start_service(cb_probe *probe, cb_phone *phone, cb_diag *diag) {
+    for (const cb_vendor *const *vendor = cb_vendors; *vendor != NULL && probe->service == NULL;
+         vendor++) {
+        const cb_device_switch *service =
+            (*vendor)->device != NULL ? (*vendor)->device->service_switch : NULL;
+        const char *state = "", *refusal = NULL;
+        if (service != NULL &&
+            !cb_phone_try(phone, CB_COMMAND(service->read, service->name), &state, diag)) {
+            return false;
+        }
+        if (service == NULL || !cb_equal(state, "0")) {
+            continue;
+        }
+        if (!cb_change_value(phone, CB_CHANGE_SWITCH, service->name, "1", &refusal, diag)) {
+            return false;
+        }
+        if (refusal != NULL) {
+            cb_warn(diag, "%s. Restart the device", refusal);
+        } else {
+            probe->service = service;
+            probe->claims_support = true;
+        }
+    }
+    return true;
+}
+
 static bool hear_producer(cb_probe *probe, cb_diag *diag) {
     cb_shell *shell = &probe->producer.shell;
     return !cb_shell_is_live(shell) || cb_shell_read(shell, diag);
@@ -73,14 +100,11 @@ static bool await_producer(cb_probe *probe, cb_phone *phone, cb_diag *diag) {
 /* One source, and no counter in particular. */
 static const cb_node *trial_config(cb_arena *arena, const char *source_name) {
     enum { TRIAL_KB = 4096 };
-    cb_node *root = cb_tree_new(arena), *buffer = cb_node_add(arena, root, "buffers");
-    cb_node_add_number(arena, buffer, "size_kb", TRIAL_KB);
-    cb_node_add_number(arena, buffer, "fill_policy", CB_FILL_DISCARD);
-    cb_node *config = cb_node_add(arena, cb_node_add(arena, root, "data_sources"), "config");
-    cb_node_add_text(arena, config, "name", source_name);
+    cb_node *root = cb_short_config(arena, source_name, TRIAL_KB, TRIAL_TIME);
+    cb_node *config = cb_source_named(root, source_name);
     cb_node_add_number(arena, cb_node_add(arena, config, "gpu_counter_config"), "counter_period_ns",
                        10 * CB_MILLISECOND);
-    cb_node_add_number(arena, root, "duration_ms", TRIAL_TIME / CB_MILLISECOND);
+
     return root;
 }
 
@@ -157,7 +181,8 @@ static cb_trouble why_no_counters(const cb_probe *probe, cb_phone *phone) {
     if (!probe->claims_support) {
         return (cb_trouble){"no GPU profiling support: " SUPPORT_PROPERTY
                             " is not true, and no counter source registers",
-                            "Use --preset baseline_jank, or merge the vendor's profiler's export"};
+                            "Frames and the kernel's signals need none. For counters, merge an "
+                            "export of the vendor's profiler"};
     }
     if (producer->exited && producer->status == NOT_FOUND_STATUS) {
         return (cb_trouble){"producer not running: this Android has no " PRODUCER " to start it",
@@ -167,6 +192,12 @@ static cb_trouble why_no_counters(const cb_probe *probe, cb_phone *phone) {
         return (cb_trouble){cb_arena_printf(arena, "producer not running: " PRODUCER " ended (%s)",
                                             cb_phone_complaint(phone, producer)),
                             "The GPU driver supplies its library, so update the device"};
+    }
+    if (probe->service != NULL) {
+        return (cb_trouble){
+            cb_arena_printf(arena, "producer not registered: %s is on, but shows no counters",
+                            probe->service->name),
+            "Raise --timeout, or restart the device"};
     }
     if (!probe->profile.lists_sources) {
         return (cb_trouble){
@@ -190,7 +221,9 @@ static bool find_counters(cb_probe *probe, cb_phone *phone, const cb_catalog *ca
         cb_warn(diag,
                 "`perfetto --query-raw` gives no list of sources, so a trial capture stands in");
     }
-    if ((!cb_given(profile->counter_source) && !start_producer(probe, phone, diag)) ||
+    if ((!cb_given(profile->counter_source) &&
+         (!start_service(probe, phone, diag) ||
+          (probe->service == NULL && !start_producer(probe, phone, diag)))) ||
         (profile->lists_sources && !await_producer(probe, phone, diag))) {
         return false;
     }
@@ -325,6 +358,8 @@ cbridge_status cbridge_probe(cbridge *cb, const cbridge_probe_options *options) 
     cb_phone phone = {0};
     cb_probe probe = {0};
     const bool ok =
+        cb_choose_format(&(cbridge_format){0}, options->output, CB_FORMATS(CBRIDGE_FORMAT_JSON),
+                         diag) &&
         cb_changes_begin(&phone, &options->connection, diag) &&
         cb_changes_end(&phone, cb_probe_phone(&probe, &phone, &cb->catalog, &request, diag),
                        diag) &&

@@ -4,13 +4,15 @@
 
 #include "bridge/device/changes.h"
 #include "bridge/profile/profile.h"
+#include "vendors/device.h"
 
 /* Start from {0}. */
 typedef struct {
     cb_profile profile;
-    bool claims_support;     /* the device says that it has GPU profiling */
-    cb_trouble no_counters;  /* why the profile has none; else `what` is NULL */
-    cb_job producer;         /* if the probe started it; restoring the device stops it */
+    bool claims_support;             /* the device says that it has GPU profiling */
+    cb_trouble no_counters;          /* why the profile has none; else `what` is NULL */
+    cb_job producer;                 /* if the probe started it; restoring the device stops it */
+    const cb_device_switch *service; /* if the probe switched it on */
     cb_profile given, trial; /* lend their descriptor where the device's list of sources has none */
 } cb_probe;
 

@@ -23,6 +23,7 @@ typedef struct {
     cb_capture_plan plan;
     cb_profiler profiler;
     cb_app app;
+    cb_counter_lock lock;
     bool stages_enabled;
     size_t made;
     cJSON *captures;
@@ -62,7 +63,7 @@ static const cb_wanted_signal *find_signal(const cb_capture_plan *plan, cb_signa
     return NULL;
 }
 
-/* Where counters are wanted and the device has none, the probe knows why. */
+/* Where the user asks for counters and the device has none, the probe knows why. */
 static bool build_plan(recording *r, cb_diag *diag) {
     const cb_trouble trouble = r->probe.no_counters;
     cb_capture_plan_free(&r->plan);
@@ -74,7 +75,8 @@ static bool build_plan(recording *r, cb_diag *diag) {
         return cb_fail(diag, "%s. %s", trouble.what, trouble.fix);
     }
     const cb_wanted_signal *counters = find_signal(&r->plan, CB_SIGNAL_GPU_COUNTERS);
-    if (counters != NULL && counters->left_out != NULL && trouble.what != NULL) {
+    if (counters != NULL && counters->left_out != NULL && trouble.what != NULL &&
+        r->capture.preset != NULL) {
         return cb_fail(diag, "%s. %s", trouble.what, trouble.fix);
     }
     return cb_check_pass(r->options->pass, r->plan.selection.passes.count, diag);
@@ -126,6 +128,23 @@ static bool prepare_app(recording *r, cb_diag *diag) {
     return !r->stages_enabled || cb_app_enable_stages(&r->app, &r->phone, diag);
 }
 
+static bool prepare_gpu(recording *r, cb_diag *diag) {
+    const cb_device_switch *service = r->probe.service;
+    const bool counters = cb_given(r->plan.counter_source);
+    const char *refusal = NULL;
+    if (service != NULL && (counters || r->stages_enabled)) {
+        cb_warn(diag, "%s", service->note);
+    } else if (service != NULL &&
+               !cb_change_value(&r->phone, CB_CHANGE_SWITCH, service->name, "0", &refusal, diag)) {
+        return false;
+    }
+    return !counters ||
+           (cb_unlock_counters(&r->phone, &r->lock, diag) &&
+            (r->lock.state != CB_LOCK_SHUT ||
+             cb_fail(diag, "%s. %s, or record without counters: --preset gpu_suspect_short",
+                     r->lock.trouble.what, r->lock.trouble.fix)));
+}
+
 static bool await_stage_source(recording *r, cb_diag *diag) {
     const bool expected = r->stages_enabled && r->app.debuggable && r->app.refusal == NULL;
     const int64_t deadline = cb_now() + (expected ? STAGE_SOURCE_TIME : 0);
@@ -154,18 +173,14 @@ static bool launch_app(recording *r, cb_diag *diag) {
 }
 
 /* Whatever spoils the capture is worth knowing before it, too. */
-static bool get_ready(recording *r, const char *path, cb_counter_lock *lock, cb_diag *diag) {
+static bool get_ready(recording *r, const char *path, cb_diag *diag) {
     cb_trouble screen;
     if (!check_output(path, r->options, diag) || (r->options->launch && !launch_app(r, diag)) ||
-        !cb_check_screen(&r->phone, &screen, diag) ||
-        !cb_check_counter_lock(&r->phone, lock, diag)) {
+        !cb_check_screen(&r->phone, &screen, diag)) {
         return false;
     }
     if (screen.what != NULL) {
         cb_warn(diag, "%s. %s", screen.what, screen.fix);
-    }
-    if (lock->state == CB_LOCK_SHUT && r->plan.selection.choices.count > 0) {
-        cb_warn(diag, "%s. %s", lock->trouble.what, lock->trouble.fix);
     }
     if (r->options->wait_to_start != NULL && !cb_should_stop(r->options)) {
         r->options->wait_to_start(r->options->user, path);
@@ -237,9 +252,10 @@ static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_
     cb_capture_context context = {.plan = &r->plan,
                                   .pass = pass,
                                   .probe = &r->probe,
+                                  .lock = r->lock,
                                   .app = &r->app,
                                   .launched = r->options->launch};
-    bool ok = get_ready(r, request.path, &context.lock, diag);
+    bool ok = get_ready(r, request.path, diag);
     if (!ok || cb_should_stop(r->options)) {
         return ok;
     }
@@ -308,7 +324,8 @@ cbridge_status cbridge_record(cbridge *cb, const cbridge_record_options *options
         check_options(options, diag) && cb_changes_begin(&r.phone, &options->connection, diag);
     if (ok) {
         ok = cb_changes_end(&r.phone,
-                            plan_capture(&r, diag) && prepare_app(&r, diag) && record_all(&r, diag),
+                            plan_capture(&r, diag) && prepare_app(&r, diag) &&
+                                prepare_gpu(&r, diag) && record_all(&r, diag),
                             diag);
     }
     if (options->format == CBRIDGE_FORMAT_JSON && r.made > 0) {

@@ -52,18 +52,45 @@ bool cb_tracer_init(cb_tracer *tracer, cb_phone *phone, const char *host_path, c
     return cb_trace_expect(phone, tracer->path, host_path, diag);
 }
 
-bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_node *config, cb_diag *diag) {
+static bool start_perfetto(cb_job *job, cb_phone *phone, cb_command command, const cb_node *config,
+                           cb_diag *diag) {
     cb_buf bytes = {0};
     cb_tree_write_binary(config, &bytes);
-    /* It outlives a lost connection, so that what it has recorded can still be saved. */
-    const cb_job_request request = {
-        .name = "perfetto",
-        .command = CB_COMMAND("trap '' HUP PIPE; exec perfetto -c - -o \"$1\"", tracer->path),
-        .input = &bytes};
-    cb_shell *shell = &tracer->job.shell;
-    bool ok =
-        bytes.failed ? cb_fail_memory(diag) : cb_job_start(phone, &request, &tracer->job, diag);
+    const cb_job_request request = {.name = "perfetto", .command = command, .input = &bytes};
+    const bool ok = bytes.failed ? cb_fail_memory(diag) : cb_job_start(phone, &request, job, diag);
     cb_buf_free(&bytes);
+    return ok;
+}
+
+cb_node *cb_short_config(cb_arena *arena, const char *source, uint32_t buffer_kb,
+                         int64_t duration_ns) {
+    cb_node *root = cb_tree_new(arena), *buffer = cb_node_add(arena, root, "buffers");
+    cb_node_add_number(arena, buffer, "size_kb", buffer_kb);
+    cb_node_add_number(arena, buffer, "fill_policy", CB_FILL_DISCARD);
+    cb_node_add_text(arena, cb_node_add(arena, cb_node_add(arena, root, "data_sources"), "config"),
+                     "name", source);
+    cb_node_add_number(arena, root, "duration_ms", (uint64_t)(duration_ns / CB_MILLISECOND));
+    return arena->failed ? NULL : root;
+}
+
+/* traced_probes serves its sessions in order, on one thread, and an empty session ends only once it
+ * has answered. Unlike --background-wait, that works before Android 13, and no frozen app delays
+ * it. */
+bool cb_tracer_await_sources(cb_job *job, cb_phone *phone, cb_diag *diag) {
+    enum { BUFFER_KB = 64 };
+    const cb_node *config =
+        cb_short_config(&phone->arena, "linux.process_stats", BUFFER_KB, CB_MILLISECOND);
+    return config == NULL
+               ? cb_fail_memory(diag)
+               : start_perfetto(job, phone, CB_SCRIPT("exec perfetto -c - -o -"), config, diag);
+}
+
+bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_node *config, cb_diag *diag) {
+    /* It outlives a lost connection, so that what it has recorded can still be saved. */
+    const cb_command command =
+        CB_COMMAND("trap '' HUP PIPE; exec perfetto -c - -o \"$1\"", tracer->path);
+    cb_shell *shell = &tracer->job.shell;
+    bool ok = start_perfetto(&tracer->job, phone, command, config, diag);
     const int64_t deadline = cb_now() + GREETING_TIME;
     while (ok && !shell->exited && strstr(cb_buf_text(&shell->err), "Connected") == NULL &&
            cb_wait_for(&(cb_watch){.socket = shell->fd}, 1, deadline)) {

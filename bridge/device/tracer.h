@@ -8,6 +8,10 @@
 /* Starts the tracing service, which is off on most devices before Android 11. */
 bool cb_tracer_enable(cb_phone *phone, cb_diag *diag);
 
+/* One data source, with its defaults. NULL without memory. */
+cb_node *cb_short_config(cb_arena *arena, const char *source, uint32_t buffer_kb,
+                         int64_t duration_ns);
+
 /* Start from {0}. */
 typedef struct {
     cb_job job;
@@ -19,6 +23,8 @@ typedef struct {
 bool cb_tracer_init(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag);
 /* Returns once tracing is under way. Another start replaces the file. */
 bool cb_tracer_start(cb_tracer *tracer, cb_phone *phone, const cb_node *config, cb_diag *diag);
+/* Starts a job that ends once Perfetto's own sources have started for every earlier session. */
+bool cb_tracer_await_sources(cb_job *job, cb_phone *phone, cb_diag *diag);
 /* After the job has exited, moves the trace to the host. */
 bool cb_tracer_collect(cb_tracer *tracer, cb_phone *phone, const char *host_path, cb_diag *diag);
 

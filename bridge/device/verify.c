@@ -84,8 +84,7 @@ static cb_verdict verify_silent_counter(const verifier *v) {
 }
 
 static const char *why_zero(const verifier *v) {
-    if (v->tally.signals[CB_SIGNAL_GPU_COUNTERS].nonzero &&
-        v->context->lock.state != CB_LOCK_SHUT) {
+    if (v->tally.signals[CB_SIGNAL_GPU_COUNTERS].nonzero) {
         return "other counters moved, so the GPU may have done no work of this kind";
     }
     return v->context->lock.trouble.what != NULL
@@ -238,7 +237,10 @@ static void verify_all(const verifier *v, cb_verdicts *verdicts) {
         }
         cb_verdict verdict = verify_signal(v, wanted);
         verdict.name = cb_signal_name(wanted->signal);
-        verdict.counter = counters;
+        verdict.counter = counters && wanted->left_out == NULL;
+        if (counters && wanted->left_out != NULL && no_counters.what != NULL) {
+            verdict.detail = in_words(v, no_counters);
+        }
         cb_verdicts_add(verdicts, verdict);
     }
     if (cb_source_named(v->context->config, CB_SOURCE_FTRACE) != NULL) {

@@ -15,7 +15,6 @@ load lab
 
 @test "doctor removes nothing, and the commands that it prints fix everything" {
     start_phone
-    echo 0 >"$PHONE/sys/class/kgsl/kgsl-3d0/perfcounter"
     local clean dirty
     clean=$(phone_state)
     local launcher=/data/local/tmp/agi_launch_producer
@@ -27,8 +26,7 @@ load lab
         echo 1 >"$PHONE/lab/settings/$name"
     done
     dirty=$(phone_state)
-    run -1 --separate-stderr cbridge doctor --restore
-    contains "$output" "counters locked"
+    run -0 --separate-stderr cbridge doctor --restore
     contains "$output" "adb uninstall com.google.android.gapid.arm64v8a"
     restored "$dirty"
     # shellcheck disable=SC2016 # backquotes in the output

@@ -4,7 +4,7 @@ load lab
 @test "no GPU profiling support" {
     start_phone
     rm "$PHONE"/lab/{gpu.json,props/graphics.gpu.profiler.*}
-    run -1 record
+    run -1 record --preset gpu_counter_lab
     contains "$output" "no GPU profiling support"
     [ ! -e t.pftrace ]
     run -0 --separate-stderr record --preset baseline_jank --json
@@ -17,10 +17,10 @@ load lab
     run -1 --separate-stderr record --metrics gpu.utilization --json
     contains "$(result gpu.utilization)" "never_sampled: producer not running"
     fault never-registers
-    run -1 record --timeout 2s
+    run -1 record --timeout 2s --metrics overview
     contains "$output" "producer not registered"
     rm "$PHONE/lab/gpu.json"
-    run -1 record
+    run -1 record --metrics overview
     contains "$output" "producer not running"
     contains "$output" "Did not find the producer library"
 }
@@ -51,26 +51,16 @@ load lab
         'name_mismatch: ids of another device: here id 145 is "% Time ALUs Working"'
 }
 
-@test "counters locked: an earlier trace is left alone" {
+@test "counters that are all zero leave an earlier trace alone" {
     start_phone
-    echo 0 >"$PHONE/sys/class/kgsl/kgsl-3d0/perfcounter"
+    edit_gpu '.counters[].value = 0'
     echo earlier >t.pftrace
     run -1 --separate-stderr record --json --repeat 3 --metrics gpu.utilization
     [ "$(jq '.captures | length' <<<"$output")" = 1 ]
-    run -1 --separate-stderr record --json --metrics gpu.utilization
-    contains "$(result gpu.utilization)" "all_zero: counters locked"
-    contains "$(result gpu.utilization)" "echo 1 > /sys/class/kgsl/kgsl-3d0/perfcounter"
+    contains "$(result gpu.utilization)" "all_zero: every counter is 0"
     contains "$stderr" "nothing that was requested arrived"
     [ "$(<t.pftrace)" = earlier ]
-    [ -s t.raw.pftrace ]
-}
-
-@test "counters locked, though one of them moves" {
-    start_phone
-    echo 0 >"$PHONE/sys/class/kgsl/kgsl-3d0/perfcounter"
-    edit_gpu '(.counters[] | select(.id == 3)).unlocked = true'
-    run -0 --separate-stderr record --json --metrics gpu.utilization,gpu.memory.read.throughput
-    contains "$(result gpu.memory.read.throughput)" "all_zero: counters locked"
+    [ -s t.run1.raw.pftrace ]
 }
 
 @test "a producer that ends halfway, and a capture that ends early, are named" {
@@ -80,7 +70,8 @@ load lab
     # shellcheck disable=SC2016 # for the phone's shell
     on_phone 'kill $(cat /data/local/tmp/gpu_counter_producer.pid)'
     eventually on_phone '! perfetto --query-raw | grep -q gpu.counters'
-    on_phone "kill -INT $(jq -r '.changes[-1].pid' "$XDG_STATE_HOME/cbridge/LAB1.json")"
+    on_phone "kill -INT $(jq -r '.changes | map(select(.name == "perfetto"))[0].pid' \
+        "$XDG_STATE_HOME/cbridge/LAB1.json")"
     end_recording
     [ "$status" = 0 ]
     contains "$(result gpu.utilization)" "recorded: producer not running: it ended during"

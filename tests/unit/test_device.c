@@ -150,6 +150,17 @@ static void reads_what_android_prints(void **state) {
         &renderer, &driver));
     assert_string_equal(renderer, "Adreno (TM) 660");
     assert_string_equal(driver, "V@0530.0 (GIT@1, 2)");
+    static const char *const THROUGH_ANGLE[][2] = {
+        {"GLES: Samsung Electronics Co., Ltd., ANGLE (Samsung Xclipse 920) on Vulkan 1.1.179, "
+         "OpenGL ES 3.2 x",
+         "Xclipse 920"},
+        {"GLES: Google Inc. (Qualcomm), ANGLE (Qualcomm, Vulkan 1.3.128 (Adreno (TM) 740 "
+         "(0x43050A01)), Driver-512), OpenGL ES 3.2 x",
+         "Adreno (TM) 740"}};
+    for (size_t i = 0; i < CB_COUNT_OF(THROUGH_ANGLE); i++) {
+        assert_true(cb_parse_renderer(&arena, THROUGH_ANGLE[i][0], &renderer, &driver));
+        assert_string_equal(renderer, THROUGH_ANGLE[i][1]);
+    }
     assert_false(cb_parse_renderer(&arena, "GLES: \n, a, OpenGL ES 3", &renderer, &driver));
     cb_arena_free(&arena);
 }

@@ -39,7 +39,7 @@ def announce():
 if fault("stages-register-late"):
     announce()
     time.sleep(0.5)
-producer = Producer("gpu.renderstages" + prop("lab.stage_suffix"), start) if profiled else None
+producer = Producer({"gpu.renderstages" + prop("lab.stage_suffix"): start}) if profiled else None
 announce()
 if producer:
     producer.run()

@@ -50,11 +50,11 @@ def ticks(period_ns):
 
 
 class Producer:
-    """`start(config)` gives a function, which gives the packets that are due."""
+    """For each source's name, `start(config)` gives a function that gives the packets now due."""
 
-    def __init__(self, name, start, counter_descriptor=None):
+    def __init__(self, sources, counter_descriptor=None):
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        self.start = start
+        self.sources = sources
         self.sessions = {}
         self.requests = self.writers = 0
         self.socket = socket.socket(socket.AF_UNIX)
@@ -66,7 +66,8 @@ class Producer:
         self.call("InitializeConnection", {3: "lab"})
         self.call("GetAsyncCommand", {}, answered=True)
         self.commands = self.requests
-        self.call("RegisterDataSource", {1: {1: name, 5: counter_descriptor}})
+        for name in sources:
+            self.call("RegisterDataSource", {1: {1: name, 5: counter_descriptor}})
 
     def send(self, frame):
         self.requests += 1
@@ -99,8 +100,8 @@ class Producer:
             config = pb.decode(request[2][0])
             self.writers += 1
             self.sessions[request[1][0]] = {
-                "due": self.start(config), "buffer": config[2][0], "writer": self.writers,
-                "chunks": 0}
+                "due": self.sources[config[1][0].decode()](config), "buffer": config[2][0],
+                "writer": self.writers, "chunks": 0}
         elif 2 in command:
             self.sessions.pop(pb.decode(command[2][0])[1][0], None)
         elif 5 in command:
