@@ -1,6 +1,7 @@
 #include "catalog/check.h"
 
 #include "base/map.h"
+#include "base/match.h"
 #include "catalog/compile.h"
 #include "catalog/lookup.h"
 #include "catalog/schema.h"
@@ -206,10 +207,30 @@ static bool prove(checker *c, const cb_mapping *mapping, const cb_metric *metric
         }
         if (!c->compiled.out_of_scope) {
             *usable = true;
-            record_uses(c, mapping);
+            if (mapping->metric != NULL) { /* a side of a check has none */
+                record_uses(c, mapping);
+            }
         }
     }
     return true;
+}
+
+static void prove_for_each_producer(checker *c, const cb_mapping *mapping,
+                                    const cb_metric *metric) {
+    bool usable = false, any_producer = false;
+    for (size_t i = 0; i < c->catalog->producers.count; i++) {
+        const cb_producer *producer = &c->catalog->producers.items[i];
+        if (cb_equal(producer->vendor, mapping->vendor) &&
+            cb_applies_to_producer(mapping->producers, producer)) {
+            any_producer = true;
+            if (!prove(c, mapping, metric, producer, &usable)) {
+                return;
+            }
+        }
+    }
+    if ((any_producer || prove(c, mapping, metric, NULL, &usable)) && !usable) {
+        fault(c, "no GPU and producer has all the counters of %s", mapping->formula);
+    }
 }
 
 static void check_mapping(checker *c, const void *entry) {
@@ -225,19 +246,39 @@ static void check_mapping(checker *c, const void *entry) {
               close != NULL ? close->name : "");
         return;
     }
-    bool usable = false, any_producer = false;
-    for (size_t i = 0; i < c->catalog->producers.count; i++) {
-        const cb_producer *producer = &c->catalog->producers.items[i];
-        if (cb_equal(producer->vendor, mapping->vendor) &&
-            cb_applies_to_producer(mapping->producers, producer)) {
-            any_producer = true;
-            if (!prove(c, mapping, metric, producer, &usable)) {
-                return;
-            }
+    prove_for_each_producer(c, mapping, metric);
+}
+
+static void check_check(checker *c, const void *entry) {
+    const cb_check *check = entry;
+    cb_unit unit;
+    if (check->relation == CB_RELATION_ALIVE) {
+        return;
+    }
+    if (!cb_given(check->left) || !cb_given(check->right) || !cb_given(check->unit) ||
+        check->suspects.count == 0) {
+        fault(c, "needs \"left\", \"right\", their \"unit\", and \"suspects\"");
+    } else if (cb_given(check->right_unit) && (check->relation != CB_RELATION_IMPLIES ||
+                                               !cb_unit_parse(check->right_unit, &unit))) {
+        fault(c, "only \"implies\" takes a \"right_unit\", which must be a unit");
+    } else {
+        for (int right = 0; right <= 1; right++) {
+            const cb_check_side side = cb_side_of_check(check, right);
+            prove_for_each_producer(c, &side.mapping, &side.metric);
         }
     }
-    if ((any_producer || prove(c, mapping, metric, NULL, &usable)) && !usable) {
-        fault(c, "no GPU and producer has all the counters of %s", mapping->formula);
+    for (size_t i = 0; i < check->suspects.count; i++) {
+        const char *glob = check->suspects.items[i];
+        bool found = false;
+        for (size_t k = 0; !found && k < c->catalog->metrics.count; k++) {
+            found = cb_glob(glob, c->catalog->metrics.items[k].name);
+        }
+        for (size_t k = 0; !found && k < c->catalog->counters.count; k++) {
+            found = cb_glob(glob, c->catalog->counters.items[k].key);
+        }
+        if (!found) {
+            fault(c, "the suspect '%s' is no metric or counter key", glob);
+        }
     }
 }
 
@@ -277,7 +318,8 @@ static const struct {
     void (*check)(checker *c, const void *entry);
 } RULES[] = {{"metrics", check_metric},   {"counters", check_counter},
              {"mappings", check_mapping}, {"id_tables", check_id_table},
-             {"sets", check_set},         {"signals", check_signal}};
+             {"sets", check_set},         {"signals", check_signal},
+             {"checks", check_check}};
 
 static void check_section(checker *c, const cb_property *section) {
     const cb_any_list entries = cb_property_list(section, c->catalog);

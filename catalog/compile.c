@@ -252,6 +252,15 @@ bool cb_compile_mapping(const cb_scope *scope, const cb_mapping *mapping, const 
     return rescale(&c, result.unit, wanted);
 }
 
+cb_check_side cb_side_of_check(const cb_check *check, bool right) {
+    return (cb_check_side){
+        {.vendor = check->vendor,
+         .formula = right ? check->right : check->left,
+         .gpus = check->gpus,
+         .producers = check->producers},
+        {.unit = right && cb_given(check->right_unit) ? check->right_unit : check->unit}};
+}
+
 bool cb_compile_equation(const cb_scope *scope, const cb_counter *counter, cb_compiled *out,
                          cb_diag *diag) {
     compiler c = {.scope = scope, .out = out, .diag = diag};

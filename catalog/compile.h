@@ -40,6 +40,13 @@ typedef struct {
  * are no failure. */
 bool cb_compile_mapping(const cb_scope *scope, const cb_mapping *mapping, const cb_metric *metric,
                         cb_compiled *out, cb_diag *diag);
+/* One side of a check, as if it were a mapping to a metric in that side's unit. */
+typedef struct {
+    cb_mapping mapping;
+    cb_metric metric;
+} cb_check_side;
+
+cb_check_side cb_side_of_check(const cb_check *check, bool right);
 bool cb_compile_equation(const cb_scope *scope, const cb_counter *counter, cb_compiled *out,
                          cb_diag *diag);
 void cb_compiled_free(cb_compiled *compiled);

@@ -150,6 +150,23 @@ typedef struct {
 } cb_threshold;
 
 typedef enum {
+    CB_RELATION_EQUAL,
+    CB_RELATION_AT_MOST,
+    CB_RELATION_IMPLIES, /* where the left side's mean is above 0, the right is not always 0 */
+    CB_RELATION_ALIVE,   /* some counter is not always 0 */
+} cb_relation;
+
+/* A relation that the means of true counters obey. */
+typedef struct {
+    const char *file, *vendor, *name, *left;
+    cb_relation relation;
+    const char *right, *unit, *right_unit;
+    double tolerance; /* in percent */
+    cb_strings gpus, producers, suspects, may_be_zero;
+    const char *cause, *source;
+} cb_check;
+
+typedef enum {
     CB_ROLE_COUNTER,
     CB_ROLE_MATCH, /* it only has to match */
     CB_ROLE_NAME,  /* of the zone, device or battery */
@@ -209,6 +226,7 @@ typedef struct {
     CB_LIST(cb_capability) capabilities;
     CB_LIST(cb_metric_set) sets;
     CB_LIST(cb_threshold) thresholds;
+    CB_LIST(cb_check) checks;
     CB_LIST(cb_kernel_signal) signals;
     cb_index by_name, by_key;
 } cb_catalog;

@@ -310,6 +310,32 @@ static void bind_all(binder *b) {
     }
 }
 
+static cb_binding bind_side(binder *b, const cb_check *check, bool right) {
+    const cb_check_side side = cb_side_of_check(check, right);
+    const cb_binding found = bind_metric(b, &(candidate){&side.mapping, &side.metric, 0}, 1);
+    return (cb_binding){.status = found.status, .inputs = found.inputs, .program = found.program};
+}
+
+static void bind_checks(binder *b) {
+    cb_bound_check *bound =
+        cb_arena_alloc(&b->plan->arena, b->catalog->checks.count, sizeof *bound);
+    b->plan->checks.items = bound;
+    for (size_t i = 0; bound != NULL && i < b->catalog->checks.count; i++) {
+        const cb_check *check = &b->catalog->checks.items[i];
+        const bool has_sides = check->relation != CB_RELATION_ALIVE;
+        if (!cb_equal(check->vendor, b->plan->vendor->name)) {
+            continue;
+        }
+        *bound = (cb_bound_check){.check = check};
+        if (!has_sides || ((bound->left = bind_side(b, check, false)).status == CB_BINDING_READY &&
+                           (bound->right = bind_side(b, check, true)).status == CB_BINDING_READY &&
+                           bound->left.inputs.count + bound->right.inputs.count > 0)) {
+            b->plan->checks.count++;
+            bound++;
+        }
+    }
+}
+
 static const cb_hints NO_HINTS = {0};
 
 bool cb_plan_match(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
@@ -334,6 +360,7 @@ bool cb_plan_build(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor
     }
     if (plan->vendor != NULL && b.products != NULL && !plan->arena.failed) {
         bind_all(&b);
+        bind_checks(&b);
     }
     for (size_t i = 0; b.products != NULL && i < products; i++) {
         cb_map_free(&b.products[i].spec_by_key);

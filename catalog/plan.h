@@ -42,6 +42,12 @@ typedef struct {
     const char *missing;      /* unless ready: "needs ...", with the flag that supplies it */
 } cb_binding;
 
+/* A check whose sides are both ready, or that has none. Only their programs and inputs are set. */
+typedef struct {
+    const cb_check *check;
+    cb_binding left, right;
+} cb_bound_check;
+
 typedef struct {
     const cb_vendor_info *vendor; /* each of these three is NULL when unknown */
     const cb_producer *producer;
@@ -49,6 +55,7 @@ typedef struct {
     CB_LIST(cb_match) matches; /* one per spec */
     /* Every metric that the vendor maps, ready or not, in catalog order. */
     CB_LIST(cb_binding) bindings;
+    CB_LIST(cb_bound_check) checks;
     cb_arena arena;
 } cb_plan;
 

@@ -14,6 +14,7 @@ static const char *const STAGE_CLASSES[] = {"other",   "vertex",   "fragment",
                                             "compute", "transfer", NULL};
 static const char *const ROLES[] = {"counter", "match", "name", "gpu",    "pid", "uid",
                                     "rail",    "start", "end",  "length", NULL};
+static const char *const RELATIONS[] = {"equals", "at_most", "implies", "alive", NULL};
 static const char *const TIMINGS[] = {"change", "poll", "mean", "period", NULL};
 
 _Static_assert(sizeof(cb_reading) == sizeof(int), "choices are stored as int");
@@ -145,6 +146,14 @@ static SCHEMA(THRESHOLD, cb_threshold, false,
     TEXT(description, NEEDED));
 #undef ENTRY
 
+#define ENTRY cb_check
+static SCHEMA(CHECK, cb_check, false,
+    FILE_NAME, TEXT(vendor, ID), TEXT(name, ID), TEXT(left, 0), CHOICE(relation, RELATIONS, NEEDED),
+    TEXT(right, 0), TEXT(unit, 0), TEXT(right_unit, 0), PROPERTY(tolerance, NUMBER, 0),
+    LIST(gpus, TEXTS, 0), LIST(producers, TEXTS, 0), LIST(suspects, TEXTS, 0),
+    LIST(may_be_zero, TEXTS, 0), TEXT(cause, NEEDED), TEXT(source, NEEDED));
+#undef ENTRY
+
 #define ENTRY cb_signal_field
 static SCHEMA(SIGNAL_FIELD, cb_signal_field, false,
     TEXT(name, NEEDED), PROPERTY(number, INTEGER, 0), CHOICE(role, ROLES, 0), TEXT(counter, 0),
@@ -165,7 +174,7 @@ static SCHEMA(SIGNAL, cb_kernel_signal, false,
 SCHEMA(cb_catalog_schema, cb_catalog, false,
     LIST(vendors, VENDOR, 0), LIST(gpus, GPU, 0), LIST(producers, PRODUCER, 0),
     LIST(metrics, METRIC, 0), LIST(counters, COUNTER, 0), LIST(mappings, MAPPING, 0),
-    LIST(constants, CONSTANT, 0), LIST(signals, SIGNAL, 0),
+    LIST(constants, CONSTANT, 0), LIST(checks, CHECK, 0), LIST(signals, SIGNAL, 0),
     LIST(id_tables, ID_TABLE, 0), LIST(stages, STAGE, 0),
     LIST(capabilities, CAPABILITY, 0), LIST(sets, SET, 0), LIST(thresholds, THRESHOLD, 0));
 #undef ENTRY

@@ -8,6 +8,8 @@
 
 /* Samples that wait for those of a slower or later input, in all and for each input. */
 enum { MOST_QUEUED = 1 << 18, LEAST_QUEUED = 64 };
+/* Means need no more than the first rows, and then a few that no frame rate is in step with. */
+enum { CHECKED_ROWS = 4096, CHECK_STRIDE = 61 };
 
 typedef struct {
     cb_place place;
@@ -25,6 +27,8 @@ typedef struct {
     size_t first, count;
     CB_LIST(uint32_t) groups; /* ascending */
     CB_VEC(formula) formulas;
+    CB_VEC(cb_check_formula) checks; /* those that are settled go to the end */
+    size_t open_checks, watching;    /* the latter are open, and look at every row */
     /* With several groups, rows follow the input `pace`, to which the others are resampled. */
     CB_VEC(input) inputs;
     size_t pace;
@@ -61,24 +65,20 @@ struct cb_engine {
 
 /* ---- Laying the tracks out ---- */
 
-static cb_place place_of(const cb_derived_track *item, uint32_t spec) {
-    return item->set != NULL ? item->set->places[spec] : item->place;
-}
-
 static int ascending(const void *left, const void *right) {
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     return (a > b) - (a < b);
 }
 
 /* SIZE_MAX without memory. */
-static size_t find_block(cb_engine *self, cb_map *index, const cb_derived_track *item) {
-    const size_t inputs = item->set != NULL ? item->inputs.count : 1;
+static size_t find_block(cb_engine *self, cb_map *index, const cb_place *places,
+                         const uint32_t *specs, size_t inputs) {
     uint32_t *groups = cb_arena_alloc(&self->arena, inputs, sizeof *groups);
     if (groups == NULL) {
         return SIZE_MAX;
     }
     for (size_t i = 0; i < inputs; i++) {
-        groups[i] = place_of(item, item->set != NULL ? item->inputs.items[i] : 0).group;
+        groups[i] = places[specs[i]].group;
     }
     qsort(groups, inputs, sizeof *groups, ascending);
     size_t count = 1, at = self->blocks.count;
@@ -110,9 +110,8 @@ static bool outpaces(const cb_engine *self, const input *a, const input *b) {
 }
 
 /* Where the spec's value is, among those that the block's formulas run on. */
-static uint32_t column_of(cb_engine *self, block *into, const cb_derived_track *item,
-                          uint32_t spec) {
-    const cb_place place = place_of(item, spec);
+static uint32_t column_of(cb_engine *self, block *into, const cb_counter_set *set, uint32_t spec) {
+    const cb_place place = set->places[spec];
     if (into->groups.count == 1) {
         return place.column;
     }
@@ -121,7 +120,7 @@ static uint32_t column_of(cb_engine *self, block *into, const cb_derived_track *
            memcmp(&into->inputs.items[at].place, &place, sizeof place) != 0) {
         at++;
     }
-    const cb_reading reading = item->set->plan->matches.items[spec].reading;
+    const cb_reading reading = set->plan->matches.items[spec].reading;
     const input added = {place, reading == CB_READING_COUNT || reading == CB_READING_CUMULATIVE,
                          .queue = {.first = 0}};
     if (at < into->inputs.count) {
@@ -135,34 +134,70 @@ static uint32_t column_of(cb_engine *self, block *into, const cb_derived_track *
     return at;
 }
 
+static cb_program renumber(cb_engine *self, block *into, const cb_counter_set *set,
+                           const cb_program *program) {
+    cb_op *ops = cb_arena_copy(&self->arena, program->ops.items, program->ops.count, sizeof *ops);
+    for (size_t i = 0; ops != NULL && i < program->ops.count; i++) {
+        ops[i].input = ops[i].code == CB_OP_INPUT ? column_of(self, into, set, ops[i].input) : 0;
+    }
+    return (cb_program){.ops = {ops, program->ops.count}};
+}
+
 static void place_track(cb_engine *self, block *into, cb_derived_track *item) {
     const cb_program *program = &item->program;
     const size_t at = into->count++;
     scaling *scale = &self->scalings[into->first + at];
     self->tracks[into->first + at] = &item->track;
     *scale = (scaling){0, 1, item->track.min, item->track.max};
-    if (item->set == NULL || program->direct) {
-        scale->column = column_of(self, into, item, program->input);
-        scale->factor = item->set != NULL ? program->factor : 1;
-        return;
+    if (item->set == NULL) {
+        scale->column = item->place.column;
+    } else if (program->direct) {
+        scale->column = column_of(self, into, item->set, program->input);
+        scale->factor = program->factor;
+    } else {
+        const formula added = {at, renumber(self, into, item->set, program)};
+        self->arena.failed |= !CB_PUSH(into->formulas, added);
     }
-    cb_op *ops = cb_arena_copy(&self->arena, program->ops.items, program->ops.count, sizeof *ops);
-    for (size_t i = 0; ops != NULL && i < program->ops.count; i++) {
-        ops[i].input = ops[i].code == CB_OP_INPUT ? column_of(self, into, item, ops[i].input) : 0;
-    }
-    self->arena.failed |=
-        !CB_PUSH(into->formulas, (formula){at, {.ops = {ops, program->ops.count}}});
 }
 
-static bool lay_out(cb_engine *self, cb_derived_track *const *tracks) {
+/* A verdict must not depend on which of a set's tracks are asked for. */
+static bool place_checks(cb_engine *self, cb_map *index, cb_derived_track *const *tracks,
+                         const cb_checks *checks) {
+    const cb_counter_set *sets = self->counters->sets.items;
+    bool *in_use = cb_arena_alloc(&self->arena, self->counters->sets.count, sizeof *in_use);
+    for (size_t i = 0; in_use != NULL && i < self->count; i++) {
+        if (tracks[i]->set != NULL) {
+            in_use[tracks[i]->set - sets] = true;
+        }
+    }
+    bool ok = in_use != NULL;
+    for (size_t i = 0; ok && checks != NULL && i < checks->formulas.count; i++) {
+        cb_check_formula check = checks->formulas.items[i];
+        const cb_counter_set *set = check.result->set;
+        const size_t at = in_use[set - sets] ? find_block(self, index, set->places,
+                                                          check.inputs.items, check.inputs.count)
+                                             : SIZE_MAX;
+        if (at != SIZE_MAX) {
+            check.left = renumber(self, &self->blocks.items[at], set, &check.left);
+            check.right = renumber(self, &self->blocks.items[at], set, &check.right);
+        }
+        ok = !in_use[set - sets] ||
+             (at != SIZE_MAX && CB_PUSH(self->blocks.items[at].checks, check));
+    }
+    return ok;
+}
+
+static bool lay_out(cb_engine *self, cb_derived_track *const *tracks, const cb_checks *checks) {
     size_t *blocks = cb_arena_alloc(&self->arena, self->count, sizeof *blocks);
     cb_map index = {0};
     bool ok = !self->arena.failed;
     for (size_t i = 0; ok && i < self->count; i++) {
-        ok = (blocks[i] = find_block(self, &index, tracks[i])) != SIZE_MAX &&
-             ++self->blocks.items[blocks[i]].count;
+        const cb_derived_track *item = tracks[i];
+        blocks[i] = item->set != NULL ? find_block(self, &index, item->set->places,
+                                                   item->inputs.items, item->inputs.count)
+                                      : find_block(self, &index, &item->place, &(uint32_t){0}, 1);
+        ok = blocks[i] != SIZE_MAX && ++self->blocks.items[blocks[i]].count;
     }
-    cb_map_free(&index);
     for (size_t i = 0, first = 0; i < self->blocks.count; i++) {
         block *each = &self->blocks.items[i];
         each->first = first;
@@ -172,6 +207,8 @@ static bool lay_out(cb_engine *self, cb_derived_track *const *tracks) {
     for (size_t i = 0; ok && !self->arena.failed && i < self->count; i++) {
         place_track(self, &self->blocks.items[blocks[i]], tracks[i]);
     }
+    ok = ok && place_checks(self, &index, tracks, checks);
+    cb_map_free(&index);
     size_t inputs = 1;
     for (size_t i = 0; i < self->blocks.count; i++) {
         block *each = &self->blocks.items[i];
@@ -182,8 +219,8 @@ static bool lay_out(cb_engine *self, cb_derived_track *const *tracks) {
     return ok && !self->arena.failed;
 }
 
-cb_engine *cb_engine_new(const cb_counters *counters, cb_derived_track *const *tracks,
-                         size_t count) {
+cb_engine *cb_engine_new(const cb_counters *counters, cb_derived_track *const *tracks, size_t count,
+                         const cb_checks *checks) {
     cb_engine *self = calloc(1, sizeof *self);
     if (self == NULL) {
         return NULL;
@@ -196,7 +233,7 @@ cb_engine *cb_engine_new(const cb_counters *counters, cb_derived_track *const *t
     self->tracks = cb_arena_alloc(arena, count, sizeof *self->tracks);
     self->scalings = cb_arena_alloc(arena, count, sizeof *self->scalings);
     self->results = cb_arena_alloc(arena, count, sizeof *self->results);
-    if (!lay_out(self, tracks)) {
+    if (!lay_out(self, tracks, checks)) {
         cb_engine_free(self);
         return NULL;
     }
@@ -221,6 +258,7 @@ void cb_engine_free(cb_engine *engine) {
         }
         free(each->inputs.items);
         free(each->formulas.items);
+        free(each->checks.items);
     }
     free(engine->blocks.items);
     cb_arena_free(&engine->arena);
@@ -236,6 +274,32 @@ static double note_unusual(cb_track *track, double value) {
     }
     track->implausible++;
     return value;
+}
+
+static void run_checks(block *from, const cb_interval *interval, double seconds, bool all) {
+    cb_check_formula *checks = from->checks.items;
+    const double ns = (double)(interval->end_ns - interval->start_ns);
+    for (size_t i = from->open_checks; i-- > 0;) {
+        const cb_check_formula *check = &checks[i];
+        if (!all && !check->until_nonzero) {
+            continue;
+        }
+        const double left =
+            check->left.ops.count > 0 ? cb_program_run(&check->left, interval->values, seconds) : 1;
+        const double right = cb_program_run(&check->right, interval->values, seconds);
+        if (!isnan(left + right)) {
+            const double weight =
+                ns * (from->rows < CHECKED_ROWS || check->until_nonzero ? 1 : CHECK_STRIDE);
+            check->result->left += left * weight;
+            check->result->right += (check->until_nonzero ? fabs(right) : right) * weight;
+        }
+        if (check->until_nonzero && check->result->right != 0) {
+            const cb_check_formula settled = *check;
+            checks[i] = checks[--from->open_checks];
+            checks[from->open_checks] = settled;
+            from->watching--;
+        }
+    }
 }
 
 /* Most tracks only scale a counter. All are scaled, in a loop without branches, and then those with
@@ -260,9 +324,14 @@ static bool emit_row(cb_engine *self, block *from, const cb_interval *interval) 
             results[i] = note_unusual(self->tracks[from->first + i], results[i]);
         }
     }
+    const bool checked = from->rows < CHECKED_ROWS || from->rows % CHECK_STRIDE == 0;
+    if (from->open_checks > 0 && (checked || from->watching > 0)) {
+        run_checks(from, interval, seconds, checked);
+    }
     from->rows++;
     const cb_row row = {interval->start_ns, interval->end_ns, from->first, count, results};
-    return self->sink->on_row == NULL || self->sink->on_row(self->sink->user, &row, self->diag);
+    return count == 0 || self->sink->on_row == NULL ||
+           self->sink->on_row(self->sink->user, &row, self->diag);
 }
 
 /* A row is due once every input has reached its end. */
@@ -365,7 +434,12 @@ bool cb_engine_start(cb_engine *self, const cb_sink *sink, cb_sample_sink *sampl
     }
     for (size_t i = 0; i < self->blocks.count; i++) {
         block *each = &self->blocks.items[i];
-        each->rows = 0;
+        each->rows = each->watching = 0;
+        each->open_checks = each->checks.count;
+        for (size_t k = 0; k < each->checks.count; k++) {
+            each->checks.items[k].result->left = each->checks.items[k].result->right = 0;
+            each->watching += each->checks.items[k].until_nonzero;
+        }
         for (size_t k = 0; k < each->inputs.count; k++) {
             cb_sample_queue *queue = &each->inputs.items[k].queue;
             queue->first = queue->samples.count = 0;

@@ -1,8 +1,5 @@
 #include "bridge/derive/stream.h"
 
-#include "base/text.h"
-#include "catalog/thresholds.h"
-
 #include <stdlib.h>
 
 bool cb_is_main_track(const void *unused, const cb_track *track) {
@@ -19,7 +16,8 @@ static bool start_engine(cb_stream *stream, cb_diag *diag) {
     }
     stream->selected.count = kept;
     cb_engine_free(stream->engine);
-    stream->engine = cb_engine_new(&stream->source.counters, stream->selected.items, kept);
+    stream->engine = cb_engine_new(&stream->source.counters, stream->selected.items, kept,
+                                   stream->checked ? NULL : &stream->checks);
     return stream->engine != NULL || cb_fail_memory(diag);
 }
 
@@ -46,15 +44,7 @@ bool cb_stream_run(cb_stream *stream, const cb_sink *sink, cb_diag *diag) {
         return false;
     }
     stream->gaps = cb_engine_gaps(stream->engine);
-    const double strays = cb_threshold_value(source->options.read.catalog, "range.strays");
-    for (size_t i = 0; i < stream->selected.count; i++) {
-        cb_track *track = &stream->selected.items[i]->track;
-        if (!cb_given(track->unreliable) &&
-            (double)track->implausible > strays * (double)track->values) {
-            track->unreliable = "it is often outside its plausible range, so check the counters' "
-                                "units and constants";
-        }
-    }
+    cb_checks_judge(&stream->checks, &stream->all, source->options.read.catalog);
     return true;
 }
 
@@ -166,6 +156,7 @@ bool cb_stream_load(cb_stream *stream, const cb_load_options *options, cb_diag *
     }
     if (!source->counters.arena.failed) {
         cb_derive_tracks(&stream->all, &source->counters, source->options.read.catalog);
+        cb_checks_list(&stream->checks, &source->counters);
     }
     if (source->counters.arena.failed) {
         return cb_fail_memory(diag);
@@ -192,6 +183,8 @@ void cb_stream_close(cb_stream *stream) {
     free(stream->all.items);
     cb_frames_free(&stream->frames);
     cb_sorter_free(&stream->frame_tracks.frames);
+    free(stream->checks.results.items);
+    free(stream->checks.formulas.items);
     cb_source_close(&stream->source);
     *stream = (cb_stream){0};
 }

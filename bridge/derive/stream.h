@@ -20,6 +20,7 @@ typedef struct {
     cb_frame_tracks frame_tracks;
     cb_derived_tracks all;
     CB_VEC(cb_derived_track *) selected;
+    cb_checks checks;
     cb_engine *engine;
 
     /* Once it is checked: */
@@ -42,7 +43,7 @@ cb_tracks cb_stream_tracks(const cb_stream *stream);
  * again. */
 bool cb_stream_run(cb_stream *stream, const cb_sink *sink, cb_diag *diag);
 /* For a sink that must know those beforehand: a pass of its own, unless there has been one. Tracks
- * without any value are no longer selected. */
+ * without any value are no longer selected, and only those selected by now are judged. */
 bool cb_stream_check(cb_stream *stream, cb_diag *diag);
 /* Safe on a zeroed stream. */
 void cb_stream_close(cb_stream *stream);

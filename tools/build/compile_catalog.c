@@ -7,6 +7,7 @@
 #include "catalog/schema.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 static void write_entry(cb_map *arrays, const cb_schema *schema, const void *entry, cb_buf *out);
@@ -68,7 +69,7 @@ static void write_property(cb_map *arrays, const cb_property *property, const vo
         cb_buf_printf(out, "%" PRId64, value.integer);
         break;
     case CB_PROPERTY_NUMBER:
-        cb_buf_printf(out, "%a", value.number);
+        cb_buf_printf(out, isnan(value.number) ? "NAN" : "%a", value.number);
         break;
     case CB_PROPERTY_LIST:
         for (size_t i = 0; i < value.list.count; i++) {
@@ -112,7 +113,7 @@ static void write_index(cb_map *arrays, const char *member, cb_index index, cb_b
 static bool write_catalog(const cb_catalog *catalog, cb_diag *diag) {
     cb_map arrays = {0};
     cb_buf members = {0};
-    puts("/* Made by compile-catalog. */\n#include \"catalog/model.h\"");
+    puts("/* Made by compile-catalog. */\n#include \"catalog/model.h\"\n#include <math.h>");
     write_members(&arrays, &cb_catalog_schema, catalog, &members);
     write_index(&arrays, "by_name", catalog->by_name, &members);
     write_index(&arrays, "by_key", catalog->by_key, &members);
