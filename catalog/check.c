@@ -304,6 +304,14 @@ static void check_signal(checker *c, const void *entry) {
     if (cb_given(signal->same_as) && cb_signal_continued(c->catalog, signal) == signal) {
         fault(c, "\"same_as\" names no other signal");
     }
+    if (cb_given(signal->stage) || signal->timing >= CB_TIMING_QUEUE) {
+        if (!cb_given(signal->stage) || signal->timing < CB_TIMING_QUEUE || counters > 0 ||
+            roles[CB_ROLE_KEY] == 0 || (roles[CB_ROLE_END] > 0) != (signal->tick_hz > 0)) {
+            fault(c, "a \"stage\" has the timing queue, begin or end, a key and no counter, and "
+                     "\"tick_hz\" where it has a start and an end");
+        }
+        return;
+    }
     if (counters == 0 || counters > CB_MAX_SIGNAL_COUNTERS) {
         fault(c, "needs from 1 to %d counters among its fields", CB_MAX_SIGNAL_COUNTERS);
     }

@@ -174,7 +174,8 @@ typedef enum {
     CB_ROLE_PID,
     CB_ROLE_UID,
     CB_ROLE_RAIL,  /* the index of a power rail */
-    CB_ROLE_START, /* nanoseconds, on a monotonic clock */
+    CB_ROLE_KEY,   /* tells one GPU job from another */
+    CB_ROLE_START, /* nanoseconds on a monotonic clock, or a job's ticks */
     CB_ROLE_END,
     CB_ROLE_LENGTH, /* microseconds before the event */
 } cb_field_role;
@@ -192,6 +193,9 @@ typedef enum {
     CB_TIMING_POLL,   /* read from time to time */
     CB_TIMING_MEAN,   /* covers the time since the last event */
     CB_TIMING_PERIOD, /* states its own interval, and none is sent while idle */
+    CB_TIMING_QUEUE,  /* a thread hands a GPU job in, */
+    CB_TIMING_BEGIN,  /* the job starts, or its ticks are tied to the event's time, */
+    CB_TIMING_END,    /* and it ends */
 } cb_signal_timing;
 
 enum { CB_MAX_SIGNAL_COUNTERS = 3 };
@@ -199,9 +203,9 @@ enum { CB_MAX_SIGNAL_COUNTERS = 3 };
 /* Where in a trace some counters are: in an ftrace event, or in a packet of another source. */
 typedef struct {
     const char *file, *vendor, *name, *same_as, *event, *data_source, *setting;
-    int64_t packet, message, retail_api;
+    int64_t packet, message, retail_api, tick_hz;
     cb_signal_timing timing;
-    const char *instance;
+    const char *instance, *stage;
     cb_strings clocks, clocks_with;
     CB_LIST(cb_signal_field) fields;
     const char *source;

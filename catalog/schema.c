@@ -12,10 +12,11 @@ static const char *const FIDELITIES[] = {"exact", "approximate", "proxy", NULL};
 static const char *const VERIFICATIONS[] = {"real-capture", "vendor-docs", "inferred", NULL};
 static const char *const STAGE_CLASSES[] = {"other",   "vertex",   "fragment",
                                             "compute", "transfer", NULL};
-static const char *const ROLES[] = {"counter", "match", "name", "gpu",    "pid", "uid",
-                                    "rail",    "start", "end",  "length", NULL};
 static const char *const RELATIONS[] = {"equals", "at_most", "implies", "alive", NULL};
-static const char *const TIMINGS[] = {"change", "poll", "mean", "period", NULL};
+static const char *const ROLES[] = {"counter", "match", "name",  "gpu", "pid",    "uid",
+                                    "rail",    "key",   "start", "end", "length", NULL};
+static const char *const TIMINGS[] = {"change", "poll",  "mean", "period",
+                                      "queue",  "begin", "end",  NULL};
 
 _Static_assert(sizeof(cb_reading) == sizeof(int), "choices are stored as int");
 
@@ -166,6 +167,7 @@ static SCHEMA(SIGNAL, cb_kernel_signal, false,
     TEXT(data_source, 0),
     TEXT(setting, 0), PROPERTY(packet, INTEGER, 0), PROPERTY(message, INTEGER, 0),
     PROPERTY(retail_api, INTEGER, 0), CHOICE(timing, TIMINGS, NEEDED), TEXT(instance, 0),
+    TEXT(stage, 0), PROPERTY(tick_hz, INTEGER, 0),
     LIST(clocks, TEXTS, 0), LIST(clocks_with, TEXTS, 0), LIST(fields, SIGNAL_FIELD, NEEDED),
     TEXT(source, NEEDED));
 #undef ENTRY

@@ -57,8 +57,10 @@ static bool numbers_clocks(const cb_signal_collector *collector, const cb_kernel
 static const char *label_of(const cb_signal_series *series, const cb_processes *processes,
                             cb_arena *arena) {
     const cb_kernel_signal *signal = series->signal;
+    bool named = false;
     for (size_t i = 0; i < signal->fields.count; i++) {
         const cb_field_role role = signal->fields.items[i].role;
+        named |= role == CB_ROLE_NAME;
         if ((role == CB_ROLE_PID && series->id != 0) || role == CB_ROLE_UID ||
             role == CB_ROLE_RAIL) {
             const char *name = role == CB_ROLE_PID   ? cb_process_name(processes, series->id)
@@ -69,7 +71,7 @@ static const char *label_of(const cb_signal_series *series, const cb_processes *
                                                     signal->fields.items[i].name, series->id);
         }
     }
-    return series->name;
+    return named ? series->name : "";
 }
 
 static bool plan_signal(cb_counter_set *set, const cb_kernel_signal *signal,

@@ -177,6 +177,22 @@ static bool keep_stage(void *user, const cb_slice *stage, uint32_t sequence, cb_
            cb_fail_in(diag, "%s", self->trace->scan.input->name);
 }
 
+static bool keep_job(void *user, const cb_slice *job, cb_diag *diag) {
+    cb_slice stage = *job;
+    stage.pid = cb_thread_pid(&((loader *)user)->trace->processes, job->tid);
+    return keep_stage(user, &stage, 0, diag);
+}
+
+/* The driver's own stages say more than the kernel's jobs, which would count their time twice. */
+static bool add_jobs(loader *self) {
+    for (size_t i = 0; i < self->stages->kinds.count; i++) {
+        if (!cb_is_added(&self->trace->scan.manifest, self->stages->kinds.items[i].sequence)) {
+            return true;
+        }
+    }
+    return cb_signals_each_job(&self->trace->kernel.collector, keep_job, self, self->diag);
+}
+
 static bool scan_packet(void *user, const cb_packet *packet, cb_diag *diag) {
     cb_trace *trace = user;
     return cb_stages_feed(&trace->stage_decoder, packet, diag) &&
@@ -198,7 +214,7 @@ bool cb_trace_load(cb_trace *trace, const cb_input *input, const cb_trace_option
     }
     cb_request_read(&trace->request, trace->scan.config);
     combine_hints(trace, &counters->arena);
-    if (!add_gpus(&self) ||
+    if (!add_gpus(&self) || !add_jobs(&self) ||
         !cb_kernel_add_sets(&trace->kernel, &trace->scan, &trace->processes, counters, diag)) {
         return false;
     }

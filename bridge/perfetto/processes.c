@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 enum { TREE_PROCESS = 1, TREE_PID = 1, TREE_COMMAND = 3 };
+enum { TREE_THREAD = 2, THREAD_TID = 1, THREAD_PID = 3 };
 enum { DESCRIPTOR_PID = 1, DESCRIPTOR_NAME = 6 };
 enum { LIST_PACKAGE = 1, PACKAGE_NAME = 1, PACKAGE_UID = 2, UIDS_PER_USER = 100000 };
 
@@ -49,10 +50,29 @@ static bool read_entries(cb_processes *processes, cb_map *map, cb_bytes message,
     return true;
 }
 
+static bool read_threads(cb_map *owners, cb_bytes tree, cb_diag *diag) {
+    bool ok = true;
+    cb_field field;
+    for (cb_wire wire = cb_wire_of(tree); ok && cb_wire_next(&wire, &field);) {
+        const int32_t tid = (int32_t)cb_wire_find(field.bytes, THREAD_TID).value;
+        ok = field.number != TREE_THREAD || owners->count >= CB_MAX_INTERNED ||
+             cb_map_put(owners, &tid, sizeof tid,
+                        (uint32_t)cb_wire_find(field.bytes, THREAD_PID).value);
+    }
+    return ok || cb_fail_memory(diag);
+}
+
+int32_t cb_thread_pid(const cb_processes *processes, int32_t tid) {
+    size_t pid = cb_map_get(&processes->by_pid, &tid, sizeof tid, NULL) ? (uint32_t)tid : 0;
+    cb_map_get(&processes->owners, &tid, sizeof tid, &pid);
+    return (int32_t)pid;
+}
+
 bool cb_processes_feed(cb_processes *processes, const cb_packet *packet, cb_diag *diag) {
     switch (packet->kind) {
     case CB_PACKET_PROCESS_TREE:
-        return read_entries(processes, &processes->by_pid, packet->payload, TREE_PROCESS, TREE_PID,
+        return read_threads(&processes->owners, packet->payload, diag) &&
+               read_entries(processes, &processes->by_pid, packet->payload, TREE_PROCESS, TREE_PID,
                             TREE_COMMAND, diag);
     case CB_PACKET_TRACK_DESCRIPTOR:
         return read_entries(processes, &processes->by_pid, packet->payload, CB_TRACK_PROCESS,
@@ -153,6 +173,7 @@ bool cb_processes_know(const cb_processes *processes, const char *app) {
 
 void cb_processes_free(cb_processes *processes) {
     cb_map_free(&processes->pids);
+    cb_map_free(&processes->owners);
     cb_map_free(&processes->by_pid);
     cb_map_free(&processes->by_layer);
     cb_map_free(&processes->by_uid);

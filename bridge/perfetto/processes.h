@@ -9,6 +9,7 @@
 typedef struct {
     cb_map by_pid, by_layer, by_uid; /* to indexes of `names.texts` */
     cb_map pids;                     /* by name */
+    cb_map owners;                   /* pids, by thread */
     cb_interned names;
 } cb_processes;
 
@@ -20,6 +21,9 @@ bool cb_processes_note_layer(cb_processes *processes, int32_t pid, const char *l
 /* The process whose name is in the layer's, or 0. */
 int32_t cb_layer_pid(const cb_processes *processes, const char *layer);
 bool cb_layer_names(const char *layer, const char *package);
+
+/* 0 when unknown. */
+int32_t cb_thread_pid(const cb_processes *processes, int32_t tid);
 
 /* Both are "" when unknown. */
 const char *cb_process_name(const cb_processes *processes, int32_t pid);

@@ -7,6 +7,7 @@
 #include "catalog/capture.h"
 #include "catalog/lookup.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* PowerRails and its RailDescriptor */
@@ -96,6 +97,26 @@ static bool place_period(const reading *at, uint64_t start, uint64_t end, cb_ran
     return placed;
 }
 
+/* A record's group is the job's key, and its key the time. */
+static bool add_job_event(const reading *at, const cb_kernel_signal *signal, uint64_t job,
+                          cb_bytes queue, uint64_t start, uint64_t end) {
+    size_t text = 0;
+    job = cb_hash(job, signal->stage, strlen(signal->stage));
+    if (keep_text(at, queue, &text) == NULL) {
+        return false;
+    }
+    cb_sorter_add(
+        &at->collector->job_events,
+        (cb_record){.group = (int64_t)cb_hash(job, &at->packet->machine, sizeof(uint32_t)),
+                    .key = cb_time_clamp(at->event.time_ns),
+                    .a = (int64_t)start,
+                    .b = (int64_t)end,
+                    .pid = at->event.tid,
+                    .kind = (int32_t)(signal - at->collector->catalog->signals.items),
+                    .name = (uint32_t)text});
+    return true;
+}
+
 static bool read_signal(const reading *at, const cb_kernel_signal *signal) {
     cb_collected_signal series = {
         {cb_signal_continued(at->collector->catalog, signal), "", "", 0, 0},
@@ -103,7 +124,7 @@ static bool read_signal(const reading *at, const cb_kernel_signal *signal) {
         at->position,
         0};
     int64_t time_ns = at->event.time_ns;
-    uint64_t start = 0, end = 0, length_us = 0;
+    uint64_t start = 0, end = 0, length_us = 0, job = CB_HASH_START;
     cb_signal_sample sample = {0};
     cb_bytes name = {0};
     size_t counters = 0;
@@ -121,8 +142,11 @@ static bool read_signal(const reading *at, const cb_kernel_signal *signal) {
             complete &= field.number != 0 && field.type != CB_WIRE_BYTES;
             sample.values[counters++] = number_of(field);
             break;
-        case CB_ROLE_MATCH:
+        case CB_ROLE_KEY:
+            complete &= field.number != 0;
+            job = cb_hash(job, &field.value, sizeof field.value);
             break;
+        case CB_ROLE_MATCH:
         case CB_ROLE_NAME:
             name = name.size > 0 ? name : field.bytes;
             break;
@@ -139,9 +163,11 @@ static bool read_signal(const reading *at, const cb_kernel_signal *signal) {
             series.identity.id = (int32_t)field.value;
             break;
         case CB_ROLE_START:
+            complete &= field.number != 0;
             start = field.value;
             break;
         case CB_ROLE_END:
+            complete &= field.number != 0;
             end = field.value;
             break;
         case CB_ROLE_LENGTH:
@@ -157,7 +183,9 @@ static bool read_signal(const reading *at, const cb_kernel_signal *signal) {
     }
     /* A polled message holds only the values that were asked for. */
     at->collector->incomplete += !complete && cb_given(signal->event);
-    return !complete || !timed || add_sample(at, series, name, &sample);
+    return !complete || !timed ||
+           (cb_given(signal->stage) ? add_job_event(at, signal, job, name, start, end)
+                                    : add_sample(at, series, name, &sample));
 }
 
 static bool read_events(reading at) {
@@ -262,10 +290,49 @@ bool cb_signals_next(cb_signal_collector *self, cb_signal_sample *sample) {
     return true;
 }
 
+static int64_t time_of_ticks(const cb_record *begin, int64_t ticks, int64_t tick_hz) {
+    const double ns =
+        (double)(int64_t)((uint64_t)ticks - (uint64_t)begin->a) * 1e9 / (double)tick_hz;
+    return cb_time_clamp(begin->key + llround(fmax(-1e18, fmin(ns, 1e18))));
+}
+
+bool cb_signals_each_job(cb_signal_collector *self,
+                         bool (*visit)(void *, const cb_slice *, cb_diag *), void *user,
+                         cb_diag *diag) {
+    bool ok = cb_sorter_rewind(&self->job_events, diag), begun = false;
+    cb_record queued = {0}, begin = {0};
+    for (cb_record event; ok && cb_sorter_next(&self->job_events, &event);) {
+        const cb_kernel_signal *signal = &self->catalog->signals.items[event.kind];
+        if (signal->timing == CB_TIMING_QUEUE) {
+            queued = event;
+        } else if (signal->timing == CB_TIMING_BEGIN) {
+            begin = event;
+            begun = true;
+        } else if (begun && begin.group == event.group) {
+            const bool ticks = signal->tick_hz > 0;
+            const char *queue = self->texts.texts.items[begin.name];
+            const cb_slice job = {
+                .start_ns = ticks ? time_of_ticks(&begin, event.a, signal->tick_hz) : begin.key,
+                .end_ns = ticks ? time_of_ticks(&begin, event.b, signal->tick_hz) : event.key,
+                .name = signal->stage,
+                .tid = queued.group == event.group ? queued.pid : 0,
+                .queue = cb_given(queue) ? queue : signal->instance};
+            /* A batch that did no work has no ticks, so it would lie far from its event. */
+            const bool placed =
+                job.start_ns >= 0 && job.end_ns >= job.start_ns && (!ticks || event.a != 0);
+            self->incomplete += !placed;
+            ok = !placed || visit(user, &job, diag);
+            begun = false;
+        }
+    }
+    return ok && cb_sorter_check(&self->job_events, diag);
+}
+
 void cb_signal_collector_free(cb_signal_collector *self) {
     free(self->series.items);
     cb_map_free(&self->index);
     cb_map_free(&self->rails);
     cb_interned_free(&self->texts);
     cb_sorter_free(&self->samples);
+    cb_sorter_free(&self->job_events);
 }

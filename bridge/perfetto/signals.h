@@ -32,7 +32,7 @@ typedef struct {
     bool prepared, wanted[CB_TYPED_EVENTS];
     cb_map index, rails;
     cb_interned texts;
-    cb_sorter samples;
+    cb_sorter samples, job_events;
 } cb_signal_collector;
 
 bool cb_signals_collect(cb_signal_collector *self, const cb_packet *packet, cb_diag *diag);
@@ -40,6 +40,11 @@ bool cb_signals_collect(cb_signal_collector *self, const cb_packet *packet, cb_d
 bool cb_signals_rewind(cb_signal_collector *self, cb_diag *diag);
 /* False at the end or on a failure, which cb_sorter_check tells apart. */
 bool cb_signals_next(cb_signal_collector *self, cb_signal_sample *sample);
+/* After the last packet: the GPU jobs whose start and end were both seen, in no order. `tid` is
+ * the thread that queued each. */
+bool cb_signals_each_job(cb_signal_collector *self,
+                         bool (*visit)(void *, const cb_slice *, cb_diag *), void *user,
+                         cb_diag *diag);
 void cb_signal_collector_free(cb_signal_collector *self);
 
 #endif
