@@ -82,7 +82,7 @@ void cb_advise_tool(cJSON *report, const char *name, const char *why) {
 
 void cb_advise(cJSON *report, const char *direction, const cb_vendor_info *vendor) {
     for (size_t i = 0; i < CB_COUNT_OF(ADVICE); i++) {
-        if (!cb_equal(ADVICE[i].direction, direction)) {
+        if (!cb_starts_with(direction, ADVICE[i].direction)) {
             continue;
         }
         for (size_t j = 0; j < CB_COUNT_OF(ADVICE[i].tools) && ADVICE[i].tools[j] != NULL; j++) {

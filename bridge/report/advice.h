@@ -6,7 +6,8 @@
 #include "catalog/model.h"
 
 /* Appends to the report's `next_tools` and `app_actions`, without repeats. `direction` is a
- * metric's pressure or a conclusion's id. `vendor` may be NULL. */
+ * metric's pressure or a conclusion's id, which shares the advice of any that it starts with.
+ * `vendor` may be NULL. */
 void cb_advise(cJSON *report, const char *direction, const cb_vendor_info *vendor);
 
 /* The same for a tool that only this report needs. */

@@ -19,6 +19,7 @@ typedef struct {
     cJSON *list;
     grade best;
     const char *scope; /* of the first conclusion that has one */
+    bool counted;      /* a conclusion has counted the janky frames */
     bool mostly_idle;  /* the GPU is known to be, in the window and in the judged frame */
 } grader;
 
@@ -82,12 +83,12 @@ static void cite_frame(grader *judge, conclusion made) {
     const int64_t late_ns = frame->actual.end_ns - frame->expected.end_ns;
     const char *took = took_ns > 0 ? SAY(judge, "took %s", cb_show_ns((double)took_ns).text)
                                    : "did not end in the trace";
-    const char *ending =
-        took_ns <= 0 || budget_ns <= 0
-            ? ""
-            : SAY(judge, " of a %s budget, and ended %s %s its deadline",
-                  cb_show_ns((double)budget_ns).text, cb_show_ns(fabs((double)late_ns)).text,
-                  late_ns > 0 ? "after" : "before");
+    const char *ending = took_ns <= 0 || budget_ns <= 0
+                             ? ""
+                             : SAY(judge, " of a %s budget, and ended %s %s its deadline",
+                                   cb_show_ns((double)budget_ns).text,
+                                   cb_show(fabs((double)late_ns) / 1e6, "ms").text,
+                                   late_ns > 0 ? "after" : "before");
     cb_buf types = {0};
     cb_frame_put_jank(frame, &types);
     cb_json_append_text(made.evidence, SAY(judge, "frame %" PRId64 " of %s %s%s: %s", frame->token,
@@ -120,22 +121,42 @@ static int64_t start_delay_ns(const cb_frame *frame) {
     return cb_later(0, frame->actual.start_ns - frame->expected.start_ns);
 }
 
+static const char FENCE_LIMIT[] =
+    "a fence shows only the GPU's work after queueing, so it is a proxy";
+
+static void cite_fence(grader *judge, conclusion made) {
+    const cb_frame *frame = &judge->log->frame;
+    if (frame->fenced) {
+        cb_json_append_text(
+            made.evidence,
+            SAY(judge, "once the frame was queued, it waited %s for the GPU%s",
+                cb_show((double)cb_range_ns(frame->gpu) / 1e6, "ms").text,
+                frame->cause == CB_CAUSE_CPU ? ", so the GPU is not the cause" : ""));
+    }
+}
+
 static void conclude_cpu(grader *judge) {
-    if (judge->log->judged && cpu_was_late(judge->log)) {
+    const cb_frame *frame = &judge->log->frame;
+    const bool threads = cpu_was_late(judge->log);
+    if (judge->log->judged && (threads || frame->cause == CB_CAUSE_CPU)) {
         const conclusion made = conclude_elsewhere(
-            judge, "cpu_late",
-            "The app's own threads missed the deadline, so the frame was late before the "
-            "GPU could finish it.");
+            judge, threads ? "cpu_late" : "cpu_bound",
+            threads ? "The app's own threads missed the deadline, so the frame was late before the "
+                      "GPU could finish it."
+                    : "The CPU queued this frame late, before the GPU could finish it.");
         cite_frame(judge, made);
         cite_threads(judge, made);
-        const int64_t delay_ns = start_delay_ns(&judge->log->frame);
-        if (delay_ns > 0) {
+        cite_fence(judge, made);
+        const int64_t delay_ns = start_delay_ns(frame);
+        if (delay_ns > 0 && cb_range_ns(frame->expected) > 0) {
             cb_json_append_text(made.evidence,
                                 SAY(judge, "the frame started %s after it was due to",
                                     cb_show_ns((double)delay_ns).text));
         }
-        cb_json_append_text(made.limits, "slices show elapsed time, which includes any wait for a "
-                                         "CPU, a lock or a buffer");
+        cb_json_append_text(made.limits,
+                            !threads ? FENCE_LIMIT
+                                     : "slices show elapsed time, which includes any wait for a "
+                                       "CPU, a lock or a buffer");
         claim_scope(judge, "app_cpu_direction");
     }
 }
@@ -145,9 +166,14 @@ static void conclude_composition(grader *judge) {
         const conclusion made = conclude_elsewhere(
             judge, "composition", "SurfaceFlinger or the display was late with this frame.");
         cite_frame(judge, made);
-        cb_json_append_text(made.evidence, SAY(judge, "display frame %" PRId64 " is %s",
-                                               judge->log->frame.display_token,
-                                               cb_budget_name(judge->log->display)));
+        cite_fence(judge, made);
+        if (judge->log->frame.source == CB_FRAMES_TIMELINE) {
+            cb_json_append_text(made.evidence, SAY(judge, "SurfaceFlinger's frame %" PRId64 " %s",
+                                                   judge->log->frame.display_token,
+                                                   judge->log->display == CB_BUDGET_OVER
+                                                       ? "was over its budget"
+                                                       : "ended past its deadline"));
+        }
         claim_scope(judge, "composition_direction");
     }
 }
@@ -166,7 +192,10 @@ static cJSON *broken_links(const grader *judge) {
         const char *why;
     } links[] = {
         {(log->frame.jank & CB_JANK_APP) == 0,
-         "FrameTimeline does not blame the app for this frame"},
+         log->frame.source == CB_FRAMES_TIMELINE
+             ? "FrameTimeline does not blame the app for this frame"
+             : "only FrameTimeline knows a frame's true deadline"},
+        {log->frame.cause == CB_CAUSE_CPU && !cpu_was_late(log), "the frame was queued late"},
         {log->threads[CB_THREAD_MAIN] == CB_BUDGET_UNKNOWN ||
              log->threads[CB_THREAD_RENDER] == CB_BUDGET_UNKNOWN,
          "without main thread and RenderThread slices, the CPU is not ruled out"},
@@ -223,6 +252,7 @@ static void conclude_gpu(grader *judge) {
     }
     cite_frame(judge, made);
     cite_threads(judge, made);
+    cite_fence(judge, made);
     if (log->display == CB_BUDGET_WITHIN) {
         cb_json_append_text(made.evidence, "SurfaceFlinger was on time");
     }
@@ -235,6 +265,60 @@ static void conclude_gpu(grader *judge) {
                             past_ns > 0 ? "after" : "before"));
     cite_pressure(judge, made);
     claim_scope(judge, strong ? "gpu_direction" : "gpu_correlation_only");
+}
+
+static void conclude_fence(grader *judge) {
+    const conclusion made = conclude(
+        judge, "gpu_bound", CORRELATED,
+        judge->pressure != NULL
+            ? SAY(judge, "The GPU finished this frame late, and its counters point to %s pressure.",
+                  judge->pressure->pressure)
+            : "The GPU finished this frame late.");
+    cite_frame(judge, made);
+    cite_fence(judge, made);
+    cite_pressure(judge, made);
+    cb_json_append_text(made.limits, FENCE_LIMIT);
+    claim_scope(judge, "gpu_correlation_only");
+}
+
+/* The most common cause among all of the window's janky frames. */
+static void conclude_causes(grader *judge) {
+    static const struct {
+        const char *id, *how;
+    } CAUSES[] = {[CB_CAUSE_UNKNOWN] = {"", "of unknown cause"},
+                  [CB_CAUSE_GPU] = {"gpu_bound_frames", "finished late by the GPU"},
+                  [CB_CAUSE_CPU] = {"cpu_bound_frames", "queued late by the CPU"},
+                  [CB_CAUSE_DISPLAY] = {"display_bound_frames", "shown late by the display"}};
+    const cb_frame_figures *frames = &judge->report->result.frames;
+    cb_frame_cause most = CB_CAUSE_GPU;
+    for (cb_frame_cause cause = CB_CAUSE_GPU; cause < CB_CAUSES; cause++) {
+        most = frames->bound[cause] > frames->bound[most] ? cause : most;
+    }
+    const int64_t count = frames->bound[most];
+    if (count == 0 || count < frames->bound[CB_CAUSE_UNKNOWN] ||
+        (judge->log->judged && frames->janky < 2)) {
+        return;
+    }
+    const char *text =
+        (double)count < frames->janky
+            ? SAY(judge, "%.0f of %.0f frames were janky, and %" PRId64 " of them %s %s.",
+                  frames->janky, frames->count, count, count == 1 ? "was" : "were",
+                  CAUSES[most].how)
+            : SAY(judge, "%.0f of %.0f frames %s janky, %s.", frames->janky, frames->count,
+                  count == 1 ? "was" : "were", CAUSES[most].how);
+    const conclusion made = most == CB_CAUSE_GPU
+                                ? conclude(judge, CAUSES[most].id, CORRELATED, text)
+                                : conclude_elsewhere(judge, CAUSES[most].id, text);
+    for (cb_frame_cause cause = 0; cause < CB_CAUSES; cause++) {
+        if (frames->bound[cause] > 0 && (double)count < frames->janky) {
+            cb_json_append_text(
+                made.evidence, SAY(judge, "%s: %" PRId64, CAUSES[cause].how, frames->bound[cause]));
+        }
+    }
+    if (most == CB_CAUSE_GPU) {
+        cb_json_append_text(made.limits, FENCE_LIMIT);
+    }
+    judge->counted = true;
 }
 
 static void conclude_trend(grader *judge) {
@@ -260,7 +344,7 @@ static void conclude_trend(grader *judge) {
 static void conclude_boost(grader *judge) {
     const cb_report_evidence *log = judge->log;
     if (log->judged && judge->best < STRONG && !cpu_was_late(log) &&
-        has_finding(judge, CB_FINDING_BOOST)) {
+        log->frame.cause <= CB_CAUSE_GPU && has_finding(judge, CB_FINDING_BOOST)) {
         const conclusion made = conclude(judge, "slow_after_boost", CORRELATED,
                                          "The frame was late although the GPU's clock rose.");
         cite_frame(judge, made);
@@ -368,7 +452,7 @@ static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
     if (signal == CB_SIGNAL_FRAMES) {
         return log->judged || judge->report->result.frames.count > 0
                    ? NULL
-                   : "the trace has FrameTimeline, but no frame of the app in this window";
+                   : "the trace has frames, but no frame of the app in this window";
     }
     if (signal == CB_SIGNAL_GPU_STAGES && log->judged) {
         return log->all_stages.busy_ns == 0 ? "the trace has GPU stages, but none in this frame"
@@ -419,12 +503,17 @@ static void conclude_gaps(grader *judge) {
     } KEY[] = {{CB_SIGNAL_FRAMES, "frames"},
                {CB_SIGNAL_GPU_STAGES, "GPU stages"},
                {CB_SIGNAL_GPU_COUNTERS, "GPU counters"}};
+    const cb_frame_figures *frames = &judge->report->result.frames;
+    const bool answered = judge->log->judged
+                              ? judge->log->frame.fenced
+                              : frames->count > 0 && frames->bound[CB_CAUSE_UNKNOWN] == 0;
     conclusion made = {0};
     for (size_t i = 0; i < CB_COUNT_OF(KEY) && judge->best < STRONG; i++) {
         const char *gap = gap_in(judge, KEY[i].signal, KEY[i].title);
         if (gap != NULL && made.json == NULL) {
             made = conclude(judge, "missing_evidence", MISSING,
-                            "This trace cannot show whether the GPU delayed a frame.");
+                            answered ? "This trace cannot show what the GPU spent its time on."
+                                     : "This trace cannot show whether the GPU delayed a frame.");
             cb_json_append_text(made.limits, "a missing track does not show that all is well");
         }
         if (gap != NULL) {
@@ -438,7 +527,7 @@ static void conclude_gaps(grader *judge) {
 static void conclude_levels(grader *judge, bool complete) {
     const cb_report_evidence *log = judge->log;
     const bool whole = judge->report->analysis->window.kind == CB_WINDOW_WHOLE;
-    const char *levels = cb_levels_sentence(judge->report);
+    const char *levels = cb_levels_sentence(judge->report, !judge->counted);
     if (!cb_given(levels) && !complete && cb_levels_list(judge->report, NULL) == 0) {
         return;
     }
@@ -450,9 +539,8 @@ static void conclude_levels(grader *judge, bool complete) {
                  MISSING,
                  complete && log->judged
                      ? "Frames, stages and counters were recorded, and show no GPU direction."
-                 : cb_given(levels)
-                     ? levels
-                     : "The trace has no frames and no measure of load. These are its levels.");
+                 : cb_given(levels) ? levels
+                                    : "These are the levels.");
     if (log->judged) {
         cite_frame(judge, made);
         if (log->has[CB_SIGNAL_GPU_STAGES]) {
@@ -556,9 +644,13 @@ static void conclude_directions(grader *judge) {
     conclude_cpu(judge);
     conclude_composition(judge);
     const bool throttled = conclude_throttling(judge);
+    const bool gpu_late = log->all_stages.late || (log->judged && log->frame.cause == CB_CAUSE_GPU);
     if (log->all_stages.late) {
         conclude_gpu(judge);
+    } else if (gpu_late) {
+        conclude_fence(judge);
     }
+    conclude_causes(judge);
     conclude_boost(judge);
     conclude_from(judge, CB_FINDING_DSP_THROTTLE, "dsp_throttled", "The NPU was throttled.",
                   "this does not show that it delayed a frame");
@@ -566,7 +658,7 @@ static void conclude_directions(grader *judge) {
     const bool moved =
         has_finding(judge, CB_FINDING_LOAD) || has_finding(judge, CB_FINDING_BOOST) ||
         has_finding(judge, CB_FINDING_SLOWDOWN) || has_finding(judge, CB_FINDING_OTHER_CLOCK);
-    if (!log->all_stages.late &&
+    if (!gpu_late &&
         (judge->pressure != NULL ? !contended || !cb_equal(judge->pressure->pressure, "bandwidth")
                                  : moved && !throttled && !contended)) {
         conclude_trend(judge);

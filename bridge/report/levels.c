@@ -12,15 +12,17 @@ static cb_shown rounded(double value, const char *unit) {
                    unit);
 }
 
-static void put_frames(const cb_frame_figures *frames, cb_buf *out) {
-    if (frames->count > 0) {
+static void put_frames(const cb_frame_figures *frames, bool count_janky, cb_buf *out) {
+    if (frames->count > 0 && count_janky) {
         cb_buf_printf(out, "%.0f of %.0f frames %s janky", frames->janky, frames->count,
                       frames->janky == 1 ? "was" : "were");
-        if (frames->rate > 0) {
-            cb_buf_printf(out, ", at %s frames a second", rounded(frames->rate, "").text);
-        }
-        cb_buf_putc(out, '.');
     }
+    if (frames->rate > 0) {
+        cb_buf_printf(out,
+                      out->size > 0 ? ", at %s frames a second" : "There were %s frames a second",
+                      rounded(frames->rate, "").text);
+    }
+    cb_buf_puts(out, out->size > 0 ? "." : "");
 }
 
 static void put_load(const cb_report *report, cb_buf *out) {
@@ -44,9 +46,9 @@ static void put_load(const cb_report *report, cb_buf *out) {
                   rounded(percent, "%").text);
 }
 
-const char *cb_levels_sentence(cb_report *report) {
+const char *cb_levels_sentence(cb_report *report, bool count_janky) {
     cb_buf text = {0};
-    put_frames(&report->result.frames, &text);
+    put_frames(&report->result.frames, count_janky, &text);
     put_load(report, &text);
     const char *sentence = cb_arena_text(&report->arena, cb_buf_text(&text));
     cb_buf_free(&text);

@@ -5,7 +5,7 @@
 #include "bridge/report/report.h"
 
 /* A sentence on the frames and one on the GPU's load; "" when neither is known. */
-const char *cb_levels_sentence(cb_report *report);
+const char *cb_levels_sentence(cb_report *report, bool count_janky);
 /* Appends a text for each figure to `list`, which may be NULL, and counts them. */
 size_t cb_levels_list(cb_report *report, cJSON *list);
 

@@ -214,13 +214,16 @@ static void put_title(renderer *view) {
     cb_buf_free(&line);
 }
 
-static void put_conclusions(renderer *view) {
-    const cJSON *item = NULL, *list = cb_member(view->report, "conclusions");
-    cJSON_ArrayForEach (item, list) {
+/* The answer, which is the first and any levels after it; or else the others. */
+static void put_conclusions(renderer *view, bool answer) {
+    const cJSON *list = cb_member(view->report, "conclusions"), *rest = cJSON_GetArrayItem(list, 1);
+    rest = rest != NULL && cb_equal(cb_json_text(rest, "id"), "levels") ? rest->next : rest;
+    if (!answer && rest != NULL) {
+        cb_doc_write(&view->doc, CB_DOC_HEADING, "Also");
+    }
+    for (const cJSON *item = answer ? cJSON_GetArrayItem(list, 0) : rest;
+         item != NULL && !(answer && item == rest); item = item->next) {
         const char *grade = cb_json_text(item, "grade");
-        if (item == list->child->next) {
-            cb_doc_write(&view->doc, CB_DOC_HEADING, "Also");
-        }
         cb_doc_write(&view->doc, CB_DOC_LEAD, "%s%s", cb_json_text(item, "text"),
                      cb_equal(grade, "strong")       ? " (strong evidence)"
                      : cb_equal(grade, "correlated") ? " (correlated, not proven)"
@@ -497,13 +500,14 @@ static void put_page(renderer *view) {
     cb_buf_printf(out, "<header class=\"%s\">\n", cb_json_text(view->report, "evidence_grade"));
     put_title(view);
     put_markup(doc, "</header>\n<main>\n<div class=\"summary\"><section>\n");
-    put_conclusions(view);
+    put_conclusions(view, true);
     put_markup(doc, "</section><section>\n");
     put_health(view);
     put_next(view);
     put_markup(doc,
                "</section></div>\n<h2>Timeline</h2>\n<div id=\"timeline\"><noscript>The timeline "
                "needs JavaScript. The tables below do not.</noscript></div>\n");
+    put_conclusions(view, false);
     put_details(view);
     cb_json_print(view->report, false, &data);
     cb_buf_puts(out, "</main>\n<script id=\"report\" type=\"application/json\">");
@@ -523,7 +527,8 @@ void cb_render_report(const cJSON *report, cbridge_format format, bool colour, b
         return;
     }
     put_title(&view);
-    put_conclusions(&view);
+    put_conclusions(&view, true);
+    put_conclusions(&view, false);
     put_health(&view);
     put_next(&view);
     put_details(&view);

@@ -36,7 +36,9 @@ static contrast contrast_of(const cb_report *report, const trend_rule *rule, con
                             int64_t length_ns, const cb_totals *other) {
     contrast result = {CB_TREND_STEADY, mean_by(rule, seen), mean_by(rule, other)};
     /* Rounding must not make a change of equal values. */
-    if (fabs(result.value - result.baseline) <= fabs(result.baseline) * 1e-12) { result.value = result.baseline; }
+    if (fabs(result.value - result.baseline) <= fabs(result.baseline) * 1e-12) {
+        result.value = result.baseline;
+    }
     const double step = result.value - result.baseline;
     const double baseline_ns = rule->mean == MEAN_RATIO && cb_active_ns(seen) > 0
                                    ? cb_active_ns(other)

@@ -54,7 +54,8 @@ setup() {
     holds '.evidence_grade == "correlated" and .conclusion_scope == "hardware_trend_only"' \
         '.cannot_claim == "gpu_execution_delay" and found("gpu_late") == null' \
         '.judged_frame.surface_frame_token == 191058 and .rt_status == "past_deadline"' \
-        '.signals.gpu_renderstages.status == "not_requested"'
+        '.signals.gpu_renderstages.status == "not_requested"' \
+        '.conclusions[0].evidence | says("waited 0.06612 ms for the GPU, so the GPU is not the cause")'
 }
 
 @test "normalizing first changes no number" {

@@ -119,3 +119,19 @@ scene('silent.pftrace', sources('gpu.renderstages'), with_stages=False)"
     report silent.pftrace
     holds '.next_tools | says("cbridge doctor") and (says("cbridge record") | not)'
 }
+
+@test "a game's late frames are blamed by their fences, which is never more than correlated" {
+    build "from games import *
+for name, slow in dict(gpu=dict(gpu={50: 40, 90: 30}, cpu={140: 25}), cpu=dict(cpu={50: 40})).items():
+    write(name + '.pftrace', game(simulate(**slow), buffers, fences))"
+    report gpu.pftrace
+    holds '.summary == "3 of 200 frames were janky, and 2 of them were finished late by the GPU."' \
+        '.conclusions[0] | .grade == "correlated" and (.limits | says("proxy")) and (.evidence | says("by the CPU: 1"))' \
+        '.conclusions | says("whether the GPU delayed") | not'
+    report gpu.pftrace --window jank
+    holds '.conclusions[0] | .id == "gpu_bound" and .grade == "correlated" and (.evidence | says("waited 40 ms"))' \
+        '.evidence_grade == "correlated" and .cannot_claim != null and .next_tool == "AGI"'
+    report cpu.pftrace --window jank
+    holds '.conclusions[0] | .id == "cpu_bound" and (.evidence | says("waited 4 ms for the GPU, so the GPU is not"))' \
+        'found("gpu_bound") == null and .next_tool == "Perfetto UI"'
+}
