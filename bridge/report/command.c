@@ -1,4 +1,5 @@
 /* cbridge_report */
+#include "bridge/output.h"
 #include "bridge/report/analysis.h"
 #include "bridge/report/format.h"
 #include "bridge/report/render.h"
@@ -12,19 +13,20 @@ static bool is_json(cbridge_format format) {
 static bool choose_format(const cbridge_report_options *options, cbridge_format *format,
                           cb_diag *diag) {
     const bool several = options->traces.count > 1;
-    *format = cb_format_for(options->format, options->output);
-    if (*format == CBRIDGE_FORMAT_DEFAULT || *format == CBRIDGE_FORMAT_JSON) {
-        *format = several                          ? CBRIDGE_FORMAT_JSONL
-                  : *format == CBRIDGE_FORMAT_JSON ? *format
-                                                   : CBRIDGE_FORMAT_TEXT;
-    }
+    *format = options->format;
     if (options->traces.count == 0) {
         return cb_fail_usage(diag, "a report needs a trace");
     }
-    if (*format > CBRIDGE_FORMAT_HTML) {
-        return cb_fail_usage(diag,
-                             "a report is text, json, md or html; `cbridge export` writes CSV");
+    if (!cb_choose_format(
+            format, options->output,
+            several ? CB_FORMATS(CBRIDGE_FORMAT_JSONL, CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_JSON,
+                                 CBRIDGE_FORMAT_MARKDOWN, CBRIDGE_FORMAT_HTML)
+                    : CB_FORMATS(CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_JSON, CBRIDGE_FORMAT_JSONL,
+                                 CBRIDGE_FORMAT_MARKDOWN, CBRIDGE_FORMAT_HTML),
+            diag)) {
+        return false;
     }
+    *format = several && *format == CBRIDGE_FORMAT_JSON ? CBRIDGE_FORMAT_JSONL : *format;
     return !several || *format != CBRIDGE_FORMAT_HTML ||
            cb_fail_usage(diag, "an HTML page shows one trace; run the command once for each");
 }

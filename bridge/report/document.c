@@ -6,9 +6,8 @@
 
 #include <stdlib.h>
 
-/* A table that is too wide wraps its widest columns, down to NARROW, and does not break a word that
- * fits in WIDE. Any two columns then fit beside each other. */
-enum { TEXT_WIDTH = 100, GUTTER = 2, NARROW = 36, WIDE = (TEXT_WIDTH - GUTTER) / 2 };
+/* A table that is too wide wraps its widest columns, down to NARROW. */
+enum { TEXT_WIDTH = 100, GUTTER = 2, NARROW = 36 };
 
 void cb_doc_finish(cb_document *doc) {
     if (doc->in_list && doc->format == CBRIDGE_FORMAT_HTML) {
@@ -117,76 +116,40 @@ static void put_html_table(const cb_grid *grid, cb_buf *out) {
     cb_buf_puts(out, "</table></div>\n");
 }
 
-typedef struct {
-    size_t width, least;
-} column_width;
-
-static void fit_columns(const cb_grid *grid, column_width *columns) {
-    size_t total = GUTTER * (grid->columns - 1);
-    for (size_t i = 0; i < grid->cells.count; i++) {
-        column_width *column = &columns[i % grid->columns];
+static size_t least_width(const cb_grid *grid, size_t column) {
+    size_t least = 0;
+    for (size_t i = column; i < grid->cells.count; i += grid->columns) {
         size_t width = 0, word = 0;
-        for (const char *at = grid->cells.items[i]; *at != '\0' && width < TEXT_WIDTH; at++) {
-            width += starts_character(*at);
+        for (const char *at = grid->cells.items[i]; *at != '\0'; at++) {
+            width += width < NARROW && starts_character(*at);
             word = *at == ' ' ? 0 : word + starts_character(*at);
-            column->least = word > column->least && word <= WIDE ? word : column->least;
+            least = word > least ? word : least;
         }
-        total += width > column->width ? width - column->width : 0;
-        column->width = width > column->width ? width : column->width;
+        least = width > least ? width : least;
     }
-    for (; total > TEXT_WIDTH; total--) {
-        column_width *widest = NULL;
-        for (column_width *each = columns; each < columns + grid->columns; each++) {
-            if (each->width > NARROW && each->width > each->least &&
-                (widest == NULL || each->width > widest->width)) {
-                widest = each;
-            }
-        }
-        if (widest == NULL) {
-            return;
-        }
-        widest->width--;
-    }
+    return least;
 }
 
-/* The first column, and those from `from` up to `to`. Uses up the cells of those. */
-static void put_columns(cb_grid *grid, const column_width *columns, size_t from, size_t to,
-                        cb_buf *out) {
-    cb_grid part = {.columns = 1 + to - from};
-    for (size_t row = 0; row + grid->columns <= grid->cells.count; row += grid->columns) {
-        const char *name = grid->cells.items[row];
-        for (int indent = 0, more = true; more; indent = GUTTER) {
-            more = false;
-            for (size_t i = 0; i < to; i = i == 0 ? from : i + 1) {
-                const char **rest = i == 0 ? &name : &grid->cells.items[row + i], *start = *rest;
-                const int space =
-                    *start != '\0' && columns[i].width > columns[i].least + GUTTER ? indent : 0;
-                cb_grid_addf(&part, "%*s%.*s", space, "",
-                             take_line(rest, columns[i].width - (size_t)space), start);
-                more |= **rest != '\0';
-            }
-        }
-    }
-    cb_buf_putc(out, '\n');
-    cb_grid_finish(&part, false, out);
-}
-
-/* Columns that still do not fit go on in another table. */
-static void put_text_table(cb_grid *grid, cb_buf *out) {
-    column_width *columns = cb_arena_alloc(&grid->arena, grid->columns, sizeof *columns);
-    if (columns == NULL) {
-        out->failed = true;
-        return;
-    }
-    fit_columns(grid, columns);
+/* Columns that do not fit go on in another table, beside the first again. */
+static void put_text_table(const cb_grid *grid, cb_buf *out) {
     size_t to = 1;
     do {
         const size_t from = to;
-        for (size_t used = columns[0].width;
-             to < grid->columns && used + GUTTER + columns[to].width <= TEXT_WIDTH; to++) {
-            used += GUTTER + columns[to].width;
+        for (size_t used = least_width(grid, 0); to < grid->columns; to++) {
+            used += GUTTER + least_width(grid, to);
+            if (used > TEXT_WIDTH && to > from) {
+                break;
+            }
         }
-        put_columns(grid, columns, from, to, out);
+        cb_grid part = {.columns = 1 + to - from, .width = TEXT_WIDTH};
+        for (size_t i = 0; i < grid->cells.count; i++) {
+            const size_t column = i % grid->columns;
+            if (column == 0 || (column >= from && column < to)) {
+                cb_grid_add(&part, grid->cells.items[i]);
+            }
+        }
+        cb_buf_putc(out, '\n');
+        cb_grid_finish(&part, false, out);
     } while (to < grid->columns);
 }
 

@@ -88,8 +88,9 @@ double cb_statistics_percentile(const cb_statistics *stats, double share);
 double cb_totals_mean(const cb_totals *totals);
 double cb_totals_active_mean(const cb_totals *totals);
 
-/* `value` points into a row that lasts from start_ns to end_ns. NaN is no value. */
-void cb_statistics_add(cb_statistics *stats, int64_t start_ns, int64_t end_ns, const double *value);
+/* `in_row` points into a row that lasts from start_ns to end_ns. NaN is no value. */
+void cb_statistics_add(cb_statistics *stats, int64_t start_ns, int64_t end_ns,
+                       const double *in_row);
 
 /* Rows of values that neighbouring tracks share, held back to be weighed together, which is
  * several times as fast. */

@@ -52,7 +52,7 @@ fits() {
 }
 
 @test "long names wrap, and lose nothing" {
-    build "names = {1: 'é' * 150, 2: ' '.join(['word'] * 60), 3: 'x' * 45}
+    build "names = {1: 'ééééé ' * 30, 2: ' '.join(['word'] * 60), 3: 'x' * 45}
 write('t.pftrace', descriptor(names), [samples(T0 + t * S, dict.fromkeys(names, 1234.0 * t)) for t in range(9)])"
     run -0 "$CBRIDGE" report t.pftrace --window 4s..8s --scenario "$(printf 'y%.0s' {1..130})"
     fits
