@@ -3,6 +3,7 @@
 #define CB_CATALOG_CAPTURE_H
 
 #include "base/arena.h"
+#include "base/datetime.h"
 #include "base/map.h"
 #include "catalog/points.h"
 #include "catalog/stream.h"
@@ -38,7 +39,8 @@ typedef struct {
     cb_hints hints;
     cb_clock clock;         /* the clock that the format is known to use */
     const char *clock_note; /* if not NULL, why the times are on none of Perfetto's clocks */
-    int64_t period_ns;      /* the length of every sample where the format fixes it, else 0 */
+    cb_calendar calendar;
+    int64_t period_ns; /* the length of every sample where the format fixes it, else 0 */
     CB_VEC(cb_series) series;
     CB_VEC(cb_slice) stages;
     uint64_t skipped_rows, first_skipped_line;

@@ -136,7 +136,8 @@ static void times_keep_nanoseconds_in_every_spelling(void **state) {
         snprintf(text, sizeof text, "time;a\n%s;5\n", ZONED[i]);
         assert_string_equal(READ(text), "a 1740830400.000000001s=5; wall clock");
     }
-    assert_contains(READ("time,a\n01/03/2025 12:00:00,5\n"), "line 2: the time \"01/03/2025");
+    assert_contains(READ("time,a\n01/03/2025 12:00:00,5\n05/06/2025 12:00:00,5\n"),
+                    "line 3: the time \"05/06/2025");
     assert_contains(READ("time,a\n12:30,5\n"), "two ways");
     assert_contains(READ("time,a\n2025-02-30 12:00:00,5\n"), "is not a time");
     assert_contains(READ("time,a\n23:59:59,5\n00:00:00,6\n"), "midnight");
