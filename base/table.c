@@ -169,12 +169,19 @@ bool cb_table_next(cb_table *table) {
     }
     table->line = table->rows.line;
     cb_strings cells = table->rows.cells;
-    if (cells.count > table->header.count && !table->options.ragged && cells.items[0][0] != '#') {
-        table->failed = !cb_fail(table->diag,
-                                 "line %" PRIu64 " has %zu cells, but the header on line %" PRIu64
-                                 " names %zu; name every column, and put quotes around a cell "
-                                 "that holds the separator",
-                                 table->line, cells.count, table->header_line, table->header.count);
+    /* Where free text should start, a number is the rest of one that a decimal comma split. */
+    const char *text = cb_table_cell(table, table->options.free_text);
+    const bool too_wide = table->options.free_text == 0
+                              ? cells.count > table->header.count
+                              : table->rows.width > table->header.count && text[0] != '\0' &&
+                                    text[strspn(text, "0123456789")] == '\0';
+    if (too_wide && cells.items[0][0] != '#') {
+        table->failed =
+            !cb_fail(table->diag,
+                     "line %" PRIu64 " has %zu cells, but the header on line %" PRIu64
+                     " names %zu; name every column, and put quotes around a cell "
+                     "that holds the separator",
+                     table->line, table->rows.width, table->header_line, table->header.count);
     }
     return !table->failed;
 }

@@ -30,7 +30,7 @@ typedef struct {
     const void *user;
     const char *expected; /* completes "found no header row with ..."; may be NULL */
     char decimal_mark;    /* '.' or ','; 0 leaves it to the file's own numbers */
-    bool ragged;          /* a row may be wider than the header; otherwise that is an error */
+    size_t free_text;     /* if not 0, the column from which a row may run on past the header */
 } cb_table_options;
 
 typedef struct {

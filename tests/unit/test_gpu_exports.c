@@ -55,7 +55,7 @@ static void streamline_reads_any_locale(void **state) {
            "Range: 22 seconds to 23 seconds.\n\n\"Index (s)\",A:B\n\"22,001\",\"1.234\"\n"
            "\"22,002\",\"0,50 \"\n\"22,004\",\n",
            "\xef\xbb\xbf"
-           "A:B;INDEX (S)\r\nNA;22,004\r\n\r\n1 234;22,001\r\n;\r\n0,5;22,002",
+           "A:B;INDEX (S)\r\nNA;22,004\r\n\r\n1 234;22,001\r\n;\r\n0,5;22,002\r\n",
            "Index (s)\tA:B\n22.001 s\t\"1,234\"\n22002ms\t.5\n22.004 s\tn/a\n");
     /* Nothing but the index shows that this comma is a decimal mark. */
     EXPECT(STREAMLINE, "A:B 22.001s=7 22.002s=8; every 1ms",
@@ -220,7 +220,7 @@ static void pvrtune_finds_its_time_like_any_table(void **state) {
            "Sample,Tiler active\nus,%\n1000,5\n2000,\n",
            "Time,noon,on,Monday\nTime,Tiler active\n0:00:00.001,5%\n0:00:00.002,-\n");
     EXPECT(TIMING, "Tiler 1ms+1ms", "TimeMs,Event\n1,ta_start\n2,ta_end\n",
-           "Exported by,Ana,on,Monday\nEvent,Time\nta_start,1000\nta_end,2000");
+           "Exported by,Ana,on,Monday\nEvent,Time\nta_start,1000\nta_end,2000\n");
     assert_contains(read_text(TIMING, "Time (ticks),Event\n1,ta_start\n2,ta_end\n"), "--time-unit");
 }
 

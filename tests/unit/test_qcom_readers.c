@@ -120,8 +120,7 @@ static void csv_times_that_do_not_look_like_nanoseconds_name_the_flag(void **sta
     assert_contains(CSV("Timestamp,Metric ID,Value\n50,4097,1\n100,4097,1\n"), "--time-unit");
     assert_contains(CSV("Timestamp,Metric ID,Value\n81234500000,4097,1\n81234550000,4097,1\n"),
                     "too close together to be nanoseconds; give --time-unit");
-    TEXT(LOAD(81234500000, "1") LOAD(81234550000, "1"));
-    assert_contains(cb_buf_text(&capture_notes), "closer together than the 1 ms");
+    assert_contains(TEXT(LOAD(81234500000, "1") LOAD(81234550000, "1")), "too close together");
 }
 
 #define EVENT(fields) "{\"ph\": \"C\", \"ts\": 1316796899638.501, " fields "}"
