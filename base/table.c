@@ -67,7 +67,7 @@ bool cb_has_bare_number(cb_strings cells) {
 }
 
 static layout find_header(cb_rows *rows, const cb_table_options *options) {
-    layout best = {.separator = rows->separator, .names = 1};
+    layout best = {.separator = rows->separator, .names = !options->one_column};
     size_t least = 0, most = 0; /* the widths that fit the best row */
     size_t rows_below = 0, rows_of_numbers = 0;
     for (size_t seen = 0;

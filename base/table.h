@@ -30,6 +30,7 @@ typedef struct {
     const void *user;
     const char *expected; /* completes "found no header row with ..."; may be NULL */
     char decimal_mark;    /* '.' or ','; 0 leaves it to the file's own numbers */
+    bool one_column;      /* the header may be a single name */
     size_t free_text;     /* if not 0, the column from which a row may run on past the header */
 } cb_table_options;
 
@@ -71,6 +72,13 @@ size_t cb_choose_column(cb_strings header, const char *name_or_number);
 /* Trimmed, and valid until the next row. "" past the row's end, and for CB_NO_COLUMN. */
 static inline const char *cb_table_cell(const cb_table *table, size_t column) {
     return column < table->rows.cells.count ? table->rows.cells.items[column] : "";
+}
+
+/* For a value that stands for none. */
+static inline void cb_table_empty_cell(cb_table *table, size_t column) {
+    if (column < table->rows.cells.count) {
+        table->rows.starts.items[column] = "";
+    }
 }
 
 typedef enum {

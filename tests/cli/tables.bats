@@ -41,7 +41,7 @@ qprof() {
 }
 
 @test "Qualcomm's spellings of units are for its own counters" {
-    printf 'time_ms,AXI read request (Mbps),Wifi (Mbps),Wait (cycles)\n0,1,8,3\n10,1,8,3\n' >rig.csv
+    printf 'time_ms,AXI read request (Mbps),Wifi (Mbps),Wait (cycles),QDSP Clock\n0,1,8,3,9\n10,1,8,3,9\n' >rig.csv
     run rows rig.csv
     contains "$output" "0,10000000,dsp.axi.read.throughput,64 B,1000000,B/s"
     contains "$output" "0,10000000,Wifi,,8,Mbps"
@@ -112,6 +112,6 @@ qprof() {
     contains "$output" "the printed name decides"
     qprof 4145 'AXI writes' MBps 0 10 >other.txt
     lacks "$(rows other.txt)" dsp.axi
-    printf 'time_ms,Metric ID,Value\n0,4143,1\n10,4143,1\n' >bare.csv
+    printf 'time_ms,Metric ID,Value\n0,4143,1\n10,4143,1\n0,4097,1\n' >bare.csv
     contains "$(rows bare.csv)" "id 4143,,1,MB/s"
 }
