@@ -7,7 +7,7 @@ VERSION := $(shell sed -n 's/^\#define CBRIDGE_VERSION "\(.*\)"/\1/p' bridge/inc
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wformat=2 -Wundef -Wvla $(if $(WERROR),-Werror)
-PACKAGES := libprotobuf-c libcjson libxml-2.0 libusb-1.0 zlib libzstd
+PACKAGES := libprotobuf-c libcjson libxml-2.0 libusb-1.0 zlib libzstd libarchive
 # Expanded late, so that `make deps demo` finds the packages that it has just installed.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_FLAGS)

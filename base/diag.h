@@ -29,7 +29,8 @@ typedef struct {
     /* Files that no output may replace, besides those of the operation at hand. */
     const char *const *standing_inputs;
     size_t standing_input_count;
-    FILE *results; /* the caller's stream for results that name no file; may be NULL */
+    const char *encoding; /* of text inputs that are neither UTF-8 nor marked; may be NULL */
+    FILE *results;        /* the caller's stream for results that name no file; may be NULL */
 } cb_diag;
 
 void cb_set_error(cb_diag *diag, cb_fault fault, const char *format, ...) CB_PRINTF(3, 4);

@@ -59,29 +59,10 @@ void cb_json_add_number(cJSON *object, const char *key, double value) {
     }
 }
 
-/* The length of the well-formed UTF-8 sequence at `at`, or 0. */
-static size_t sequence_size(const unsigned char *at) {
-    if (at[0] < 0x80) {
-        return 1;
-    }
-    const size_t size = at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
-    const unsigned low = at[0] == 0xe0 ? 0xa0 : at[0] == 0xf0 ? 0x90 : 0x80;
-    const unsigned high = at[0] == 0xed ? 0x9f : at[0] == 0xf4 ? 0x8f : 0xbf;
-    if (at[0] < 0xc2 || at[0] > 0xf4 || at[1] < low || at[1] > high) {
-        return 0;
-    }
-    for (size_t i = 2; i < size; i++) {
-        if ((at[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-    }
-    return size;
-}
-
 static cJSON *text_item(const char *text) {
     cb_buf clean = {0};
     while (*text != '\0') {
-        const size_t size = sequence_size((const unsigned char *)text);
+        const size_t size = cb_utf8_size(text);
         cb_buf_append(&clean, size > 0 ? text : "\xef\xbf\xbd", size > 0 ? size : 3);
         text += size > 0 ? size : 1;
     }

@@ -74,9 +74,7 @@ static bool find_line(cb_lines *lines, size_t *size) {
                            lines->number + 1, CB_MAX_LINE_BYTES);
         }
         if (*size < unread && text[*size] == '\0') {
-            return cb_fail(lines->diag,
-                           "line %" PRIu64 " holds a NUL byte, so this is not UTF-8 text; if it is "
-                           "UTF-16 or a workbook, save it as UTF-8 text or CSV",
+            return cb_fail(lines->diag, "line %" PRIu64 " holds a NUL byte, so this is not text",
                            lines->number + 1);
         }
         if (*size + 3 <= unread || !has_more(lines)) {

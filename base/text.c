@@ -83,6 +83,25 @@ size_t cb_edit_distance(const char *a, const char *b, size_t limit) {
     return smaller(costs[rows % 3][columns], limit + 1);
 }
 
+size_t cb_utf8_size(const char *text) {
+    const unsigned char *at = (const unsigned char *)text;
+    if (at[0] < 0x80) {
+        return 1;
+    }
+    const size_t size = at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
+    const unsigned low = at[0] == 0xe0 ? 0xa0 : at[0] == 0xf0 ? 0x90 : 0x80;
+    const unsigned high = at[0] == 0xed ? 0x9f : at[0] == 0xf4 ? 0x8f : 0xbf;
+    if (at[0] < 0xc2 || at[0] > 0xf4 || at[1] < low || at[1] > high) {
+        return 0;
+    }
+    for (size_t i = 2; i < size; i++) {
+        if ((at[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+    }
+    return size;
+}
+
 char *cb_trim(char *text) {
     while (is_space(*text)) {
         text++;

@@ -16,6 +16,9 @@ bool cb_ends_with(const char *text, const char *suffix);
 /* What follows "WORD:" in any case, "" for the word alone, or NULL for any other text. */
 const char *cb_after_word(const char *text, const char *word);
 
+/* The length of the well-formed UTF-8 sequence that starts the text, or 0. */
+size_t cb_utf8_size(const char *text);
+
 /* Names are equal when they differ only in ASCII case and white space. */
 bool cb_same_name(const char *a, const char *b);
 uint32_t cb_name_hash(const char *name);

@@ -1,6 +1,6 @@
 #include "bridge/context.h"
 
-#include "base/file.h"
+#include "base/encoding.h"
 #include "base/sys/process.h"
 #include "catalog/load.h"
 
@@ -50,6 +50,15 @@ void cbridge_set_results(cbridge *cb, FILE *stream, bool colour) {
     cb->colour = colour;
 }
 
+cbridge_status cbridge_set_encoding(cbridge *cb, const char *name) {
+    cb_diag *diag = cb_enter(cb);
+    const bool ok = name == NULL || cb_check_encoding(name, diag);
+    if (ok) {
+        diag->encoding = name != NULL ? cb_arena_text(&cb->arena, name) : NULL;
+    }
+    return cb_leave(cb, ok);
+}
+
 cbridge_status cbridge_add_overlay(cbridge *cb, const char *path) {
     cb_diag *diag = cb_enter(cb);
     cb_buf text = {0};
@@ -58,7 +67,7 @@ cbridge_status cbridge_add_overlay(cbridge *cb, const char *path) {
     }
     const bool ok =
         (CB_PUSH(cb->overlays, cb_arena_text(&cb->arena, path)) || cb_fail_memory(diag)) &&
-        cb_read_file(path, CB_MAX_CATALOG_BYTES, &text, diag) &&
+        cb_read_text(path, CB_MAX_CATALOG_BYTES, &text, diag) &&
         cb_catalog_load(&cb->catalog, &(cb_catalog_file){path, text.data, text.size}, 1, &cb->arena,
                         diag);
     diag->standing_inputs = cb->overlays.items;

@@ -76,6 +76,10 @@ static cli_exit execute(const cli_args *args) {
                                args->operands.items[command->max_operands]);
     }
     cli_attach_terminal(args->cb, cli_has(args, "quiet"));
+    const cbridge_status decodes = cbridge_set_encoding(args->cb, cli_value(args, "encoding"));
+    if (decodes != CBRIDGE_OK) {
+        return cli_finish(args, decodes);
+    }
     const cbridge_strings overlays = cli_values(args, "catalog");
     for (size_t i = 0; i < overlays.count; i++) {
         const cbridge_status status = cbridge_add_overlay(args->cb, overlays.items[i]);

@@ -13,9 +13,11 @@ const cli_option cli_source_options[] = {
     OPTION("instance", "NAME", "label the export's tracks, as in dsp.utilization [adsp]"),
     OPTION("input-format", "NAME",
            "the reader to use, such as csv; by default the content decides"),
+    OPTION("member", "NAME", "which file of a zip or tar archive to read"),
     OPTION("vendor", "VENDOR", "whose counters a plain table holds"),
     OPTION("time-column", "COLUMN", "a header name, or a number from 1"),
     OPTION("time-unit", "ns|us|ms|s|min", "the unit of that column"),
+    OPTION("period", "DURATION", "how long a sample lasts, for a table without times"),
     OPTION("name-column", "COLUMN", "with a row per sample: the counter's name"),
     OPTION("id-column", "COLUMN", "with a row per sample: the vendor's id"),
     OPTION("value-column", "COLUMN", "with a row per sample: the value"),
@@ -59,6 +61,7 @@ bool cli_source(const cli_args *args, size_t from, size_t to, const char **lists
         {"id-column", &source->id_column},     {"value-column", &source->value_column},
         {"unit-column", &source->unit_column}, {"instance-column", &source->instance_column},
         {"decimal", &source->decimal},         {"stamp", &source->stamp},
+        {"period", &source->period},           {"member", &source->member},
     };
     for (size_t i = 0; i < sizeof singles / sizeof singles[0]; i++) {
         const cbridge_strings values = values_of(args, from, to, singles[i].option, lists);

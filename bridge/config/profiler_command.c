@@ -1,5 +1,6 @@
 #include "bridge/config/profiler_command.h"
 
+#include "base/encoding.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -14,7 +15,7 @@ static bool read_capabilities(cbridge_strings *given, cb_arena *arena, cb_diag *
     for (size_t i = 0; ok && i < given->count; i++) {
         if (cb_equal(items[i], "-") || strpbrk(items[i], "./") != NULL || cb_exists(items[i])) {
             cb_buf text = {0};
-            ok = cb_read_file(items[i], MOST_BYTES, &text, diag);
+            ok = cb_read_text(items[i], MOST_BYTES, &text, diag);
             items[i] = cb_arena_text(arena, cb_buf_text(&text));
             cb_buf_free(&text);
         }

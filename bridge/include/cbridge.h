@@ -73,6 +73,8 @@ CBRIDGE_API const char *cbridge_error(const cbridge *cb);
 CBRIDGE_API void cbridge_set_callbacks(cbridge *cb, const cbridge_callbacks *callbacks);
 /* Where results go when no output file is named. The caller keeps the stream. */
 CBRIDGE_API void cbridge_set_results(cbridge *cb, FILE *stream, bool colour);
+/* The encoding of text inputs that are neither UTF-8 nor UTF-16 with its mark; NULL for none. */
+CBRIDGE_API cbridge_status cbridge_set_encoding(cbridge *cb, const char *name);
 /* Lays a catalog file over the handle's catalog, which a faulty file leaves unchanged. */
 CBRIDGE_API cbridge_status cbridge_add_overlay(cbridge *cb, const char *path);
 
@@ -207,6 +209,8 @@ typedef struct {
      * the format's known clock, else a confident signal, else fails. */
     const char *align; /* clock:NAME, offset:DURATION, start, marker:NAME or signal */
     const cbridge_measured_offset *measured;
+    const char *period; /* how long a sample lasts, such as "50ms", for a table without times */
+    const char *member; /* which file of a zip or tar archive: a name, a glob or a number */
 } cbridge_source;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "bridge/input/export.h"
+#include "bridge/input/unpack.h"
 #include "bridge/profile/hints.h"
 #include "vendors/common/generic_csv.h"
 
@@ -33,16 +34,20 @@ static const cb_export_reader *recognize(const cb_read_options *options, const c
     return best;
 }
 
-static bool choose_reader(cb_source *source, cb_diag *diag) {
+static bool choose_reader(cb_source *source, const char *member, cb_diag *diag) {
     const cb_source_options *options = &source->options;
     source->reader = options->reader;
+    bool is_trace = options->as_trace;
+    if (!cb_unpack(&source->input, member, &is_trace, &source->arena, diag)) {
+        return false;
+    }
     if (source->input.size == 0) {
         return cb_fail(diag, "%s: the file is empty", source->input.name);
     }
     if (source->reader != NULL) {
         return true;
     }
-    if (options->as_trace || cb_is_trace(&source->input)) {
+    if (is_trace) {
         return options->table_flag == NULL ||
                cb_fail_usage(diag, "%s is a Perfetto trace, so --%s does not apply to it",
                              source->input.name, options->table_flag);
@@ -59,9 +64,8 @@ static bool choose_reader(cb_source *source, cb_diag *diag) {
     }
     return source->reader != NULL ||
            cb_fail(diag,
-                   "%s: not a Perfetto trace, nor an export that cbridge recognizes. An export is "
-                   "uncompressed UTF-8 text; for a table, name its --time-column and --time-unit, "
-                   "or give --input-format",
+                   "%s: not a Perfetto trace, nor an export that cbridge recognizes. For a table, "
+                   "name its --time-column and --time-unit or its --period, or give --input-format",
                    source->input.name);
 }
 
@@ -72,7 +76,8 @@ bool cb_source_open(cb_source *source, const cbridge_source *spec, const cb_cata
         return cb_fail_usage(diag, "no input file was given");
     }
     return cb_source_options_parse(&source->options, spec, catalog, &source->arena, diag) &&
-           cb_input_open(&source->input, spec->path, diag) && choose_reader(source, diag);
+           cb_input_open(&source->input, spec->path, diag) &&
+           choose_reader(source, cb_given(spec->member) ? spec->member : NULL, diag);
 }
 
 bool cb_source_open_alone(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,

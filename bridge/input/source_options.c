@@ -69,6 +69,11 @@ static bool parse_words(cb_source_options *options, const cbridge_source *source
                                  source->time_unit);
         }
     }
+    if (cb_given(source->period) && (!cb_parse_duration(source->period, &options->read.period_ns) ||
+                                     options->read.period_ns <= 0)) {
+        return cb_fail_usage(diag, "--period takes a duration such as 50ms, not '%s'",
+                             source->period);
+    }
     if (cb_given(source->decimal)) {
         if (!cb_equal(source->decimal, ".") && !cb_equal(source->decimal, ",")) {
             return cb_fail_usage(diag, "--decimal takes . or , and not '%s'", source->decimal);
@@ -76,8 +81,8 @@ static bool parse_words(cb_source_options *options, const cbridge_source *source
         options->read.decimal_mark = source->decimal[0];
     }
     if (cb_given(source->stamp)) {
-        options->stamp = cb_same_name(source->stamp, "start") ? CB_STAMP_START : CB_STAMP_END;
-        if (options->stamp == CB_STAMP_END && !cb_same_name(source->stamp, "end")) {
+        options->read.stamp = cb_same_name(source->stamp, "start") ? CB_STAMP_START : CB_STAMP_END;
+        if (options->read.stamp == CB_STAMP_END && !cb_same_name(source->stamp, "end")) {
             return cb_fail_usage(diag, "--stamp takes start or end, not '%s'", source->stamp);
         }
     }
@@ -128,6 +133,7 @@ bool cb_source_options_parse(cb_source_options *options, const cbridge_source *s
         {"instance-column", source->instance_column},
         {"decimal", source->decimal},
         {"stamp", source->stamp},
+        {"period", source->period},
     };
     const size_t rule_count = source->units.count + source->readings.count;
     cb_fact *given = cb_arena_alloc(arena, CB_COUNT_OF(flags) + rule_count, sizeof *given);
@@ -190,9 +196,10 @@ bool cb_source_options_apply(const cb_source_options *options, cb_capture *captu
                        capture->hints.vendor, vendor, cb_generic_csv_reader.name);
     }
     capture->hints.vendor = vendor != NULL ? vendor : capture->hints.vendor;
-    for (size_t i = 0; options->stamp != CB_STAMP_UNKNOWN && i < capture->series.count; i++) {
-        capture->series.items[i].spec.stamp = options->stamp;
+    for (size_t i = 0; options->read.stamp != CB_STAMP_UNKNOWN && i < capture->series.count; i++) {
+        capture->series.items[i].spec.stamp = options->read.stamp;
     }
+    capture->period_ns = capture->period_ns != 0 ? capture->period_ns : options->read.period_ns;
     for (size_t r = 0; r < options->rules.count; r++) {
         const cb_series_rule *rule = &options->rules.items[r];
         bool used = false;

@@ -18,7 +18,6 @@ typedef struct {
     cb_read_options read;           /* with the vendor's catalog name */
     const cb_export_reader *reader; /* NULL leaves it to the content */
     bool as_trace;
-    cb_stamp stamp;
     CB_LIST(cb_series_rule) rules;
     CB_LIST(cb_fact) given; /* each flag and its value, for the manifest */
     const char *table_flag; /* one that was given and means nothing for a trace; else NULL */

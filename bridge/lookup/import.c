@@ -1,4 +1,5 @@
 /* Handing vendors' descriptor files to their backends, and writing the overlay. */
+#include "base/encoding.h"
 #include "base/text.h"
 #include "bridge/context.h"
 #include "bridge/lookup/import_descriptor.h"
@@ -47,6 +48,16 @@ static bool add_file(gathering *g, const char *path, bool named_outright) {
     bool ok = cb_input_open(&input, path, g->diag);
     if (ok && input.size <= CB_MAX_CATALOG_BYTES) {
         ok = cb_input_read(&input, CB_MAX_CATALOG_BYTES, &text, g->diag);
+        next.importer = importer_of(&(cb_import_file){path, cb_buf_text(&text), text.size});
+    }
+    /* XML states its own encoding, so its importers have taken it as it is. */
+    const char *start =
+        cb_buf_text(&text) + strspn(cb_buf_text(&text), "\xef\xbb\xbf\xff\xfe \r\n");
+    if (ok && (next.importer != NULL ? *start != '<'
+                                     : named_outright && cb_has_utf16_mark(text.data, text.size))) {
+        cb_buf_clear(&text);
+        ok = cb_input_decode(&input, g->diag) &&
+             cb_input_read(&input, CB_MAX_CATALOG_BYTES, &text, g->diag);
         next.importer = importer_of(&(cb_import_file){path, cb_buf_text(&text), text.size});
     }
     if (next.importer != NULL) {

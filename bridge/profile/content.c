@@ -1,7 +1,10 @@
 #include "bridge/profile/content.h"
 
+#include "base/archive.h"
+#include "base/encoding.h"
 #include "base/text.h"
 #include "bridge/perfetto/reader.h"
+#include "bridge/perfetto/stream.h"
 
 enum { HEAD_BYTES = 64 * 1024 };
 
@@ -31,16 +34,31 @@ static bool has_other_fields(const cb_buf *head) {
     return false;
 }
 
-bool cb_content_of(const cb_input *input, cb_content *content, cb_diag *diag) {
+/* Only text is decoded, and only its first bytes or the user can say that it is text. */
+static bool read_head(cb_input *input, cb_buf *head, cb_diag *diag) {
+    if ((cb_is_archive(input) &&
+         !cb_input_extract(input, NULL, CB_EXPANSION_ALLOWANCE + CB_EXPANSION_RATIO * input->size,
+                           NULL, diag)) ||
+        !cb_input_head(input, HEAD_BYTES, head, diag)) {
+        return false;
+    }
+    const bool is_wide = diag->encoding != NULL && head->size > 1 &&
+                         (head->data[0] == '\0' || head->data[1] == '\0');
+    if (!is_wide && !cb_has_utf16_mark(head->data, head->size) && !looks_like_text(head)) {
+        return true;
+    }
+    cb_buf_clear(head);
+    return cb_input_decode(input, diag) && cb_input_head(input, HEAD_BYTES, head, diag);
+}
+
+bool cb_content_of(cb_input *input, cb_content *content, cb_diag *diag) {
     cb_buf head = {0};
-    bool ok = cb_input_head(input, HEAD_BYTES, &head, diag);
+    bool ok = read_head(input, &head, diag);
     const char *text = cb_buf_text(&head);
     text += cb_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
     text += strspn(text, " \t\r\n");
     if (!ok) {
         *content = CB_CONTENT_OTHER;
-    } else if (cb_starts_with(text, "\xFF\xFE") || cb_starts_with(text, "\xFE\xFF")) {
-        ok = cb_fail(diag, "%s: is UTF-16 text; save it as UTF-8", input->name);
     } else if (looks_like_text(&head)) {
         *content = *text == '{' ? CB_CONTENT_JSON : CB_CONTENT_TEXT;
         ok = *text != '\0' || cb_fail(diag, "%s: is empty", input->name);

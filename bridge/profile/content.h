@@ -12,7 +12,7 @@ typedef enum {
     CB_CONTENT_OTHER,
 } cb_content;
 
-/* Refuses an empty input, and text in UTF-16. */
-bool cb_content_of(const cb_input *input, cb_content *content, cb_diag *diag);
+/* Replaces an archive with its one file, and text with UTF-8. Refuses an empty input. */
+bool cb_content_of(cb_input *input, cb_content *content, cb_diag *diag);
 
 #endif

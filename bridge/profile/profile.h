@@ -61,7 +61,7 @@ bool cb_profile_open(cb_profile *profile, const cb_catalog *catalog, const char 
 /* That warning, for a profile of cb_device_info_load whose ids are used. */
 void cb_profile_warn_unprobed(const cb_profile *profile, cb_diag *diag);
 /* An open file. */
-bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, const cb_input *input,
+bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, cb_input *input,
                      const char *source, cb_diag *diag);
 /* The output of `perfetto --query-raw`. */
 bool cb_profile_from_query(cb_profile *profile, const char *name, const char *source,

@@ -8,7 +8,7 @@
 
 #include <errno.h>
 
-bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, const cb_input *input,
+bool cb_profile_read(cb_profile *profile, const cb_catalog *catalog, cb_input *input,
                      const char *source, cb_diag *diag) {
     *profile = (cb_profile){0};
     cb_content content = CB_CONTENT_OTHER;

@@ -22,7 +22,7 @@ static inline bool fuzz_capture_is_sound(const cb_capture *capture) {
         }
     }
     for (size_t i = 0; i < capture->stages.count; i++) {
-        if (capture->stages.items[i].duration_ns <= 0) {
+        if (capture->stages.items[i].end_ns <= capture->stages.items[i].start_ns) {
             return false;
         }
     }
@@ -44,6 +44,7 @@ static inline void fuzz_export(const cb_export_reader *reader, const uint8_t *da
     const cb_read_options options = {
         .catalog = &cb_builtin_catalog,
         .decimal_mark = size % 5 == 0 ? ',' : 0,
+        .period_ns = size % 7 == 0 ? 1000000 : 0,
         .time_unit_ns = size % 3 == 0 ? 1 : 0,
     };
     cb_capture capture = {0};

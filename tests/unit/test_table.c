@@ -95,7 +95,7 @@ static void refuses_what_is_not_a_table(void **state) {
     assert_contains(read_text(""), "no header row");
     assert_contains(read_text("1,2\n3,4\n"), "no header row");
     assert_contains(read_text("time,gpu load\n1,\"2\n3,4\n"), "line 2 opens a quote");
-    assert_contains(read_bytes("\xff\xfet\0,\0a\0", 8, 0), "UTF-16");
+    assert_contains(read_bytes("\xff\xfet\0,\0a\0", 8, 0), "NUL byte");
     cb_buf text = {0};
     cb_buf_printf(&text, "time,gpu load\n1,%*s\n", CB_MAX_LINE_BYTES, "2");
     assert_contains(read_text(text.data), "line 2 is longer than the limit");

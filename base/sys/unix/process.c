@@ -108,7 +108,9 @@ void cb_escape_host_shell(cb_buf *out, const char *text) { cb_escape_shell(out, 
 uint32_t cb_own_process_id(void) { return (uint32_t)getpid(); }
 
 void *cb_enter_c_locale(void) {
-    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    /* libarchive gives a zip's names only in the locale's own encoding. */
+    locale_t c_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    c_locale = c_locale != (locale_t)0 ? c_locale : newlocale(LC_ALL_MASK, "C", (locale_t)0);
     return c_locale != (locale_t)0 ? uselocale(c_locale) : NULL;
 }
 
