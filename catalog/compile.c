@@ -3,6 +3,7 @@
 #include "catalog/formula.h"
 #include "catalog/lookup.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@ typedef struct {
     cb_unit unit;
     int degree; /* the power of the sample's length that it grows with */
     bool bare, zero;
+    bool stops; /* it is a multiple of a clock that reads 0 while idle */
 } quantity;
 
 typedef struct {
@@ -67,7 +69,8 @@ static bool push_constant(compiler *c, const cb_constant *constant, quantity *re
     const cb_hints *hints = c->scope->hints;
     for (size_t i = hints != NULL ? hints->constants.count : 0; i-- > 0;) {
         if (cb_same_name(hints->constants.items[i].name, constant->name)) {
-            return push_number(c, hints->constants.items[i].value);
+            const double value = hints->constants.items[i].value;
+            return cb_constant_admits(constant, value, c->diag) && push_number(c, value);
         }
     }
     const uint32_t which = (uint32_t)(constant - c->scope->catalog->constants.items);
@@ -93,6 +96,20 @@ static bool expand(compiler *c, const cb_counter *counter) {
     return ok;
 }
 
+/* The constant that a source's counter of this name must be multiplied by, if any. */
+static const cb_constant *scale_of(const cb_scope *scope, const char *name) {
+    for (size_t i = 0; i < scope->catalog->constants.count; i++) {
+        const cb_constant *constant = &scope->catalog->constants.items[i];
+        for (size_t s = 0; s < constant->scales.count; s++) {
+            if (cb_begins_with_name(name, constant->scales.items[s]) &&
+                cb_equal(constant->vendor, scope->vendor)) {
+                return constant;
+            }
+        }
+    }
+    return NULL;
+}
+
 /* Leaves the value in the counter's catalog unit where it has one, which equations rely on. */
 static bool push_supplied(compiler *c, const cb_counter *counter, const cb_supplied *supplied,
                           quantity *result) {
@@ -105,7 +122,10 @@ static bool push_supplied(compiler *c, const cb_counter *counter, const cb_suppl
         c->supplied_without_unit = counter;
         c->unit_unknown = true;
     }
+    const cb_constant *scale = scale_of(c->scope, supplied->name);
     return push(c, (cb_op){.code = CB_OP_INPUT, .input = supplied->spec}) &&
+           (scale == NULL ||
+            (push_constant(c, scale, &(quantity){0}) && apply(c, CB_OP_MULTIPLY))) &&
            (!states || rescale(c, stated, result->unit));
 }
 
@@ -129,6 +149,7 @@ static bool push_counter(compiler *c, const char *key, quantity *result) {
         return cb_fail(c->diag, "'%s' is text, not a number", key);
     }
     result->degree = reading == CB_READING_COUNT || reading == CB_READING_CUMULATIVE;
+    result->stops = counter->zero_is_idle;
     c->degree_unknown |= reading == CB_READING_UNKNOWN && c->nesting == 0;
     c->out->out_of_scope |= !in_scope;
     if (!CB_PUSH(c->out->used, counter)) {
@@ -204,11 +225,60 @@ static bool visit_mapping(void *user, const cb_token *term) {
         const int sign = term->code == CB_OP_MULTIPLY ? 1 : -1;
         *left = (quantity){.unit = cb_unit_combine(left->unit, right.unit, sign),
                            .degree = left->degree + sign * right.degree,
-                           .bare = left->bare && right.bare};
+                           .bare = left->bare && right.bare,
+                           .stops = left->stops || (sign > 0 && right.stops)};
     } else if (!reconcile(c, left, right)) {
         return false;
     }
-    return apply(c, term->code);
+    return apply(c, term->code == CB_OP_DIVIDE && right.stops ? CB_OP_SHARE : term->code);
+}
+
+static bool is_unknown(const cb_op *op, uint32_t constant) {
+    return op->code == CB_OP_NUMBER && isnan(op->number) && op->input == constant;
+}
+
+/* Whether the result is the same for every value of the unknown constant. */
+static bool cancels(const cb_compiled *out, uint32_t constant) {
+    enum { ANY = INT_MAX }; /* the power of 0 */
+    int powers[CB_PROGRAM_MAX_STACK] = {0};
+    size_t depth = 0;
+    for (const cb_op *op = out->ops.items; op < out->ops.items + out->ops.count; op++) {
+        if (op->code <= CB_OP_INTERVAL) {
+            powers[depth++] =
+                op->code == CB_OP_NUMBER && op->number == 0 ? ANY : is_unknown(op, constant);
+        } else if (depth > 1) {
+            const int right = powers[--depth];
+            int *left = &powers[depth - 1];
+            if (op->code == CB_OP_MULTIPLY || op->code == CB_OP_DIVIDE || op->code == CB_OP_SHARE) {
+                *left = *left == ANY || right == ANY ? ANY
+                        : op->code == CB_OP_MULTIPLY ? *left + right
+                                                     : *left - right;
+            } else if (*left == ANY) {
+                *left = right;
+            } else if (right != ANY && right != *left) {
+                return false;
+            }
+        }
+    }
+    return powers[0] == 0;
+}
+
+/* A ratio of two counters with one unknown scale needs no scale. */
+static void drop_cancelled_scales(const cb_catalog *catalog, cb_compiled *out) {
+    size_t kept = 0;
+    for (size_t i = 0; i < out->missing_constants.count; i++) {
+        const cb_constant *constant = out->missing_constants.items[i];
+        const uint32_t which = (uint32_t)(constant - catalog->constants.items);
+        if (constant->scales.count == 0 || out->missing_counters.count > 0 ||
+            !cancels(out, which)) {
+            out->missing_constants.items[kept++] = constant;
+            continue;
+        }
+        for (cb_op *op = out->ops.items; op < out->ops.items + out->ops.count; op++) {
+            op->number = is_unknown(op, which) ? 1 : op->number;
+        }
+    }
+    out->missing_constants.count = kept;
 }
 
 static void reset(cb_compiled *out) {
@@ -227,6 +297,7 @@ bool cb_compile_mapping(const cb_scope *scope, const cb_mapping *mapping, const 
     if (out->used.count == 0) {
         return cb_fail(diag, "the formula reads no counter");
     }
+    drop_cancelled_scales(scope->catalog, out);
     const quantity result = c.stack[0];
     cb_unit wanted;
     cb_unit_parse(metric->unit, &wanted);

@@ -12,6 +12,7 @@ enum { CB_MAX_FORMULA_TERMS = 2048, CB_MAX_EQUATION_DEPTH = 24 };
 typedef struct {
     uint32_t spec;
     const cb_counter *counter;
+    const char *name;   /* as the source spells it */
     const char *unit;   /* "" when it is the catalog's */
     cb_reading reading; /* unknown when it is the catalog's */
 } cb_supplied;

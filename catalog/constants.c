@@ -29,7 +29,7 @@ static bool read_constant(const cb_catalog *catalog, const char *assignment, cb_
         return cb_fail_usage(diag, "--const %s takes a number above 0 (unit: %s), not '%s'",
                              constant->name, constant->unit, parts.items[1]);
     }
-    return true;
+    return cb_constant_admits(constant, out->value, diag);
 }
 
 bool cb_hints_add_constants(cb_hints *hints, const cb_catalog *catalog, cb_strings assignments,

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 
 static bool names_include(cb_strings names, const char *name) {
@@ -53,6 +54,10 @@ static size_t spelled_size(const char *text, const char *name) {
         }
     }
     return is_word(*at) ? 0 : (size_t)(at - text);
+}
+
+bool cb_begins_with_name(const char *text, const char *name) {
+    return spelled_size(text, name) > 0;
 }
 
 /* The GPU with the longest name at the start of `text`, if that is longer than `*longest`. */
@@ -289,6 +294,32 @@ cb_gpu_list cb_distinct_gpus(const cb_catalog *catalog, const char *vendor, cb_a
     cb_map_free(&used);
     cb_map_free(&groups);
     return (cb_gpu_list){gpus, arena->failed ? 0 : count + (count == 0)};
+}
+
+bool cb_constant_admits(const cb_constant *constant, double value, cb_diag *diag) {
+    if (!(value < constant->min || value > constant->max)) {
+        return true;
+    }
+    cb_fail_usage(diag, "%s is from %g to %g on any known chip, not %g", constant->name,
+                  isnan(constant->min) ? 0 : constant->min,
+                  isnan(constant->max) ? INFINITY : constant->max, value);
+    if (cb_equal(constant->unit, "B") && value / 8 >= constant->min && value / 8 <= constant->max) {
+        cb_fail_usage(diag,
+                      "%s is in bytes, and no known chip has %g. Did you mean %g bits? Then give "
+                      "--const %s=%g",
+                      constant->name, value, value, constant->name, value / 8);
+    }
+    return false;
+}
+
+const cb_metric *cb_share_beside(const cb_catalog *catalog, const cb_metric *busy) {
+    if (busy->kind != CB_KIND_SHARE || !cb_ends_with(busy->name, ".busy")) {
+        return NULL;
+    }
+    char name[256];
+    snprintf(name, sizeof name, "%.*sshare", (int)(strlen(busy->name) - strlen("busy")),
+             busy->name);
+    return cb_find_metric(catalog, name);
 }
 
 const cb_metric *cb_suggest_metric(const cb_catalog *catalog, const char *name) {

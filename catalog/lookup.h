@@ -48,6 +48,14 @@ typedef CB_LIST(const cb_gpu *) cb_gpu_list;
  * vendor without GPUs. Empty without memory. */
 cb_gpu_list cb_distinct_gpus(const cb_catalog *catalog, const char *vendor, cb_arena *arena);
 
+/* Fails, as bad usage, for a value outside the constant's plausible range. */
+bool cb_constant_admits(const cb_constant *constant, double value, cb_diag *diag);
+/* Whether `text` starts with the words of `name`, whatever their case and punctuation. */
+bool cb_begins_with_name(const char *text, const char *name);
+/* The share of active time that stands beside a share of wall time: gpu.shader.share for
+ * gpu.shader.busy. */
+const cb_metric *cb_share_beside(const cb_catalog *catalog, const cb_metric *busy);
+
 /* A metric whose name is close to `name`, for "did you mean". */
 const cb_metric *cb_suggest_metric(const cb_catalog *catalog, const char *name);
 

@@ -88,7 +88,7 @@ typedef struct {
     int64_t id;
     const char *unit;
     cb_reading reading;
-    bool common;
+    bool common, zero_is_idle;
     cb_strings gpus, producers, seen_on;
     CB_LIST(cb_alias) aliases;
     const char *equation, *description, *caveat, *source;
@@ -107,6 +107,8 @@ typedef struct {
 
 typedef struct {
     const char *file, *vendor, *name, *unit, *description;
+    double min, max;
+    cb_strings scales;
 } cb_constant;
 
 typedef struct {

@@ -49,7 +49,8 @@ static bool supplies(const void *source, const char *key, cb_supplied *supplied)
         return false;
     }
     const cb_spec *spec = &p->owner->descriptor->specs.items[index];
-    *supplied = (cb_supplied){(uint32_t)index, p->meanings[index], spec->unit, spec->reading};
+    *supplied =
+        (cb_supplied){(uint32_t)index, p->meanings[index], spec->name, spec->unit, spec->reading};
     return true;
 }
 
@@ -292,6 +293,23 @@ static size_t gather(binder *b, candidate *candidates) {
     return count;
 }
 
+/* A share of wall time needs the clock, which most drivers do not give. */
+static void point_to_shares(binder *b, cb_binding *bindings, size_t count) {
+    for (cb_binding *busy = bindings; busy < bindings + count; busy++) {
+        const cb_metric *share = busy->status == CB_BINDING_NEEDS_COUNTER
+                                     ? cb_share_beside(b->catalog, busy->metric)
+                                     : NULL;
+        for (size_t i = 0; share != NULL && i < count; i++) {
+            if (bindings[i].metric == share && bindings[i].status != CB_BINDING_NEEDS_COUNTER) {
+                busy->missing =
+                    cb_arena_printf(&b->plan->arena, "%s; use %s, which leaves out idle time",
+                                    busy->missing, share->name);
+                break;
+            }
+        }
+    }
+}
+
 static void bind_all(binder *b) {
     cb_arena *arena = &b->plan->arena;
     candidate *candidates = cb_arena_alloc(arena, b->catalog->mappings.count, sizeof *candidates);
@@ -308,6 +326,7 @@ static void bind_all(binder *b) {
             b->matching.matches[binding.inputs.items[i]].mapped = true;
         }
     }
+    point_to_shares(b, bindings, b->plan->bindings.count);
 }
 
 static cb_binding bind_side(binder *b, const cb_check *check, bool right) {

@@ -19,6 +19,7 @@ typedef enum {
     CB_OP_DIVIDE,
     CB_OP_MIN,
     CB_OP_MAX,
+    CB_OP_SHARE, /* divides, but no cycles of a stopped clock are a share of 0 */
 } cb_opcode;
 
 typedef struct {
@@ -52,6 +53,8 @@ static inline double cb_op_apply(cb_opcode code, double left, double right) {
         return left * right;
     case CB_OP_DIVIDE:
         return left / (right == 0 ? NAN : right);
+    case CB_OP_SHARE:
+        return left / (right != 0 ? right : left == 0 ? 1 : NAN);
     /* Unlike fmin and fmax, these do not let a bound stand in for a missing value. */
     case CB_OP_MIN:
         return left < right || isnan(left) ? left : right;

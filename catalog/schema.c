@@ -90,7 +90,7 @@ static SCHEMA(COUNTER, cb_counter, false,
     FILE_NAME, TEXT(vendor, ID | NOTED), TEXT(key, CB_PROPERTY_IDENTITY | NOTED),
     TEXT(name, NEEDED),
     PROPERTY(id, INTEGER, 0), TEXT(unit, 0), CHOICE(reading, READINGS, NEEDED),
-    PROPERTY(common, BOOL, NOTED),
+    PROPERTY(common, BOOL, NOTED), PROPERTY(zero_is_idle, BOOL, 0),
     LIST(gpus, TEXTS, SCOPE), LIST(producers, TEXTS, SCOPE), LIST(seen_on, TEXTS, NOTED_LIST),
     LIST(aliases, ALIAS, NOTED_LIST), TEXT(equation, 0), TEXT(description, NOTED),
     TEXT(caveat, NOTED), TEXT(source, NEEDED), LIST(facts, FACT, NOTED_LIST),
@@ -107,7 +107,8 @@ static SCHEMA(MAPPING, cb_mapping, false,
 
 #define ENTRY cb_constant
 static SCHEMA(CONSTANT, cb_constant, false,
-    FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(unit, NEEDED), TEXT(description, NEEDED));
+    FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(unit, NEEDED), TEXT(description, NEEDED),
+    PROPERTY(min, NUMBER, 0), PROPERTY(max, NUMBER, 0), LIST(scales, TEXTS, 0));
 #undef ENTRY
 
 #define ENTRY cb_id_entry

@@ -73,16 +73,6 @@ expect({"gpu.cycle.rate": [40, 80], "gpu.utilization": None})
 END
 }
 
-@test "Adreno: busy shaders and texture pipes are only a proxy for a share of wall time" {
-    check <<'END'
-write({"% Shaders Busy": [90.0, 50.0], "% Texture Pipes Busy": [60.0, 30.0]})
-expect({"gpu.shader.share": [90, 50], "gpu.texture.utilization": [60, 30]})
-metrics = report()
-for name in "gpu.shader.busy", "gpu.texture.busy":
-    assert metrics[name]["fidelity"] == "proxy", metrics[name]
-END
-}
-
 @test "Adreno: an L2 miss ratio above 100 stays in the statistics" {
     check <<'END'
 write({"% Texture L2 Miss": [150.0, 10.0]})

@@ -26,7 +26,7 @@ for flags in (), ("--device", "adreno-660"), ("--device", "adreno-840"):
             "gpu.memory.write.throughput": [5e8, 2.5e8],
             "gpu.memory.total.throughput": [1.5e9, 2.25e9],
             "gpu.preemption.delay": [20e-6, 150e-6],
-            "gpu.shader.fragment.busy": [40, 9],
+            "gpu.shader.fragment.share": [80, 10],
             "gpu.vertex.reuse": [75, 25]}, *flags)
 END
 }
