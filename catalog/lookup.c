@@ -188,11 +188,13 @@ bool cb_catalog_index(cb_catalog *catalog, cb_arena *arena, cb_diag *diag) {
     for (uint32_t i = 0; i < counters; i++) {
         const cb_counter *counter = &catalog->counters.items[i];
         keys[i] = (cb_index_entry){cb_name_hash(counter->key), i, 0};
-        for (uint32_t alias = 0; alias <= counter->aliases.count; alias++, next++) {
+        for (uint32_t alias = 0; alias <= counter->aliases.count; alias++) {
             *next = (cb_index_entry){0, i, alias};
             next->hash = cb_name_hash(cb_indexed_name(catalog, *next));
+            next += alias == 0 || !counter->aliases.items[alias - 1].lookup;
         }
     }
+    count = (size_t)(next - names);
     qsort(names, count, sizeof *names, by_hash);
     qsort(keys, counters, sizeof *keys, by_hash);
     catalog->by_name = (cb_index){names, count};
@@ -246,6 +248,15 @@ bool cb_makes_gpus(const cb_catalog *catalog, const char *vendor) {
 bool cb_applies_to_producer(cb_strings producers, const cb_producer *producer) {
     return producers.count == 0 || producer == NULL ||
            cb_strings_contain(producers, producer->name);
+}
+
+bool cb_is_usual(const cb_catalog *catalog, cb_strings producers) {
+    for (size_t i = 0; i < producers.count; i++) {
+        if (cb_find_producer(catalog, producers.items[i])->is_default) {
+            return true;
+        }
+    }
+    return producers.count == 0;
 }
 
 static void note_labels(cb_map *used, cb_strings labels, cb_arena *arena) {

@@ -30,7 +30,7 @@ const cb_counter *cb_find_counter_by_key(const cb_catalog *catalog, const char *
                                          const char *key, const cb_gpu *gpu,
                                          const cb_producer *producer);
 
-/* Fills by_name and by_key. */
+/* Fills by_name and by_key. An alias that only answers lookups is in neither. */
 bool cb_catalog_index(cb_catalog *catalog, cb_arena *arena, cb_diag *diag);
 /* The index entries whose text may equal `name`; the caller compares with cb_same_name. */
 cb_index cb_index_range(cb_index index, const char *name);
@@ -40,6 +40,9 @@ const char *cb_indexed_name(const cb_catalog *catalog, cb_index_entry entry);
 /* True when the list is empty, or names the GPU or one of its families, or `gpu` is NULL. */
 bool cb_applies_to_gpu(cb_strings gpus, const cb_gpu *gpu);
 bool cb_applies_to_producer(cb_strings producers, const cb_producer *producer);
+
+/* Whether the list is empty or has a vendor's usual Perfetto producer. */
+bool cb_is_usual(const cb_catalog *catalog, cb_strings producers);
 
 bool cb_makes_gpus(const cb_catalog *catalog, const char *vendor);
 

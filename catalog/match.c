@@ -76,14 +76,27 @@ static size_t known_names(const context *in, const cb_descriptor *descriptor) {
     return known;
 }
 
+static size_t old_names(const context *in, const cb_descriptor *descriptor) {
+    size_t old = 0;
+    for (size_t i = 0; i < descriptor->specs.count; i++) {
+        old += (look_up(in, &descriptor->specs.items[i]).rank & RANK_OLD) != 0;
+    }
+    return old;
+}
+
 /* A driver with a source name of its own is the least likely author of names that came without it.
  */
 static int likelihood(const cb_producer *producer) {
     return producer->is_default ? 2 : producer->source_names.count == 0;
 }
 
-/* The vendor's producer that knows the most names. A tie goes to the present one, else the usual.
- */
+/* Of two producers that know as many names: the one that still uses them, else the usual one. */
+static bool wins_tie(const context *rival, const context *in, const cb_descriptor *descriptor) {
+    const size_t ours = old_names(rival, descriptor), theirs = old_names(in, descriptor);
+    return ours != theirs ? ours < theirs : likelihood(rival->producer) > likelihood(in->producer);
+}
+
+/* The vendor's producer that knows the most names. A hinted one wins a tie. */
 static void choose_producer(context *in, const cb_descriptor *descriptor, bool from_perfetto) {
     const cb_producer *const hinted = in->producer;
     size_t most = hinted != NULL ? known_names(in, descriptor) : 0;
@@ -97,7 +110,7 @@ static void choose_producer(context *in, const cb_descriptor *descriptor, bool f
         }
         const size_t known = known_names(&trial, descriptor);
         if (in->producer == NULL || known > most ||
-            (known == most && hinted == NULL && likelihood(producer) > likelihood(in->producer))) {
+            (known == most && hinted == NULL && wins_tie(&trial, in, descriptor))) {
             in->producer = producer;
             most = known;
         }

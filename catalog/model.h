@@ -80,7 +80,7 @@ typedef struct {
 typedef struct {
     const char *name;
     cb_strings gpus, producers;
-    bool old;
+    bool old, lookup;
 } cb_alias;
 
 typedef struct {
@@ -108,7 +108,7 @@ typedef struct {
 typedef struct {
     const char *file, *vendor, *name, *unit, *description;
     double min, max;
-    cb_strings scales;
+    cb_strings scales, written_after;
 } cb_constant;
 
 typedef struct {
@@ -213,6 +213,23 @@ typedef struct {
     const char *source;
 } cb_kernel_signal;
 
+typedef struct {
+    const char *brand, *name, *codename;
+} cb_phone_model;
+
+typedef struct {
+    const char *file, *name, *title;
+    cb_strings aliases;
+    const char *gpu; /* as its maker writes it: "Mali-G715 MC7" */
+    CB_LIST(cb_phone_model) phones;
+    const char *source;
+} cb_soc;
+
+typedef struct {
+    const char *file, *name, *same;
+    cb_strings related;
+} cb_word;
+
 /* Sorted by hash. `alias` is 0 for the counter's own name or key, else the alias's index + 1. */
 typedef struct {
     uint32_t hash, counter, alias;
@@ -234,6 +251,8 @@ typedef struct {
     CB_LIST(cb_threshold) thresholds;
     CB_LIST(cb_check) checks;
     CB_LIST(cb_kernel_signal) signals;
+    CB_LIST(cb_soc) socs;
+    CB_LIST(cb_word) words;
     cb_index by_name, by_key;
 } cb_catalog;
 

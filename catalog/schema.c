@@ -56,7 +56,8 @@ static SCHEMA(FACT, cb_fact, false, TEXT(label, NEEDED), TEXT(value, NEEDED));
 
 #define ENTRY cb_alias
 static SCHEMA(ALIAS, cb_alias, true,
-    TEXT(name, NEEDED), LIST(gpus, TEXTS, 0), LIST(producers, TEXTS, 0), PROPERTY(old, BOOL, 0));
+    TEXT(name, NEEDED), LIST(gpus, TEXTS, 0), LIST(producers, TEXTS, 0), PROPERTY(old, BOOL, 0),
+    PROPERTY(lookup, BOOL, 0));
 #undef ENTRY
 
 #define ENTRY cb_vendor_info
@@ -108,7 +109,8 @@ static SCHEMA(MAPPING, cb_mapping, false,
 #define ENTRY cb_constant
 static SCHEMA(CONSTANT, cb_constant, false,
     FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(unit, NEEDED), TEXT(description, NEEDED),
-    PROPERTY(min, NUMBER, 0), PROPERTY(max, NUMBER, 0), LIST(scales, TEXTS, 0));
+    PROPERTY(min, NUMBER, 0), PROPERTY(max, NUMBER, 0), LIST(scales, TEXTS, 0),
+    LIST(written_after, TEXTS, 0));
 #undef ENTRY
 
 #define ENTRY cb_id_entry
@@ -173,13 +175,30 @@ static SCHEMA(SIGNAL, cb_kernel_signal, false,
     TEXT(source, NEEDED));
 #undef ENTRY
 
+#define ENTRY cb_phone_model
+static SCHEMA(PHONE, cb_phone_model, false,
+    TEXT(brand, NEEDED), TEXT(name, NEEDED), TEXT(codename, 0));
+#undef ENTRY
+
+#define ENTRY cb_soc
+static SCHEMA(SOC, cb_soc, false,
+    FILE_NAME, TEXT(name, ID), TEXT(title, NEEDED), LIST(aliases, TEXTS, CB_PROPERTY_ADDS),
+    TEXT(gpu, NEEDED), LIST(phones, PHONE, CB_PROPERTY_ADDS), TEXT(source, NEEDED));
+#undef ENTRY
+
+#define ENTRY cb_word
+static SCHEMA(WORD, cb_word, false,
+    FILE_NAME, TEXT(name, ID), TEXT(same, 0), LIST(related, TEXTS, 0));
+#undef ENTRY
+
 #define ENTRY cb_catalog
 SCHEMA(cb_catalog_schema, cb_catalog, false,
     LIST(vendors, VENDOR, 0), LIST(gpus, GPU, 0), LIST(producers, PRODUCER, 0),
     LIST(metrics, METRIC, 0), LIST(counters, COUNTER, 0), LIST(mappings, MAPPING, 0),
     LIST(constants, CONSTANT, 0), LIST(checks, CHECK, 0), LIST(signals, SIGNAL, 0),
     LIST(id_tables, ID_TABLE, 0), LIST(stages, STAGE, 0),
-    LIST(capabilities, CAPABILITY, 0), LIST(sets, SET, 0), LIST(thresholds, THRESHOLD, 0));
+    LIST(capabilities, CAPABILITY, 0), LIST(sets, SET, 0), LIST(thresholds, THRESHOLD, 0),
+    LIST(socs, SOC, 0), LIST(words, WORD, 0));
 #undef ENTRY
 // clang-format on
 

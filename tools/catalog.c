@@ -25,6 +25,11 @@ static const cli_option SEARCH_OPTIONS[] = {
     {0},
 };
 
+static const cli_option SHOW_OPTIONS[] = {
+    {.name = "all", .help = "every entry, with all its formulas, spellings and sources"},
+    {0},
+};
+
 static const cli_option MATRIX_OPTIONS[] = {
     VENDOR_OPTION,
     {.name = "device",
@@ -61,6 +66,7 @@ typedef cbridge_status lookup_function(cbridge *cb, const char *text,
 static cli_exit run_lookup(const cli_args *args, lookup_function *function) {
     cbridge_lookup_options options = {.vendor = cli_value(args, "vendor"),
                                       .device = cli_device(args),
+                                      .all = cli_has(args, "all"),
                                       .output = cli_value(args, "output")};
     if (!cli_format(args, &options.format) || !cli_count(args, "limit", &options.limit)) {
         return CLI_USAGE;
@@ -150,14 +156,14 @@ const cli_command cli_catalog_show = {
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .summary = "Explain a metric, a counter or an id",
-    .details = "WHAT is a metric, a vendor's name for a counter, VENDOR:ID, a bare id, a set,\n"
-               "a glob of metrics, a constant or a capability. Without --device, a bare id\n"
-               "lists what it means on each known GPU.",
+    .details = "WHAT is a metric, a counter's name as any tool spells it, VENDOR:ID, ids, a piece\n"
+               "of a config, a set, a glob of metrics, a constant, a capability or a phone.\n"
+               "Without --device, an id lists what it means on each known GPU.",
     .examples = "cbridge catalog show gpu.memory.read.throughput\n"
                 "cbridge catalog show '% Linear Filtered' --format md\n"
                 "cbridge catalog show qcom:0x1002\n"
                 "cbridge catalog show 145 --device adreno-660",
-    .options = {LOOKUP_OPTIONS, cli_device_options},
+    .options = {LOOKUP_OPTIONS, SHOW_OPTIONS, cli_device_options},
     .run = run_show,
 };
 

@@ -87,6 +87,7 @@ typedef struct {
     cbridge_format format; /* TEXT, the default, JSON or MARKDOWN */
     const char *output;
     uint32_t limit; /* of a search's metrics, and of its counters; by default 15, or all in JSON */
+    bool all;       /* `show` gives every entry in full, as it always does in JSON */
 } cbridge_lookup_options;
 
 /* `options` may be NULL. Finding nothing is CBRIDGE_FAILED. */

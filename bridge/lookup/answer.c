@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "bridge/lookup/lookup.h"
+#include "catalog/check.h"
 #include "catalog/formula.h"
 #include "catalog/lookup.h"
 #include "vendors/vendor.h"
@@ -11,17 +12,18 @@ enum { RELATED_METRICS = 4 };
 typedef struct {
     const cb_lookup *lookup;
     const char *vendor;
-    cJSON *names;
+    cJSON *names, *keys;
 } name_collector;
 
-static void append_once(cJSON *array, const char *text) {
+static bool append_once(cJSON *array, const char *text) {
     const cJSON *item = NULL;
     cJSON_ArrayForEach (item, array) {
         if (cb_equal(item->valuestring, text)) {
-            return;
+            return false;
         }
     }
     cb_json_append_text(array, text);
+    return true;
 }
 
 static void add_texts(cJSON *object, const char *key, cb_strings texts) {
@@ -46,13 +48,65 @@ static bool collect_name(void *user, const cb_token *term) {
         term->code == CB_OP_INPUT
             ? cb_find_counter_by_key(c->lookup->catalog, c->vendor, term->name, NULL, NULL)
             : NULL;
-    if (counter != NULL) {
-        append_once(c->names, counter->name);
+    if (counter != NULL && append_once(c->keys, counter->key)) {
+        cb_json_append_text(c->names, counter->name);
     }
     return true;
 }
 
-static cJSON *add_mapping(const cb_lookup *lookup, cJSON *list, const cb_mapping *mapping) {
+/* The widest family of the GPU, such as Valhall, that has no GPU which `lacks` marks. */
+static const char *widest_label(const cb_catalog *catalog, const cb_gpu *gpu, const bool *lacks) {
+    const char *label = gpu->title;
+    for (size_t f = 0; f < gpu->families.count; f++) {
+        bool whole = cb_find_gpu(catalog, gpu->families.items[f]) == NULL;
+        for (size_t i = 0; whole && i < catalog->gpus.count; i++) {
+            whole = !lacks[i] ||
+                    !cb_strings_contain(catalog->gpus.items[i].families, gpu->families.items[f]);
+        }
+        label = whole ? gpu->families.items[f] : label;
+    }
+    return label;
+}
+
+/* A GPU without a family is known by name alone, so nothing is claimed of it. */
+static bool is_described(const cb_gpu *gpu, const char *vendor) {
+    return gpu->families.count > 0 && cb_equal(gpu->vendor, vendor);
+}
+
+void cb_lookup_add_reach(const cb_lookup *lookup, cJSON *json, const cb_mapping *mapping) {
+    const cb_catalog *catalog = lookup->catalog;
+    cJSON *gpus = cJSON_AddArrayToObject(json, "only_on"), *tools = cJSON_CreateArray();
+    bool lacks[CB_MAX_GPUS] = {false}, any_lacks = false, usual = false, has_usual = false;
+    for (size_t i = 0; i < catalog->gpus.count; i++) {
+        const cb_gpu *gpu = &catalog->gpus.items[i];
+        lacks[i] =
+            is_described(gpu, mapping->vendor) && !cb_mapping_works(catalog, mapping, gpu, NULL);
+        any_lacks |= lacks[i];
+    }
+    for (size_t i = 0; any_lacks && i < catalog->gpus.count; i++) {
+        if (!lacks[i] && is_described(&catalog->gpus.items[i], mapping->vendor)) {
+            append_once(gpus, widest_label(catalog, &catalog->gpus.items[i], lacks));
+        }
+    }
+    for (size_t i = 0; !usual && i < catalog->producers.count; i++) {
+        const cb_producer *producer = &catalog->producers.items[i];
+        if (cb_equal(producer->vendor, mapping->vendor)) {
+            has_usual |= producer->is_default;
+            if (cb_mapping_works(catalog, mapping, NULL, producer)) {
+                usual = producer->is_default;
+                cb_json_append_text(tools, producer->title);
+            }
+        }
+    }
+    if (usual || !has_usual) {
+        cJSON_Delete(tools);
+        tools = cJSON_CreateArray();
+    }
+    cJSON_AddItemToObject(json, "only_from", tools);
+}
+
+static cJSON *add_mapping(const cb_lookup *lookup, cJSON *list, const cb_mapping *mapping,
+                          bool detailed) {
     cJSON *json = cb_json_append_object(list);
     cb_json_add_text(json, "vendor", mapping->vendor);
     cb_json_add_text(json, "formula", mapping->formula);
@@ -63,8 +117,13 @@ static cJSON *add_mapping(const cb_lookup *lookup, cJSON *list, const cb_mapping
     cb_json_add_text(json, "instance", mapping->instance);
     add_texts(json, "gpus", mapping->gpus);
     add_texts(json, "producers", mapping->producers);
-    name_collector names = {lookup, mapping->vendor, cJSON_AddArrayToObject(json, "counters")};
+    name_collector names = {lookup, mapping->vendor, cJSON_AddArrayToObject(json, "counters"),
+                            NULL};
+    names.keys = cJSON_AddArrayToObject(json, "keys");
     cb_formula_walk(mapping->formula, collect_name, &names, lookup->diag);
+    if (detailed) {
+        cb_lookup_add_reach(lookup, json, mapping);
+    }
     return json;
 }
 
@@ -105,7 +164,7 @@ static void add_related_step(cb_lookup *lookup, cJSON *next, const cb_metric *me
             const cb_binding *binding = cb_lookup_binding(lookup, other);
             if (other != metric && shared_prefix(other->name, metric->name) == wanted &&
                 cb_equal(other->pressure, metric->pressure) &&
-                (lookup->facts.descriptor == NULL ||
+                (lookup->info.descriptor == NULL ||
                  (binding != NULL && binding->status != CB_BINDING_NEEDS_COUNTER))) {
                 cb_buf_join(&related, ", ", other->name);
                 count++;
@@ -130,7 +189,7 @@ static void add_availability(const cb_lookup *lookup, cJSON *json, const cb_metr
     cb_json_add_text(device, "formula", complete ? binding->mapping->formula : NULL);
     cJSON *ids = cJSON_AddArrayToObject(device, "counter_ids");
     for (size_t i = 0; complete && ids != NULL && i < binding->inputs.count; i++) {
-        const cb_spec *spec = &lookup->facts.descriptor->specs.items[binding->inputs.items[i]];
+        const cb_spec *spec = &lookup->info.descriptor->specs.items[binding->inputs.items[i]];
         cJSON_AddItemToArray(ids, cJSON_CreateNumber((double)spec->id));
     }
 }
@@ -152,13 +211,13 @@ static void add_metric(cb_lookup *lookup, cJSON *list, const cb_metric *metric, 
         const cb_mapping *mapping = &lookup->catalog->mappings.items[i];
         if (cb_equal(mapping->metric, metric->name) &&
             (lookup->vendor == NULL || cb_equal(mapping->vendor, lookup->vendor->name))) {
-            add_mapping(lookup, mappings, mapping);
+            add_mapping(lookup, mappings, mapping, detailed);
             if (detailed) {
                 add_record_step(lookup, next, mapping->vendor, metric->name);
             }
         }
     }
-    if (lookup->facts.descriptor != NULL) {
+    if (lookup->info.descriptor != NULL) {
         add_availability(lookup, json, metric);
     }
     if (detailed) {
@@ -225,7 +284,8 @@ static void add_entries(const cb_lookup *lookup, cJSON *json, const cb_counter *
 }
 
 static void add_known_ids(const cb_lookup *lookup, cJSON *json, const cb_counter_hit *hit) {
-    cJSON *list = cJSON_AddArrayToObject(json, "perfetto_ids");
+    cJSON *ids = cJSON_AddArrayToObject(json, "perfetto_ids");
+    cJSON *positions = cJSON_AddArrayToObject(json, "list_positions");
     const cb_catalog *catalog = lookup->catalog;
     for (size_t t = 0; t < catalog->id_tables.count; t++) {
         const cb_id_table *table = &catalog->id_tables.items[t];
@@ -234,12 +294,14 @@ static void add_known_ids(const cb_lookup *lookup, cJSON *json, const cb_counter
         }
         const cb_gpu *gpu =
             table->gpus.count == 1 ? cb_find_gpu(catalog, table->gpus.items[0]) : NULL;
-        const bool applies =
-            cb_find_counter_by_key(catalog, table->vendor, hit->counter->key, gpu,
-                                   cb_find_producer(catalog, table->producer)) != NULL;
+        const cb_producer *producer = cb_find_producer(catalog, table->producer);
+        const bool applies = cb_find_counter_by_key(catalog, table->vendor, hit->counter->key, gpu,
+                                                    producer) != NULL;
+        const bool perfetto =
+            producer == NULL || producer->is_default || cb_given(table->source_name);
         for (size_t i = 0; applies && i < table->counters.count; i++) {
             if (cb_same_name(table->counters.items[i].name, hit->name)) {
-                cJSON *known = cb_json_append_object(list);
+                cJSON *known = cb_json_append_object(perfetto ? ids : positions);
                 cb_json_add_text(known, "device", table->name);
                 add_id(known, table->counters.items[i].id);
             }
@@ -263,7 +325,7 @@ static void add_meaning(cb_lookup *lookup, cJSON *json, const cb_counter_hit *hi
         }
         if (cb_equal(mapping->metric, metric->name) &&
             (uses || !cb_equal(mapping->vendor, hit->vendor))) {
-            cb_json_add_text(add_mapping(lookup, uses ? own : equivalents, mapping), "metric",
+            cb_json_add_text(add_mapping(lookup, uses ? own : equivalents, mapping, true), "metric",
                              metric->name);
         }
     }
@@ -311,6 +373,11 @@ static void add_counter(cb_lookup *lookup, cJSON *list, const cb_counter_hit *hi
     cb_json_add_text(json, "note", hit->note);
     if (counter == NULL) {
         return;
+    }
+    cJSON *tools = cJSON_AddArrayToObject(json, "only_from");
+    for (size_t i = 0;
+         i < counter->producers.count && !cb_is_usual(lookup->catalog, counter->producers); i++) {
+        append_once(tools, cb_find_producer(lookup->catalog, counter->producers.items[i])->title);
     }
     if (detailed) {
         cb_json_add_text(json, "device_description", described ? hit->description : NULL);

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "catalog/compile.h"
 #include "catalog/lookup.h"
 
 #include <stdlib.h>
@@ -24,13 +25,13 @@ bool cb_lookup_open(cb_lookup *lookup, const cb_catalog *catalog, const char *ve
         return fail_unknown_vendor(catalog, vendor, diag);
     }
     lookup->device = device != NULL && cb_given(device->device) ? device->device : NULL;
-    if (!cb_device_facts_load(&lookup->facts, catalog, device, diag)) {
+    if (!cb_device_info_load(&lookup->info, catalog, device, diag)) {
         return false;
     }
-    cb_profile_warn_unprobed(&lookup->facts.profile, diag);
+    cb_profile_warn_unprobed(&lookup->info.profile, diag);
     return lookup->device == NULL ||
-           cb_plan_build(&lookup->plan, catalog, &lookup->facts.profile.descriptor,
-                         &lookup->facts.hints, diag);
+           cb_plan_build(&lookup->plan, catalog, &lookup->info.profile.descriptor,
+                         &lookup->info.hints, diag);
 }
 
 void cb_lookup_close(cb_lookup *lookup) {
@@ -39,7 +40,7 @@ void cb_lookup_close(cb_lookup *lookup) {
     free(lookup->capabilities.items);
     free(lookup->terms.items);
     cb_plan_free(&lookup->plan);
-    cb_device_facts_free(&lookup->facts);
+    cb_device_info_free(&lookup->info);
     cb_arena_free(&lookup->arena);
 }
 
@@ -57,7 +58,7 @@ cb_counter_hit cb_hit_of_counter(const cb_counter *counter) {
 }
 
 cb_counter_hit cb_hit_of_spec(const cb_lookup *lookup, size_t spec) {
-    const cb_spec *described = &lookup->facts.descriptor->specs.items[spec];
+    const cb_spec *described = &lookup->info.descriptor->specs.items[spec];
     const cb_match *match = &lookup->plan.matches.items[spec];
     return (cb_counter_hit){.counter = match->counter,
                             .vendor = lookup->plan.vendor != NULL ? lookup->plan.vendor->name : "",
@@ -79,8 +80,23 @@ bool cb_lookup_sees(const cb_lookup *lookup, const cb_counter *counter) {
     return (lookup->vendor == NULL || cb_equal(counter->vendor, lookup->vendor->name)) &&
            (plan->vendor == NULL || cb_equal(counter->vendor, plan->vendor->name)) &&
            cb_applies_to_gpu(counter->gpus, plan->gpu) &&
-           (lookup->facts.descriptor == NULL ||
+           (lookup->info.descriptor == NULL ||
             cb_applies_to_producer(counter->producers, plan->producer));
+}
+
+bool cb_mapping_works(const cb_catalog *catalog, const cb_mapping *mapping, const cb_gpu *gpu,
+                      const cb_producer *producer) {
+    const cb_scope scope = {
+        .catalog = catalog, .vendor = mapping->vendor, .gpu = gpu, .producer = producer};
+    cb_compiled compiled = {0};
+    cb_diag ignored = {0};
+    const bool works = cb_applies_to_gpu(mapping->gpus, gpu) &&
+                       cb_applies_to_producer(mapping->producers, producer) &&
+                       cb_compile_mapping(&scope, mapping, cb_find_metric(catalog, mapping->metric),
+                                          &compiled, &ignored) &&
+                       !compiled.out_of_scope;
+    cb_compiled_free(&compiled);
+    return works;
 }
 
 const cb_binding *cb_lookup_binding(const cb_lookup *lookup, const cb_metric *metric) {
@@ -96,7 +112,7 @@ const cb_binding *cb_lookup_binding(const cb_lookup *lookup, const cb_metric *me
 
 static bool can_give(const cb_lookup *lookup, const cb_metric *metric) {
     const cb_vendor_info *vendor = lookup->vendor != NULL ? lookup->vendor : lookup->plan.vendor;
-    if (lookup->facts.descriptor != NULL) {
+    if (lookup->info.descriptor != NULL) {
         const cb_binding *binding = cb_lookup_binding(lookup, metric);
         return vendor == lookup->plan.vendor && binding != NULL &&
                binding->status != CB_BINDING_NEEDS_COUNTER;
@@ -118,7 +134,7 @@ void cb_lookup_all(cb_lookup *lookup) {
             cb_lookup_add_metric(lookup, &catalog->metrics.items[i]);
         }
     }
-    if (lookup->facts.descriptor != NULL) {
+    if (lookup->info.descriptor != NULL) {
         const bool wanted = lookup->vendor == NULL || lookup->vendor == lookup->plan.vendor;
         for (size_t i = 0; wanted && i < lookup->plan.matches.count; i++) {
             cb_lookup_add_counter(lookup, cb_hit_of_spec(lookup, i));

@@ -14,55 +14,85 @@ typedef struct {
     size_t metrics;
 } column;
 
-/* The best mapping that the vendor's usual driver can give, else the best of any producer. */
-static const cb_mapping *best_mapping(const cb_catalog *catalog, const column *c,
+static const cb_producer *usual_producer(const cb_catalog *catalog, const cb_vendor_info *vendor) {
+    for (size_t i = 0; i < catalog->producers.count; i++) {
+        const cb_producer *producer = &catalog->producers.items[i];
+        if (producer->is_default && cb_equal(producer->vendor, vendor->name)) {
+            return producer;
+        }
+    }
+    return NULL;
+}
+
+/* The best mapping that the producer can give on the GPU. Either may be NULL for any. */
+static const cb_mapping *best_mapping(const cb_catalog *catalog, const cb_vendor_info *vendor,
+                                      const cb_gpu *gpu, const cb_producer *producer,
                                       const cb_metric *metric) {
     const cb_mapping *best = NULL;
-    int best_rank = 0;
-    for (size_t i = 0; c->vendor != NULL && i < catalog->mappings.count; i++) {
+    for (size_t i = 0; i < catalog->mappings.count; i++) {
         const cb_mapping *mapping = &catalog->mappings.items[i];
-        if (!cb_equal(mapping->metric, metric->name) ||
-            !cb_equal(mapping->vendor, c->vendor->name) ||
-            !cb_applies_to_gpu(mapping->gpus, c->device.plan.gpu)) {
-            continue;
-        }
-        bool usual = mapping->producers.count == 0;
-        for (size_t p = 0; p < mapping->producers.count; p++) {
-            usual |= cb_find_producer(catalog, mapping->producers.items[p])->is_default;
-        }
-        const int rank = (int)mapping->fidelity + (usual ? 0 : CB_FIDELITY_PROXY + 1);
-        if (best == NULL || mapping->layer > best->layer ||
-            (mapping->layer == best->layer && rank < best_rank)) {
+        if (cb_equal(mapping->metric, metric->name) && cb_equal(mapping->vendor, vendor->name) &&
+            (best == NULL || mapping->layer > best->layer ||
+             (mapping->layer == best->layer && mapping->fidelity < best->fidelity)) &&
+            cb_mapping_works(catalog, mapping, gpu, producer)) {
             best = mapping;
-            best_rank = rank;
         }
     }
     return best;
 }
 
-static bool add_cell(const cb_catalog *catalog, cJSON *support, column *c,
-                     const cb_metric *metric) {
-    const cb_binding *binding = cb_lookup_binding(&c->device, metric);
-    const cb_mapping *mapping = NULL;
-    if (c->device.facts.descriptor == NULL) {
-        mapping = best_mapping(catalog, c, metric);
-    } else if (binding != NULL && binding->status != CB_BINDING_NEEDS_COUNTER) {
-        mapping = binding->mapping;
-    }
+static cJSON *add_support(cJSON *row, column *c, const cb_mapping *mapping, const char *missing) {
+    cJSON *support = cJSON_GetObjectItemCaseSensitive(row, "support");
     if (mapping == NULL) {
         cJSON_AddNullToObject(support, c->name);
-        return false;
+        return NULL;
     }
     cJSON *cell = cJSON_AddObjectToObject(support, c->name);
     cb_json_add_text(cell, "fidelity", cb_fidelity_name(mapping->fidelity));
     cb_json_add_text(cell, "formula", mapping->formula);
     cb_json_add_text(cell, "caveat", mapping->caveat);
-    cb_json_add_text(cell, "missing", c->device.facts.descriptor != NULL ? binding->missing : NULL);
+    cb_json_add_text(cell, "missing", missing);
     c->metrics++;
+    return cell;
+}
+
+/* The usual driver's best mapping, else the best of any tool. */
+static bool add_vendor_cell(const cb_lookup *lookup, cJSON *row, column *c,
+                            const cb_metric *metric) {
+    const cb_catalog *catalog = lookup->catalog;
+    const cb_producer *usual = usual_producer(catalog, c->vendor);
+    const cb_mapping *mapping = best_mapping(catalog, c->vendor, NULL, usual, metric);
+    mapping = mapping != NULL ? mapping : best_mapping(catalog, c->vendor, NULL, NULL, metric);
+    cJSON *cell = add_support(row, c, mapping, NULL);
+    if (cell != NULL) {
+        cb_lookup_add_reach(lookup, cell, mapping);
+    }
+    return mapping != NULL;
+}
+
+/* A partial profile says nothing of the counters that it does not list. */
+static bool add_device_cell(cJSON *row, column *c, const cb_metric *metric) {
+    const cb_lookup *device = &c->device;
+    const cb_binding *binding = cb_lookup_binding(device, metric);
+    const bool given = device->info.descriptor != NULL && binding != NULL &&
+                       binding->status != CB_BINDING_NEEDS_COUNTER;
+    add_support(row, c, given ? binding->mapping : NULL, given ? binding->missing : NULL);
+    if (given || c->vendor == NULL ||
+        (device->info.descriptor != NULL && !device->info.profile.partial)) {
+        return given;
+    }
+    const cb_producer *producer = device->info.descriptor != NULL
+                                      ? device->plan.producer
+                                      : usual_producer(device->catalog, c->vendor);
+    if (best_mapping(device->catalog, c->vendor, device->plan.gpu, producer, metric) == NULL) {
+        return false;
+    }
+    cb_json_append_text(cJSON_GetObjectItemCaseSensitive(row, "unknown"), c->name);
     return true;
 }
 
-static cJSON *build_matrix(const cb_catalog *catalog, column *columns, size_t count) {
+static cJSON *build_matrix(const cb_lookup *lookup, column *columns, size_t count) {
+    const cb_catalog *catalog = lookup->catalog;
     cJSON *matrix = cJSON_CreateObject();
     cJSON *headers = cJSON_AddArrayToObject(matrix, "columns");
     cJSON *rows = cJSON_AddArrayToObject(matrix, "metrics");
@@ -71,10 +101,13 @@ static cJSON *build_matrix(const cb_catalog *catalog, column *columns, size_t co
         cJSON *row = cb_json_append_object(rows);
         cb_json_add_text(row, "name", metric->name);
         cb_json_add_text(row, "unit", metric->unit);
-        cJSON *support = cJSON_AddObjectToObject(row, "support");
+        cJSON_AddObjectToObject(row, "support");
+        cJSON_AddArrayToObject(row, "unknown");
         bool any = false;
         for (size_t c = 0; c < count; c++) {
-            any |= add_cell(catalog, support, &columns[c], metric);
+            any |= columns[c].device.device != NULL
+                       ? add_device_cell(row, &columns[c], metric)
+                       : add_vendor_cell(lookup, row, &columns[c], metric);
         }
         if (!any) {
             cJSON_Delete(cJSON_DetachItemViaPointer(rows, row));
@@ -90,9 +123,44 @@ static cJSON *build_matrix(const cb_catalog *catalog, column *columns, size_t co
     return matrix;
 }
 
+/* What `show` answers for each id, and the names that choose one table of them. */
+static void add_ids(cb_lookup *lookup, cJSON *data) {
+    const cb_catalog *catalog = lookup->catalog;
+    lookup->counters.count = 0;
+    cb_lookup_every_id(lookup);
+    cJSON *ids = cJSON_AddArrayToObject(data, "ids");
+    for (size_t i = 0; i < lookup->counters.count; i++) {
+        const cb_counter_hit *hit = &lookup->counters.items[i];
+        cJSON *json = cb_json_append_object(ids);
+        cb_json_add_int(json, "id", hit->id);
+        cb_json_add_text(json, "vendor", hit->vendor);
+        cb_json_add_text(json, "device", hit->device);
+        cb_json_add_text(json, "name", hit->name);
+        cb_json_add_text(json, "key", hit->counter != NULL ? hit->counter->key : NULL);
+    }
+    cJSON *tables = cJSON_AddObjectToObject(data, "tables");
+    for (size_t i = 0; i < catalog->id_tables.count + catalog->gpus.count; i++) {
+        const char *name = i < catalog->gpus.count
+                               ? catalog->gpus.items[i].name
+                               : catalog->id_tables.items[i - catalog->gpus.count].name;
+        const cb_id_table *table = cb_find_id_table(catalog, name);
+        cb_json_add_text(tables, name, table != NULL ? table->name : NULL);
+    }
+    cJSON *vendors = cJSON_AddObjectToObject(data, "vendors");
+    for (size_t i = 0; i < catalog->vendors.count; i++) {
+        const cb_vendor_info *vendor = &catalog->vendors.items[i];
+        for (size_t n = 0; n <= vendor->aliases.count; n++) {
+            cb_json_add_text(vendors, n == 0 ? vendor->name : vendor->aliases.items[n - 1],
+                             vendor->name);
+        }
+    }
+}
+
 static void write_page(cb_lookup *everything, cJSON *matrix, cb_buf *out) {
     cb_lookup_all(everything);
     cJSON *data = cb_lookup_json(everything, true);
+    cb_lookup_add_search_terms(everything, data);
+    add_ids(everything, data);
     cJSON_AddItemReferenceToObject(data, "matrix", matrix);
     cb_buf json = {0};
     cb_json_print(data, false, &json);
@@ -100,7 +168,8 @@ static void write_page(cb_lookup *everything, cJSON *matrix, cb_buf *out) {
     cb_buf_printf(out, "%s<script id=\"data\" type=\"application/json\">",
                   cb_asset("catalog.html"));
     cb_escape_script_json(out, cb_buf_text(&json));
-    cb_buf_printf(out, "</script>\n<script>\n%s</script>\n</html>\n", cb_asset("catalog.js"));
+    cb_buf_printf(out, "</script>\n<script>\n%s%s</script>\n</html>\n", cb_asset("search.js"),
+                  cb_asset("catalog.js"));
     out->failed |= json.failed || everything->arena.failed;
     cb_buf_free(&json);
 }
@@ -167,7 +236,7 @@ cbridge_status cbridge_catalog_matrix(cbridge *cb, const cbridge_matrix_options 
     ok = ok && (columns != NULL || cb_fail_memory(diag)) &&
          open_columns(&everything, options, columns, &count);
     if (ok) {
-        cJSON *matrix = build_matrix(&cb->catalog, columns, count);
+        cJSON *matrix = build_matrix(&everything, columns, count);
         ok = write_matrix(&everything, options, matrix);
         cJSON_Delete(matrix);
     }

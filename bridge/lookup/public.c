@@ -7,6 +7,9 @@
 #include "catalog/check.h"
 #include "catalog/lookup.h"
 #include "catalog/schema.h"
+#include "catalog/socs.h"
+
+#include <ctype.h>
 
 enum { USUAL_SEARCH_LIMIT = 15 };
 
@@ -14,8 +17,7 @@ typedef enum { LIST, SEARCH, SHOW } lookup_kind;
 
 static bool find(cb_lookup *lookup, lookup_kind kind, const char *text,
                  const cbridge_lookup_options *options) {
-    int64_t id = 0;
-    if (kind == SHOW || (kind == SEARCH && cb_parse_int(text, &id))) {
+    if (kind == SHOW || (kind == SEARCH && cb_lookup_is_ids(lookup, text))) {
         return cb_lookup_resolve(lookup, text);
     }
     if (kind == LIST) {
@@ -42,7 +44,7 @@ static bool write_answer(const cbridge *cb, cb_lookup *lookup, lookup_kind kind,
     if (options->format == CBRIDGE_FORMAT_JSON) {
         cb_json_print(answer, true, &out);
     } else if (kind == SHOW) {
-        cb_render_cards(answer, style);
+        cb_render_answer(answer, lookup->listing, options->all, style);
     } else {
         cb_render_tables(answer, narrowed, style);
     }
@@ -72,7 +74,7 @@ static cbridge_status look_up(cbridge *cb, lookup_kind kind, const char *text,
     }
     cb_lookup lookup;
     bool ok = cb_lookup_open(&lookup, &cb->catalog, options->vendor, &options->device, diag);
-    if (ok && lookup.device != NULL && lookup.facts.descriptor == NULL) {
+    if (ok && lookup.device != NULL && lookup.info.descriptor == NULL) {
         cb_inform(diag, "%s lists no counters, so this is what the catalog knows of its kind",
                   lookup.device);
     }
@@ -114,6 +116,26 @@ static void write_names(const cb_catalog *catalog, const char *key, cb_buf *out)
     }
 }
 
+/* As one word each, and without those that come with two GPUs. */
+static void write_phones(const cb_catalog *catalog, cb_buf *out) {
+    cb_diag ignored = {0};
+    for (const cb_soc *soc = catalog->socs.items, *only = NULL;
+         soc < catalog->socs.items + catalog->socs.count; soc++) {
+        for (size_t i = 0; i < soc->phones.count; i++) {
+            const char *name = soc->phones.items[i].name;
+            if (!cb_find_soc(catalog, name, &only, &ignored) || only != soc) {
+                continue;
+            }
+            for (; *name != '\0'; name++) {
+                cb_buf_putc(out, (char)(isalnum((unsigned char)*name) || *name == '+'
+                                            ? tolower((unsigned char)*name)
+                                            : '-'));
+            }
+            cb_buf_putc(out, '\n');
+        }
+    }
+}
+
 cbridge_status cbridge_catalog_names(cbridge *cb, const char *kind) {
     static const char *const sections[] = {"metrics", "sets", "vendors", "constants"};
     cb_diag *diag = cb_enter(cb);
@@ -123,6 +145,8 @@ cbridge_status cbridge_catalog_names(cbridge *cb, const char *kind) {
     if (cb_equal(kind, "devices")) {
         write_names(&cb->catalog, "gpus", &out);
         write_names(&cb->catalog, "id_tables", &out);
+        write_names(&cb->catalog, "socs", &out);
+        write_phones(&cb->catalog, &out);
     } else if (cb_strings_contain((cb_strings){sections, CB_COUNT_OF(sections)}, kind)) {
         write_names(&cb->catalog, kind, &out);
     } else {

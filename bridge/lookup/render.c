@@ -3,15 +3,17 @@
 #include "base/escape.h"
 #include "base/grid.h"
 #include "base/map.h"
+#include "base/match.h"
 #include "base/text.h"
 
-enum { LABEL_WIDTH = 16, LINE_WIDTH = 100, MANY_CARDS = 3 };
+enum { LABEL_WIDTH = 16, LINE_WIDTH = 100 };
 
 #define EACH(item, object, key)                                                                    \
     for (const cJSON *item = first_of(object, key); item != NULL; item = item->next)
 
 typedef struct {
     cb_lookup_style style;
+    bool all;
     cb_arena arena;
 } writer;
 
@@ -65,7 +67,7 @@ static void finish(writer *w) {
     cb_arena_free(&w->arena);
 }
 
-static void add_header(cb_grid *grid, const char *const *titles) {
+static void add_cells(cb_grid *grid, const char *const *titles) {
     for (; *titles != NULL; titles++) {
         cb_grid_add(grid, *titles);
     }
@@ -76,47 +78,61 @@ static const char *vendors_of(writer *w, const cJSON *metric) {
     EACH(mapping, metric, "mappings") {
         const char *vendor = field(w, mapping, "vendor");
         if (strstr(vendors, vendor) == NULL) {
-            vendors = cb_arena_printf(&w->arena, "%s%s", framed(w, "", vendors, " "), vendor);
+            vendors = cb_arena_printf(&w->arena, "%s%s", framed(w, "", vendors, ", "), vendor);
         }
     }
     return vendors;
 }
 
+static void end_table(writer *w, cb_grid *grid) {
+    grid->width = LINE_WIDTH;
+    separate(w);
+    cb_grid_finish(grid, w->style.markdown, w->style.out);
+}
+
 static void metric_table(writer *w, const cJSON *answer) {
-    const bool on_device = member(first_of(answer, "metrics"), "on_device") != NULL;
-    cb_grid grid = {.columns = 4};
-    add_header(&grid,
-               (const char *[]){"Metric", "Unit", on_device ? "Ids" : "Vendors", "Meaning", NULL});
+    cb_grid grid = {.columns = 3};
+    add_cells(&grid, (const char *[]){"Metric", "Unit", "Meaning", NULL});
     EACH(metric, answer, "metrics") {
         const cJSON *device = member(metric, "on_device");
         cb_grid_add(&grid, field(w, metric, "name"));
         cb_grid_add(&grid, field(w, metric, "unit"));
-        cb_grid_add(&grid, on_device ? field(w, device, "counter_ids") : vendors_of(w, metric));
-        cb_grid_addf(&grid, "%s%s", field(w, metric, "description"),
+        cb_grid_addf(&grid, "%s%s%s", field(w, metric, "description"),
+                     device != NULL ? framed(w, " Ids: ", field(w, device, "counter_ids"), ".")
+                                    : framed(w, " From ", vendors_of(w, metric), "."),
                      framed(w, " It ", field(w, device, "missing"), "."));
     }
-    separate(w);
-    cb_grid_finish(&grid, w->style.markdown, w->style.out);
+    end_table(w, &grid);
+}
+
+/* Where a counter comes from, which tells two of one name apart. */
+static const char *origin_of(writer *w, const cJSON *counter) {
+    const char *vendor = or_else(field(w, counter, "vendor"), "unknown");
+    const char *tool = text_of(w, first_of(counter, "only_from"));
+    return cb_arena_printf(&w->arena, "%s%s", vendor, framed(w, ", ", tool, ""));
 }
 
 static void counter_table(writer *w, const cJSON *answer, bool with_device) {
     cb_grid grid = {.columns = 5};
-    add_header(&grid, (const char *[]){with_device ? "Device" : "Vendor", "Id", "Counter", "Unit",
-                                       "Metric", NULL});
+    add_cells(&grid, (const char *[]){with_device ? "Device" : "Vendor", "Id", "Counter", "Unit",
+                                      "Metric", NULL});
     EACH(counter, answer, "counters") {
         const int metrics = cJSON_GetArraySize(member(counter, "metrics"));
         const char *vendor = or_else(field(w, counter, "vendor"), "unknown");
-        cb_grid_add(&grid, with_device ? or_else(field(w, counter, "device"),
-                                                 framed(w, "", vendor, " (vendor's id)"))
-                                       : vendor);
+        const bool numbered = !cJSON_IsNull(member(counter, "id"));
+        cb_grid_add(&grid, with_device && numbered
+                               ? or_else(field(w, counter, "device"),
+                                         framed(w, "", vendor, " (vendor's id)"))
+                               : vendor);
         cb_grid_add(&grid, field(w, counter, "id"));
-        cb_grid_add(&grid, field(w, counter, "name"));
+        cb_grid_addf(&grid, "%s%s", field(w, counter, "name"),
+                     numbered ? ""
+                              : framed(w, " [", text_of(w, first_of(counter, "only_from")), "]"));
         cb_grid_add(&grid, or_else(field(w, counter, "unit"), "unknown"));
         cb_grid_addf(&grid, "%s%s", text_of(w, first_of(counter, "metrics")),
-                     metrics > 1 ? cb_arena_printf(&w->arena, " and %d more", metrics - 1) : "");
+                     metrics > 1 ? cb_arena_printf(&w->arena, " +%d", metrics - 1) : "");
     }
-    separate(w);
-    cb_grid_finish(&grid, w->style.markdown, w->style.out);
+    end_table(w, &grid);
 }
 
 static bool spans_devices(writer *w, const cJSON *answer) {
@@ -139,13 +155,12 @@ void cb_render_tables(const cJSON *answer, bool with_counters, cb_lookup_style s
     }
     if (with_counters && first_of(answer, "capabilities") != NULL) {
         cb_grid grid = {.columns = 2};
-        add_header(&grid, (const char *[]){"Capability", "Meaning", NULL});
+        add_cells(&grid, (const char *[]){"Capability", "Meaning", NULL});
         EACH(capability, answer, "capabilities") {
             cb_grid_add(&grid, field(&w, capability, "name"));
             cb_grid_add(&grid, field(&w, capability, "description"));
         }
-        separate(&w);
-        cb_grid_finish(&grid, style.markdown, style.out);
+        end_table(&w, &grid);
     }
     finish(&w);
 }
@@ -164,7 +179,7 @@ static void title(writer *w, const char *name, const char *kind) {
 
 static void wrap(writer *w, const char *text, size_t indent) {
     while (strlen(text) > LINE_WIDTH - indent) {
-        const char *space = memrchr(text, ' ', LINE_WIDTH - indent + 1);
+        const char *space = cb_find_last(text, ' ', LINE_WIDTH - indent + 1);
         if (space == NULL || space == text) {
             break;
         }
@@ -188,7 +203,7 @@ static void row(writer *w, const char *label, const char *text) {
         cb_escape_markdown(out, text);
     } else {
         cb_escape_line(out, cb_arena_printf(&w->arena, "  %-*s ", LABEL_WIDTH - 3, label));
-        if (cb_equal(label, "Next")) {
+        if (cb_starts_with(text, "cbridge ")) {
             cb_escape_line(out, text);
         } else {
             wrap(w, text, LABEL_WIDTH);
@@ -208,30 +223,66 @@ static const char *scope_of(writer *w, const cJSON *entry) {
                            framed(w, " from ", field(w, entry, "producers"), ""));
 }
 
+static const char *reach_of(writer *w, const cJSON *entry) {
+    const char *gpus = framed(w, " on ", field(w, entry, "only_on"), "");
+    const char *tools = framed(w, " from ", field(w, entry, "only_from"), "");
+    return cb_given(gpus) || cb_given(tools) ? cb_arena_printf(&w->arena, "only%s%s", gpus, tools)
+                                             : "";
+}
+
+/* Lower is what more people have: the device's own formula, then the usual driver's on any GPU. */
+static int rarity(writer *w, const cJSON *entry, const cJSON *mapping) {
+    const bool own =
+        cb_equal(field(w, mapping, "formula"), field(w, member(entry, "on_device"), "formula"));
+    return 4 * !own + 2 * (first_of(mapping, "only_from") != NULL) +
+           (first_of(mapping, "only_on") != NULL);
+}
+
+static bool leads_its_vendor(writer *w, const cJSON *entry, const char *key, const cJSON *mapping) {
+    EACH(other, entry, key) {
+        if (cb_equal(field(w, other, "vendor"), field(w, mapping, "vendor")) &&
+            rarity(w, entry, other) < rarity(w, entry, mapping)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void mapping_rows(writer *w, const cJSON *entry, const char *key, const char *label) {
     EACH(mapping, entry, key) {
+        if (!w->all && !leads_its_vendor(w, entry, key, mapping)) {
+            continue;
+        }
         const char *formula = field(w, mapping, "formula"), *names = field(w, mapping, "counters");
         const bool named = strstr(formula, text_of(w, first_of(mapping, "counters"))) != NULL;
         const char *vendor = field(w, mapping, "vendor");
         const bool foreign = label != NULL && !cb_equal(vendor, field(w, entry, "vendor"));
         row(w, label != NULL ? label : vendor,
-            cb_arena_printf(&w->arena, "%s%s%s",
+            cb_arena_printf(&w->arena, "%s%s%s%s",
                             foreign ? framed(w, "", vendor, ": ")
                                     : framed(w, "", field(w, mapping, "metric"), " = "),
-                            formula, framed(w, " [", field(w, mapping, "instance"), "]")));
-        row(w, "", named ? "" : framed(w, "reads ", names, ""));
-        row(w, "",
-            cb_arena_printf(&w->arena, "%s, %s%s", field(w, mapping, "fidelity"),
-                            field(w, mapping, "verified"), scope_of(w, mapping)));
+                            formula, framed(w, " [", field(w, mapping, "instance"), "]"),
+                            named ? "" : framed(w, ", which reads ", names, "")));
         const char *caveat = field(w, mapping, "caveat");
         row(w, "",
-            cb_equal(caveat, field(w, entry, "caveat")) ? "" : framed(w, "Caveat: ", caveat, ""));
+            cb_arena_printf(
+                &w->arena, "%s, %s%s%s", field(w, mapping, "fidelity"),
+                field(w, mapping, "verified"), framed(w, ", ", reach_of(w, mapping), ""),
+                cb_equal(caveat, field(w, entry, "caveat")) ? "" : framed(w, ". ", caveat, "")));
     }
 }
 
 static void closing_rows(writer *w, const cJSON *entry) {
-    row(w, "Source", field(w, entry, "source"));
-    EACH(step, entry, "next") { row(w, "Next", text_of(w, step)); }
+    static const char RECORD[] = "Record it: ";
+    row(w, "Source", w->all ? field(w, entry, "source") : "");
+    EACH(step, entry, "next") {
+        const char *text = text_of(w, step);
+        if (cb_starts_with(text, RECORD)) {
+            row(w, "Record it", text + strlen(RECORD));
+        } else if (w->all) {
+            row(w, "Next", text);
+        }
+    }
 }
 
 static void fact_rows(writer *w, const cJSON *entry, const char *label) {
@@ -265,13 +316,23 @@ static const char *reading_of(const char *reading) {
                                              : reading;
 }
 
+static void id_row(writer *w, const cJSON *counter, const char *key, const char *label) {
+    cb_buf ids = {0};
+    EACH(known, counter, key) {
+        cb_buf_join(&ids, ", ", field(w, known, "id"));
+        cb_buf_printf(&ids, " on %s", field(w, known, "device"));
+    }
+    row(w, label, cb_buf_text(&ids));
+    cb_buf_free(&ids);
+}
+
 static void counter_card(writer *w, const cJSON *counter) {
     const char *id = field(w, counter, "id");
     title(w, field(w, counter, "name"),
           cb_arena_printf(
               &w->arena, "%scounter%s%s", framed(w, "", field(w, counter, "vendor"), " "),
               framed(w, ", id ", id, ""), framed(w, " on ", field(w, counter, "device"), "")));
-    row(w, "Note", field(w, counter, "note"));
+    rows(w, counter, (const char *[]){"Note", "note", "Only from", "only_from", NULL});
     row(w, "Unit",
         cb_arena_printf(&w->arena, "%s%s", or_else(field(w, counter, "unit"), "unknown"),
                         framed(w, "; ", reading_of(field(w, counter, "reading")), "")));
@@ -285,25 +346,25 @@ static void counter_card(writer *w, const cJSON *counter) {
         const char *scope = scope_of(w, variant), *equation = field(w, variant, "equation");
         if (cb_given(equation)) {
             row(w, "Equation", cb_arena_printf(&w->arena, "%s%s", equation, scope));
-        } else {
+        } else if (w->all) {
             row(w, "Available", scope + cb_given(scope));
         }
-        fact_rows(w, variant, cb_given(equation) || cb_given(scope) ? "" : "Fact");
+        fact_rows(w, variant, cb_given(equation) || (w->all && cb_given(scope)) ? "" : "Fact");
+        if (!w->all) {
+            break;
+        }
     }
-    cb_buf ids = {0};
-    EACH(known, counter, "perfetto_ids") {
-        cb_buf_join(&ids, ", ", field(w, known, "id"));
-        cb_buf_printf(&ids, " on %s", field(w, known, "device"));
+    id_row(w, counter, "perfetto_ids", "Perfetto ids");
+    row(w, "Capabilities", field(w, counter, "capabilities"));
+    if (w->all) {
+        id_row(w, counter, "list_positions", "Tool's lists");
+        rows(w, counter,
+             (const char *[]){"Seen on", "seen_on", "Also called", "aliases", "Once called",
+                              "old_names", NULL});
     }
-    row(w, "Perfetto ids", cb_buf_text(&ids));
-    cb_buf_free(&ids);
-    rows(w, counter,
-         (const char *[]){"Seen on", "seen_on", "Capabilities", "capabilities", "Also called",
-                          "aliases", "Once called", "old_names", NULL});
     closing_rows(w, counter);
 }
 
-/* One id on many devices is a table first, and then a card for each distinct counter. */
 static bool repeats_a_card(writer *w, const cJSON *answer, const cJSON *counter) {
     for (const cJSON *other = first_of(answer, "counters"); other != counter; other = other->next) {
         if (cb_given(field(w, counter, "key")) &&
@@ -315,18 +376,49 @@ static bool repeats_a_card(writer *w, const cJSON *answer, const cJSON *counter)
     return false;
 }
 
-void cb_render_cards(const cJSON *answer, cb_lookup_style style) {
-    writer w = {.style = style};
-    EACH(metric, answer, "metrics") { metric_card(&w, metric); }
-    const bool by_device = spans_devices(&w, answer);
-    const int counters = cJSON_GetArraySize(member(answer, "counters"));
-    if (by_device) {
-        counter_table(&w, answer, by_device);
+static void first_card(writer *w, const cJSON *answer) {
+    const cJSON *metric = first_of(answer, "metrics");
+    const cJSON *shown = metric != NULL ? metric : first_of(answer, "counters");
+    if (shown == NULL) {
+        return;
     }
+    (metric != NULL ? metric_card : counter_card)(w, shown);
+    EACH(other, answer, "metrics") {
+        row(w, "See also", other != shown ? field(w, other, "name") : "");
+    }
+    EACH(other, answer, "counters") {
+        if (other != shown && !repeats_a_card(w, answer, other)) {
+            row(w, "See also",
+                cb_arena_printf(&w->arena, "%s (%s)", field(w, other, "name"),
+                                origin_of(w, other)));
+        }
+    }
+    row(w, "More", "--all adds every entry, formula, spelling and source");
+}
+
+void cb_render_answer(const cJSON *answer, bool listing, bool all, cb_lookup_style style) {
+    writer w = {.style = style, .all = all};
+    if (listing && !all && first_of(answer, "metrics") != NULL) {
+        metric_table(&w, answer);
+    }
+    if (listing && first_of(answer, "counters") != NULL) {
+        counter_table(&w, answer,
+                      spans_devices(&w, answer) ||
+                          cb_given(field(&w, first_of(answer, "counters"), "device")));
+    }
+    size_t distinct = (size_t)cJSON_GetArraySize(member(answer, "metrics"));
+    EACH(metric, all ? answer : NULL, "metrics") { metric_card(&w, metric); }
     EACH(counter, answer, "counters") {
-        if ((!by_device || counters <= MANY_CARDS) && !repeats_a_card(&w, answer, counter)) {
+        const bool fresh = !repeats_a_card(&w, answer, counter);
+        distinct += fresh;
+        if (all && fresh) {
             counter_card(&w, counter);
         }
+    }
+    if (!all && (!listing || distinct == 1)) {
+        first_card(&w, answer);
+    } else if (!all && distinct > 1 && !style.markdown) {
+        cb_buf_puts(style.out, "\n--all explains each of them.\n");
     }
     EACH(capability, answer, "capabilities") {
         title(&w, field(&w, capability, "name"),
@@ -344,39 +436,57 @@ void cb_render_cards(const cJSON *answer, cb_lookup_style style) {
     finish(&w);
 }
 
+static const char *cell_word(writer *w, const cJSON *metric, const cJSON *cell) {
+    EACH(column, metric, "unknown") {
+        if (cb_equal(text_of(w, column), cell->string)) {
+            return "?";
+        }
+    }
+    const char *fidelity = or_else(field(w, cell, "fidelity"), "-");
+    return cb_given(field(w, cell, "missing"))                       ? "needs"
+           : !w->style.markdown && cb_equal(fidelity, "approximate") ? "approx"
+                                                                     : fidelity;
+}
+
 void cb_render_matrix(const cJSON *matrix, cb_lookup_style style) {
     writer w = {.style = style};
-    cb_grid grid = {.columns = 2 + (size_t)cJSON_GetArraySize(member(matrix, "columns"))};
+    /* Units would take a terminal past its width. */
+    const size_t leading = style.markdown ? 2 : 1;
+    cb_grid grid = {.columns = leading + (size_t)cJSON_GetArraySize(member(matrix, "columns"))};
     cb_grid notes = {.columns = 2};
     cb_map numbers = {0};
-    add_header(&notes, (const char *[]){"Note", "Caveat", NULL});
-    cb_grid_add(&grid, "Metric");
-    cb_grid_add(&grid, "Unit");
+    add_cells(&notes, (const char *[]){"Note", "Caveat", NULL});
+    add_cells(&grid, (const char *[]){"Metric", style.markdown ? "Unit" : NULL, NULL});
     EACH(column, matrix, "columns") { cb_grid_add(&grid, field(&w, column, "name")); }
     EACH(metric, matrix, "metrics") {
-        cb_grid_add(&grid, field(&w, metric, "name"));
-        cb_grid_add(&grid, field(&w, metric, "unit"));
+        add_cells(&grid, (const char *[]){field(&w, metric, "name"),
+                                          style.markdown ? field(&w, metric, "unit") : NULL, NULL});
         EACH(cell, metric, "support") {
-            const char *missing = field(&w, cell, "missing");
-            const char *note = cb_arena_printf(&w.arena, "%s%s", framed(&w, "It ", missing, ". "),
-                                               field(&w, cell, "caveat"));
+            const char *note = cb_arena_printf(
+                &w.arena, "%s%s%s", framed(&w, " It ", field(&w, cell, "missing"), "."),
+                framed(&w, " This formula works ", reach_of(&w, cell), "."),
+                framed(&w, " ", field(&w, cell, "caveat"), ""));
+            note += cb_given(note);
             size_t number = numbers.count + 1;
             if (cb_given(note) && !cb_map_get(&numbers, note, strlen(note), &number)) {
                 w.arena.failed |= !cb_map_put(&numbers, note, strlen(note), number);
                 cb_grid_addf(&notes, "(%zu)", number);
                 cb_grid_add(&notes, note);
             }
-            cb_grid_addf(&grid, "%s%s",
-                         cb_given(missing) ? "needs" : or_else(field(&w, cell, "fidelity"), "-"),
+            cb_grid_addf(&grid, "%s%s", cell_word(&w, metric, cell),
                          cb_given(note) ? cb_arena_printf(&w.arena, " (%zu)", number) : "");
         }
     }
-    cb_grid_add(&grid, "Total");
-    cb_grid_add(&grid, "");
+    add_cells(&grid, (const char *[]){"Total", style.markdown ? "" : NULL, NULL});
     EACH(column, matrix, "columns") { cb_grid_add(&grid, field(&w, column, "metrics")); }
-    cb_grid_finish(&grid, style.markdown, style.out);
-    separate(&w);
-    cb_grid_finish(&notes, style.markdown, style.out);
+    end_table(&w, &grid);
+    cb_buf_puts(
+        style.out,
+        "\nexact: the vendor's definition is the metric's. approximate: the same quantity, "
+        "measured another\n"
+        "way. proxy: another quantity that moves with it. needs: see its note. ?: unknown until\n"
+        "`cbridge probe` has read the device. -: not available.\n");
+    end_table(&w, &notes);
     cb_map_free(&numbers);
     finish(&w);
 }

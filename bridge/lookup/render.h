@@ -11,8 +11,9 @@ typedef struct {
 
 /* A line for each metric, and for each counter if `with_counters`. */
 void cb_render_tables(const cJSON *answer, bool with_counters, cb_lookup_style style);
-/* A card for each entry of a detailed answer. */
-void cb_render_cards(const cJSON *answer, cb_lookup_style style);
+/* A detailed answer: a short card for its first entry, or a table for a `listing`. With `all`, a
+ * whole card for each entry. */
+void cb_render_answer(const cJSON *answer, bool listing, bool all, cb_lookup_style style);
 /* Fidelity in each cell, and the caveats below. */
 void cb_render_matrix(const cJSON *matrix, cb_lookup_style style);
 

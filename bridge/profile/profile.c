@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/lookup.h"
 #include "catalog/plan.h"
+#include "catalog/socs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -85,6 +86,10 @@ bool cb_profile_set_gpu(cb_profile *profile, const cb_catalog *catalog, const ch
         profile->gpu = gpu->name;
         profile->vendor = gpu->vendor;
     }
+    cb_hints hints = cb_profile_hints(profile);
+    cb_hints_add_gpu_constant(&hints, catalog, text, &profile->arena);
+    profile->constants.items = hints.constants.items;
+    profile->constants.count = hints.constants.count;
     return gpu != NULL;
 }
 

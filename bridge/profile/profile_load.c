@@ -5,6 +5,7 @@
 #include "bridge/profile/profile.h"
 #include "catalog/lookup.h"
 #include "catalog/plan.h"
+#include "catalog/socs.h"
 
 #include <errno.h>
 
@@ -98,6 +99,16 @@ static bool load_builtin(cb_profile *profile, const cb_catalog *catalog, const c
     return table == NULL || add_id_table(profile, table, diag);
 }
 
+/* A phone, a chip, or a GPU with its cores. Its ids, if any, are those of the GPU. */
+static bool load_hardware(cb_profile *profile, const cb_catalog *catalog, const char *name,
+                          const char *gpu_name, cb_diag *diag) {
+    const cb_gpu *gpu = cb_find_gpu_in(catalog, gpu_name);
+    const bool ok = load_builtin(profile, catalog, gpu != NULL ? gpu->name : "", diag);
+    profile->name = name;
+    cb_profile_set_gpu(profile, catalog, gpu_name);
+    return ok;
+}
+
 static bool no_such_device(const cb_catalog *catalog, const char *device, cb_diag *diag) {
     cb_buf names = {0};
     for (size_t i = 0; i < catalog->id_tables.count; i++) {
@@ -105,7 +116,8 @@ static bool no_such_device(const cb_catalog *catalog, const char *device, cb_dia
     }
     cb_fail(diag,
             "%s: no such file, and no built-in profile has that name. Make a profile with "
-            "`cbridge probe -o FILE`, or use one of: %s",
+            "`cbridge probe -o FILE`, name a phone, chip or GPU (`cbridge catalog names devices`), "
+            "or use one of: %s",
             device, cb_buf_text(&names));
     cb_buf_free(&names);
     return false;
@@ -130,9 +142,18 @@ static bool load(cb_profile *profile, const cb_catalog *catalog, const char *dev
     }
     const cb_file_kind kind = cb_path_info(device).kind;
     const bool missing = kind == CB_FILE_ABSENT && errno == ENOENT && !cb_equal(device, "-");
-    const bool builtin =
-        (missing || kind == CB_FILE_FOLDER) && cb_base_name(device) == device &&
-        (cb_find_id_table(catalog, device) != NULL || cb_find_gpu(catalog, device) != NULL);
+    const bool is_name = (missing || kind == CB_FILE_FOLDER) && cb_base_name(device) == device;
+    const bool builtin = is_name && (cb_find_id_table(catalog, device) != NULL ||
+                                     cb_find_gpu(catalog, device) != NULL);
+    if (is_name && !builtin && strchr(device, '.') == NULL) {
+        const cb_soc *soc = NULL;
+        if (!cb_find_soc(catalog, device, &soc, diag)) {
+            return false;
+        }
+        if (soc != NULL || cb_constant_in_name(catalog, device, &(cb_constant_value){0})) {
+            return load_hardware(profile, catalog, device, soc != NULL ? soc->gpu : device, diag);
+        }
+    }
     if (missing && !builtin && cb_base_name(device) == device && strchr(device, '.') == NULL) {
         return no_such_device(catalog, device, diag);
     }

@@ -3,6 +3,7 @@
 #include "bridge/perfetto/ftrace.h"
 #include "bridge/perfetto/scan.h"
 #include "bridge/profile/profile.h"
+#include "catalog/socs.h"
 
 /* Field numbers from protos/perfetto/trace/ in google/perfetto. */
 enum { STATS_THERMAL_ZONE = 15, STATS_GPU_FREQUENCY = 17 };
@@ -152,8 +153,9 @@ static void add_system(cb_profile *profile, const cb_catalog *catalog, const cb_
     if (info->sdk_version > 0 && info->sdk_version <= UINT32_MAX) {
         profile->android_sdk = (uint32_t)info->sdk_version;
     }
-    if (cb_given(info->gpu_name)) {
-        cb_profile_set_gpu(profile, catalog, info->gpu_name);
+    const char *gpu = cb_gpu_name_of(catalog, info->gpu_name, info->soc_model, info->fingerprint);
+    if (cb_given(gpu)) {
+        cb_profile_set_gpu(profile, catalog, gpu);
     }
 }
 

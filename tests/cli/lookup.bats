@@ -109,7 +109,7 @@ answer() {
 
 @test "a matrix shows fidelity and caveats, by vendor or by device" {
     run -0 "$CBRIDGE" catalog matrix --format md
-    contains "$output" "| Metric | Unit | adreno | mali | powervr | qcom\_dsp |"
+    contains "$output" "| adreno | mali | powervr | qcom\_dsp |"
     contains "$output" "| Note | Caveat |"
     row='.metrics[] | select(.name == "gpu.memory.read.throughput") | .support'
     python3 -c 'import traces as t; t.write("t", t.descriptor({1: "Output external read beats"}))'
@@ -117,22 +117,45 @@ answer() {
         '{"adreno-660":null,"t":"needs --const mali.bus_bytes=VALUE"}' ]
 }
 
-@test "the page searches as one types, links each entry, and keeps text as text" {
-    need chromium
-    jq '.counters[2].description = "</script><img src=x>"' "$ROOT/tests/fixtures/overlay-v1.json" >o.json
-    "$CBRIDGE" catalog matrix --format html --catalog o.json -o page.html
-    view() { page_dom "$1" | grep '^<main'; }
-    contains "$(view page.html)" 'href="#gpu.memory.read.throughput"'
-    contains "$(view 'page.html#gpu.memory.read.throughput')" "Cannot prove"
-    contains "$(view 'page.html#acme/Sparkles')" "&lt;/script&gt;&lt;img src=x&gt;"
-    cat page.html - >typed.html <<'END'
-<script>
-  const box = document.getElementById("search");
-  box.value = "0x1002";
-  box.dispatchEvent(new Event("input", { bubbles: true }));
-</script>
-END
-    typed=$(view typed.html)
-    contains "$typed" "QDSP6 utilization"
-    lacks "$typed" gpu.memory.read.throughput
+@test "each claim says what it applies to" {
+    [ "$(answer '.counters[0] | [.perfetto_ids, .list_positions] | map(map(.device | test("ovr")) | unique)' \
+        show '% Shaders Busy')" = '[[false],[true]]' ]
+    "$CBRIDGE" catalog matrix --json >matrix.json
+    reach() { jq -c --arg name "$1" ".metrics[] | select(.name == \$name).support.$2 | [.only_on, .only_from]" matrix.json; }
+    [ "$(reach gpu.memory.read.throughput powervr)" = '[[],["PVRTune and PVRScope"]]' ]
+    [ "$(reach gpu.memory.read.throughput adreno)" = '[[],[]]' ]
+    # In Arm's database, only these have a ray tracing unit.
+    [ "$(reach gpu.ray.started.rate mali)" = '[["Mali-G615","Mali-G715","5th Generation"],[]]' ]
+    run -0 "$CBRIDGE" catalog show gpu.memory.read.throughput --vendor powervr
+    contains "$output" "only from PVRTune"
+}
+
+@test "a matrix tells what is unknown from what is there and what is not" {
+    "$CBRIDGE" catalog matrix --device powervr-dxt --device adreno-840 --device adreno-660 --json >matrix.json
+    [ "$(jq '.columns[0].metrics' matrix.json)" = 0 ]
+    unknown() { jq -c --arg name "$1" '.metrics[] | select(.name == $name).unknown' matrix.json; }
+    [ "$(unknown gpu.memory.read.throughput)" = '["adreno-840"]' ]
+    [ "$(unknown gpu.fragment.overdraw)" = '["powervr-dxt"]' ]
+    run -0 "$CBRIDGE" catalog matrix --device powervr-dxt
+    [[ $output =~ gpu.fragment.overdraw\ +\? ]]
+}
+
+@test "the first screen answers the question, and --all has the rest" {
+    run -0 "$CBRIDGE" catalog show '% Shaders Busy'
+    [ "${#lines[@]}" -le 24 ]
+    [ "$(grep -c '^% Shaders Busy' <<<"$output")" = 1 ]
+    contains "$output" "21 on adreno-660"
+    contains "$output" "Mesa freedreno"
+    run -0 "$CBRIDGE" catalog show '% Shaders Busy' --all
+    [ "$(grep -c '^% Shaders Busy' <<<"$output")" = 2 ]
+    contains "$output" PERF_SP_BUSY_CYCLES
+    [ "$(answer '[.counters[].key]' show 'GPU Frequency' | jq -r first)" = "Adreno GPU Frequency" ]
+}
+
+@test "lookups fit 100 columns" {
+    for words in list "list --vendor "{adreno,mali,powervr,qcom} "list --device "{adreno-660,mali-g715} matrix \
+        "search "{texture,hvx,cycles} "show "{1,145,overview,npu} "show --all "{'*',GPU_ACTIVE,4378}; do
+        (set -f && eval "\"\$CBRIDGE\" catalog $words") >out 2>/dev/null
+        run -1 env LC_ALL=C.UTF-8 grep -E '.{101}' out
+    done
 }
