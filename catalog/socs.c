@@ -98,17 +98,17 @@ static bool has_build(const cb_soc *soc, const char *fingerprint) {
     return false;
 }
 
-const char *cb_gpu_name_of(const cb_catalog *catalog, const char *gpu_name, const char *soc_model,
-                           const char *fingerprint) {
+const char *cb_gpu_of_build(const cb_catalog *catalog, const char *soc_model,
+                            const char *fingerprint) {
     const char *by_build = "";
-    for (size_t i = 0; !cb_given(gpu_name) && i < catalog->socs.count; i++) {
+    for (size_t i = 0; i < catalog->socs.count; i++) {
         const cb_soc *soc = &catalog->socs.items[i];
         if (cb_given(soc_model) && is_chip(soc, soc_model)) {
             return soc->gpu;
         }
         by_build = cb_given(fingerprint) && has_build(soc, fingerprint) ? soc->gpu : by_build;
     }
-    return cb_given(gpu_name) ? gpu_name : by_build;
+    return by_build;
 }
 
 bool cb_constant_in_name(const cb_catalog *catalog, const char *gpu_name, cb_constant_value *out) {

@@ -9,10 +9,10 @@
 bool cb_soc_has_name(const cb_soc *soc, const char *name);
 /* Leaves NULL for an unknown name. Fails for a model that is sold with two GPUs. */
 bool cb_find_soc(const cb_catalog *catalog, const char *name, const cb_soc **soc, cb_diag *diag);
-/* The GPU's name as a device gave it, else that of its chip, else that of the phone in its build
- * fingerprint; else "". Each may be NULL. */
-const char *cb_gpu_name_of(const cb_catalog *catalog, const char *gpu_name, const char *soc_model,
-                           const char *fingerprint);
+/* The GPU of the chip, else that of the phone in the build fingerprint; else "". Each may be NULL.
+ */
+const char *cb_gpu_of_build(const cb_catalog *catalog, const char *soc_model,
+                            const char *fingerprint);
 /* The constant that a GPU's name states, such as the 7 cores of "Mali-G715 MC7". */
 bool cb_constant_in_name(const cb_catalog *catalog, const char *gpu_name, cb_constant_value *out);
 /* Adds that constant, unless the hints have one of its name. A lack of memory shows in the arena.

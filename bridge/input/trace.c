@@ -4,6 +4,7 @@
 #include "bridge/perfetto/scan_details.h"
 #include "bridge/profile/hints.h"
 #include "catalog/lookup.h"
+#include "catalog/socs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,9 +43,13 @@ static void combine_hints(cb_trace *trace, cb_arena *arena) {
     }
     trace->hints =
         cb_hints_lay_over(earlier != NULL ? &earlier->origin.hints : NULL, &given, arena);
-    const cb_gpu *named = cb_find_gpu_in(trace->options.catalog, trace->scan.system.gpu_name);
-    if (!cb_given(trace->hints.gpu) && named != NULL) {
-        trace->hints.gpu = named->name;
+    const cb_catalog *catalog = trace->options.catalog;
+    const char *name = cb_trace_gpu_name(catalog, &trace->scan);
+    const cb_gpu *named = cb_find_gpu_in(catalog, name);
+    if (!cb_given(trace->hints.gpu) || (named != NULL && cb_equal(named->name, trace->hints.gpu))) {
+        trace->scan.system.gpu_name = name;
+        trace->hints.gpu = named != NULL ? named->name : trace->hints.gpu;
+        cb_hints_add_gpu_constant(&trace->hints, catalog, name, arena);
     }
     if (cb_given(trace->request.counter_source)) {
         trace->hints.source_name = trace->request.counter_source;

@@ -1,7 +1,9 @@
 #include "bridge/profile/hints.h"
 
 #include "base/text.h"
+#include "catalog/lookup.h"
 #include "catalog/plan.h"
+#include "catalog/socs.h"
 
 static const char *either(const char *first, const char *second) {
     return cb_given(first) ? first : second;
@@ -57,4 +59,20 @@ cb_hints_trial cb_hints_try(const cb_catalog *catalog, const cb_descriptor *desc
     }
     cb_plan_free(&plan);
     return trial;
+}
+
+const char *cb_trace_gpu_name(const cb_catalog *catalog, const cb_scan *scan) {
+    if (cb_given(scan->system.gpu_name)) {
+        return scan->system.gpu_name;
+    }
+    const char *name = cb_gpu_of_build(catalog, scan->system.soc_model, scan->system.fingerprint);
+    const cb_gpu *gpu = cb_find_gpu_in(catalog, name);
+    for (size_t i = 0; cb_given(name) && i < scan->gpus.count; i++) {
+        const cb_vendor_info *shown =
+            cb_hints_try(catalog, &scan->gpus.items[i].descriptor, NULL).vendor;
+        if (shown != NULL && (gpu == NULL || !cb_equal(shown->name, gpu->vendor))) {
+            return "";
+        }
+    }
+    return name;
 }

@@ -3,6 +3,7 @@
 #define CB_BRIDGE_PROFILE_HINTS_H
 
 #include "base/arena.h"
+#include "bridge/perfetto/scan.h"
 #include "catalog/descriptor.h"
 
 /* `given`, with what it lacks from `earlier`, unless that is of another device. Either may be NULL.
@@ -17,5 +18,9 @@ typedef struct {
 /* Zero on any failure, which building the real plan then reports. */
 cb_hints_trial cb_hints_try(const cb_catalog *catalog, const cb_descriptor *descriptor,
                             const cb_hints *hints);
+
+/* The GPU's name as the trace gives it, else as its chip or fingerprint does, unless its counters
+ * are another vendor's; else "". */
+const char *cb_trace_gpu_name(const cb_catalog *catalog, const cb_scan *scan);
 
 #endif

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "bridge/perfetto/ftrace.h"
 #include "bridge/perfetto/scan.h"
+#include "bridge/profile/hints.h"
 #include "bridge/profile/profile.h"
-#include "catalog/socs.h"
 
 /* Field numbers from protos/perfetto/trace/ in google/perfetto. */
 enum { STATS_THERMAL_ZONE = 15, STATS_GPU_FREQUENCY = 17 };
@@ -147,13 +147,14 @@ static void add_source_names(cb_profile *profile, cb_bytes config) {
     cb_request_free(&request);
 }
 
-static void add_system(cb_profile *profile, const cb_catalog *catalog, const cb_system_info *info) {
+static void add_system(cb_profile *profile, const cb_catalog *catalog, const cb_scan *scan) {
+    const cb_system_info *info = &scan->system;
     profile->build = cb_arena_text(&profile->arena, info->fingerprint);
     profile->perfetto_version = cb_arena_text(&profile->arena, info->perfetto_version);
     if (info->sdk_version > 0 && info->sdk_version <= UINT32_MAX) {
         profile->android_sdk = (uint32_t)info->sdk_version;
     }
-    const char *gpu = cb_gpu_name_of(catalog, info->gpu_name, info->soc_model, info->fingerprint);
+    const char *gpu = cb_trace_gpu_name(catalog, scan);
     if (cb_given(gpu)) {
         cb_profile_set_gpu(profile, catalog, gpu);
     }
@@ -166,7 +167,7 @@ bool cb_profile_from_trace(cb_profile *profile, const cb_catalog *catalog, const
     survey s = {&scan, profile->has};
     const bool ok = cb_scan_trace(&scan, input, survey_packet, &s, diag);
     if (ok) {
-        add_system(profile, catalog, &scan.system);
+        add_system(profile, catalog, &scan);
         add_counters(profile, &scan, diag);
         add_source_names(profile, scan.config);
     }

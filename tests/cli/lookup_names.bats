@@ -164,11 +164,12 @@ import traces as t
 for name, info in {"pixel": {2: "google/panther/panther:14/A/1:user/release-keys"},
                    "quest": {2: "oculus/panther/panther:12/A/1:user/release-keys"},
                    "other": {2: "acme/panther/panther:12/A/1:user/release-keys"},
+                   "mixed": {2: "google/panther/panther:14/A/1:user/release-keys"},
                    "chip": {2: "acme/x/x:15/A/1:user/release-keys", 9: "MT6989"}}.items():
-    t.write(name, t.snapshot(), {45: info}, t.descriptor({1: "Novel"}),
+    t.write(name, t.snapshot(), {45: info}, t.descriptor({1: t.ADRENO[141] if name == "mixed" else "Novel"}),
             [t.samples(t.T0 + i * t.MS, {1: 1}) for i in range(3)])
 END
-    for pair in "pixel=Mali-G710 MP7" "quest=Adreno 740" "other=unknown" "chip=Immortalis-G720 MC12"; do
+    for pair in "pixel=Mali-G710 MP7" "quest=Adreno 740" "other=unknown" "mixed=gpu.texture.filter.linear" "chip=Immortalis-G720 MC12"; do
         run -0 "$CBRIDGE" report "${pair%=*}"
         contains "$output" "${pair#*=}"
     done

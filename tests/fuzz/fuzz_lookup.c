@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     const char *text = cb_arena_span(&lookup.arena, (const char *)data, size);
     cb_constant_in_name(catalog, text, &(cb_constant_value){0});
-    cb_gpu_name_of(catalog, NULL, text, text);
+    cb_gpu_of_build(catalog, text, text);
     if (cb_lookup_resolve(&lookup, text)) {
         cJSON *answer = cb_lookup_json(&lookup, false);
         cb_render_tables(answer, true, (cb_lookup_style){.out = &out});
