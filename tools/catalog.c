@@ -160,7 +160,7 @@ const cli_command cli_catalog_show = {
                "of a config, a set, a glob of metrics, a constant, a capability or a phone.\n"
                "Without --device, an id lists what it means on each known GPU.",
     .examples = "cbridge catalog show gpu.memory.read.throughput\n"
-                "cbridge catalog show '% Linear Filtered' --format md\n"
+                "cbridge catalog show \"% Linear Filtered\" --format md\n"
                 "cbridge catalog show qcom:0x1002\n"
                 "cbridge catalog show 145 --device adreno-660",
     .options = {LOOKUP_OPTIONS, SHOW_OPTIONS, cli_device_options},

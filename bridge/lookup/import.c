@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "bridge/context.h"
 #include "bridge/lookup/import_descriptor.h"
+#include "bridge/output.h"
 #include "catalog/load.h"
 #include "vendors/vendor.h"
 
@@ -191,7 +192,8 @@ cbridge_status cbridge_catalog_import(cbridge *cb, const cbridge_import_options 
     if (options == NULL || options->inputs.count == 0) {
         return cb_leave(cb, cb_fail_usage(g.diag, "name the files to import"));
     }
-    bool ok = true;
+    bool ok = cb_choose_format(&(cbridge_format){CBRIDGE_FORMAT_DEFAULT}, options->output,
+                               CB_FORMATS(CBRIDGE_FORMAT_JSON), g.diag);
     for (size_t i = 0; ok && i < options->inputs.count; i++) {
         ok = add_path(&g, options->inputs.items[i]);
     }

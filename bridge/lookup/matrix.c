@@ -5,6 +5,7 @@
 #include "bridge/context.h"
 #include "bridge/lookup/lookup.h"
 #include "bridge/lookup/render.h"
+#include "bridge/output.h"
 #include "catalog/lookup.h"
 
 typedef struct {
@@ -199,27 +200,17 @@ static bool open_columns(cb_lookup *everything, const cbridge_matrix_options *op
 }
 
 static bool write_matrix(cb_lookup *everything, const cbridge_matrix_options *options,
-                         cJSON *matrix) {
+                         cbridge_format format, cJSON *matrix) {
     cb_buf out = {0};
-    bool ok = true;
-    switch (options->format) {
-    case CBRIDGE_FORMAT_JSON:
+    if (format == CBRIDGE_FORMAT_JSON) {
         cb_json_print(matrix, true, &out);
-        break;
-    case CBRIDGE_FORMAT_HTML:
+    } else if (format == CBRIDGE_FORMAT_HTML) {
         write_page(everything, matrix, &out);
-        break;
-    case CBRIDGE_FORMAT_DEFAULT:
-    case CBRIDGE_FORMAT_TEXT:
-    case CBRIDGE_FORMAT_MARKDOWN:
-        cb_render_matrix(
-            matrix, (cb_lookup_style){options->format == CBRIDGE_FORMAT_MARKDOWN, false, &out});
-        break;
-    default:
-        ok = cb_fail_usage(everything->diag, "a matrix is text, JSON, Markdown or HTML");
+    } else {
+        cb_render_matrix(matrix, (cb_lookup_style){format == CBRIDGE_FORMAT_MARKDOWN, false, &out});
     }
-    ok = ok &&
-         cb_write_file(options->output, cb_strings_of(options->devices), &out, everything->diag);
+    const bool ok =
+        cb_write_file(options->output, cb_strings_of(options->devices), &out, everything->diag);
     cb_buf_free(&out);
     return ok;
 }
@@ -228,6 +219,13 @@ cbridge_status cbridge_catalog_matrix(cbridge *cb, const cbridge_matrix_options 
     static const cbridge_matrix_options defaults = {0};
     options = options != NULL ? options : &defaults;
     cb_diag *diag = cb_enter(cb);
+    cbridge_format format = options->format;
+    if (!cb_choose_format(&format, options->output,
+                          CB_FORMATS(CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_JSON,
+                                     CBRIDGE_FORMAT_MARKDOWN, CBRIDGE_FORMAT_HTML),
+                          diag)) {
+        return cb_leave(cb, false);
+    }
     cb_lookup everything;
     bool ok = cb_lookup_open(&everything, &cb->catalog, options->vendor, NULL, diag);
     column *columns = cb_arena_alloc(
@@ -237,7 +235,7 @@ cbridge_status cbridge_catalog_matrix(cbridge *cb, const cbridge_matrix_options 
          open_columns(&everything, options, columns, &count);
     if (ok) {
         cJSON *matrix = build_matrix(&everything, columns, count);
-        ok = write_matrix(&everything, options, matrix);
+        ok = write_matrix(&everything, options, format, matrix);
         cJSON_Delete(matrix);
     }
     for (size_t i = 0; i < count; i++) {

@@ -4,6 +4,7 @@
 #include "bridge/context.h"
 #include "bridge/lookup/lookup.h"
 #include "bridge/lookup/render.h"
+#include "bridge/output.h"
 #include "catalog/check.h"
 #include "catalog/lookup.h"
 #include "catalog/schema.h"
@@ -61,13 +62,14 @@ static bool write_answer(const cbridge *cb, cb_lookup *lookup, lookup_kind kind,
 }
 
 static cbridge_status look_up(cbridge *cb, lookup_kind kind, const char *text,
-                              const cbridge_lookup_options *options) {
-    static const cbridge_lookup_options defaults = {0};
-    options = options != NULL ? options : &defaults;
+                              const cbridge_lookup_options *given) {
+    cbridge_lookup_options chosen = given != NULL ? *given : (cbridge_lookup_options){0};
+    const cbridge_lookup_options *options = &chosen;
     cb_diag *diag = cb_enter(cb);
-    const cbridge_format format = options->format;
-    if (format > CBRIDGE_FORMAT_JSON && format != CBRIDGE_FORMAT_MARKDOWN) {
-        return cb_leave(cb, cb_fail_usage(diag, "a lookup is text, JSON or Markdown"));
+    if (!cb_choose_format(
+            &chosen.format, chosen.output,
+            CB_FORMATS(CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_JSON, CBRIDGE_FORMAT_MARKDOWN), diag)) {
+        return cb_leave(cb, false);
     }
     if (kind != LIST && (text == NULL || cb_same_name(text, ""))) {
         return cb_leave(cb, cb_fail_usage(diag, "say what to look up"));
@@ -81,7 +83,7 @@ static cbridge_status look_up(cbridge *cb, lookup_kind kind, const char *text,
     if (ok) {
         ok = find(&lookup, kind, text, options);
         /* A script that reads JSON gets its empty lists, beside the failure. */
-        if (ok || (format == CBRIDGE_FORMAT_JSON && options->output == NULL)) {
+        if (ok || (chosen.format == CBRIDGE_FORMAT_JSON && options->output == NULL)) {
             ok &= write_answer(cb, &lookup, kind, options);
         }
     }

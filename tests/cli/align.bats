@@ -56,7 +56,7 @@ trace("mono.pftrace", instants("go", MONO - T0, MONO - T0 + 2 * S), snapshot(pri
 snapdragon("gpu.csv", WALL + S, 50 * MS, [7, 8], "% Shaders Busy")
 PY
     "$CBRIDGE" merge mono.pftrace gpu.csv -o out.pftrace
-    py <<<'Shown("out.pftrace").holds("gpu.shader.busy", MONO + S, 50 * MS, [7, 8])'
+    py <<<'Shown("out.pftrace").holds("gpu.shader.share", MONO + S, 50 * MS, [7, 8])'
 }
 
 @test "a clock on Qualcomm's timer warns, and its uncertainty is unknown" {

@@ -158,7 +158,7 @@ PY
     ids --device phone.dump --metrics bandwidth
     [ "$output" = 11,12,13 ]
     contains "$stderr" "warning: left out of bandwidth"
-    ids --device phone.dump --metrics bandwidth,gpu.memory.bus.busy
+    ids --device phone.dump --metrics bandwidth,gpu.memory.bus.share
     [ "$status" = 1 ]
     ids --device phone.dump --metrics 'gpu.texture.filter.*'
     [ "$output" = 14,15 ]

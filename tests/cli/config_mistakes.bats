@@ -105,7 +105,7 @@ CASES
 
 @test "on a Mesa dump, a typo and a metric that Mesa never gives are errors" {
     mesa_dump
-    for term in gpu.utilizaton gpu.memory.bus.busy "GPU % Bus Busy"; do
+    for term in gpu.utilizaton gpu.memory.bus.share "GPU % Bus Busy"; do
         cbridge config --device mesa.dump --metrics "$term"
         [ "$status" = 1 ]
     done
@@ -118,7 +118,7 @@ CASES
         *) [ "$status" = 1 ] && contains "$output" "cannot be shown" || false ;;
         esac
     done
-    cbridge explain c.pbtxt --device mesa.dump --expect gpu.memory.bus.busy
+    cbridge explain c.pbtxt --device mesa.dump --expect gpu.memory.bus.share
     [ "$status" = 1 ]
     "$CBRIDGE" config --device mesa.dump --preset baseline_jank -o c.pbtxt
     cbridge explain c.pbtxt --device mesa.dump --expect gpu.utilization
@@ -130,9 +130,9 @@ CASES
     dump strange.dump strange stages=None
     EXTRA='data_sources { config { name: "gpu.renderstages" } }' verdict 0 adreno-660 "counter_ids: 104"
     cbridge explain c.pbtxt --device adreno-660 --port-to mesa.dump
-    contains "$stderr" "lost: gpu.memory.bus.busy"
+    contains "$stderr" "lost: gpu.memory.bus.share"
     cbridge explain c.pbtxt --device adreno-660 --port-to strange.dump
-    contains "$stderr" "none of the config's counters: gpu.memory.bus.busy"
+    contains "$stderr" "none of the config's counters: gpu.memory.bus.share"
     verdict 0 adreno-660
     cbridge explain c.pbtxt --device adreno-660 --port-to strange.dump
     [ "$status" = 0 ]

@@ -19,9 +19,9 @@ names() {
     [ "$output" = "timestamp_ns,duration_ns,metric,instance,value,unit,vendor,fidelity,reliability
 1000000000000,50000000,gpu.activity,,100,%,,approximate,
 1000000000000,50000000,gpu.stage.share,fragment,100,%,,approximate,
-1000000000000,100000000,gpu.utilization,,10,%,adreno,exact,
-1000100000000,100000000,gpu.utilization,,20.5,%,adreno,exact,
-1000200000000,100000000,gpu.utilization,,30,%,adreno,exact," ]
+1000000000000,100000000,gpu.utilization,,10,%,adreno,approximate,
+1000100000000,100000000,gpu.utilization,,20.5,%,adreno,approximate,
+1000200000000,100000000,gpu.utilization,,30,%,adreno,approximate," ]
     "$CBRIDGE" normalize trace.pftrace -o out.pftrace
     [ "$("$CBRIDGE" export out.pftrace | sort)" = "$(sort <<<"$output")" ]
 }

@@ -87,13 +87,13 @@ last = [s for s in snapshots if s[traces.REALTIME] <= first][-1]
 print(first - last[traces.REALTIME] + last[traces.BOOTTIME])')
     shows gpu.utilization '-50000000=12.5 0=48 50000000=73.75 110001000=0' "$start"
     shows gpu.memory.read.throughput '-50000000=2500000 0=7250000 50000000=9000000 110001000=0' "$start"
-    shows 'gpu.shader.busy [org.example.game]' '-49300000=30.25 700000=61.5 50700000=80 110700000=0' "$start"
+    shows 'gpu.shader.share [org.example.game]' '-49300000=30.25 700000=61.5 50700000=80 110700000=0' "$start"
 }
 
 @test "Snapdragon's trace CSV gives GPU stages and counters, and no CPU slice" {
     merge_at_origin "$SEEDS/snapdragon_trace/synthetic.csv"
     stages_are 'Surface [800, 600]@2000000+4000000 Binning@2000000+1000000 Render@3250000+2250000' $ORIGIN
-    shows 'gpu.shader.busy [pid 812]' '2000000=22.5 3250000=87.25 6000000=0 7250000=0' $ORIGIN
+    shows 'gpu.shader.share [pid 812]' '2000000=22.5 3250000=87.25 6000000=0 7250000=0' $ORIGIN
     shows 'jobs [pid 812]' '2200000=3 4200000=1 6200000=0' $ORIGIN
 }
 

@@ -159,3 +159,11 @@ answer() {
         run -1 env LC_ALL=C.UTF-8 grep -E '.{101}' out
     done
 }
+
+@test "the name of the output chooses the format" {
+    "$CBRIDGE" catalog show gpu.activity -o out.json
+    jq -e '.metrics[0].name == "gpu.activity"' out.json
+    "$CBRIDGE" catalog matrix -o out.md
+    grep -q '^| Metric' out.md
+    run -2 "$CBRIDGE" catalog list -o out.html
+}

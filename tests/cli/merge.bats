@@ -60,7 +60,7 @@ CSV
     py <<'PY'
 shown = Shown("out.pftrace")
 shown.holds("gpu.memory.read.throughput", T0 + 250 * MS, 50 * MS, [1e6, 3e6])
-[busy] = [name for name in shown.tracks if name.startswith("gpu.shader.busy [com.example.app")]
+[busy] = [name for name in shown.tracks if name.startswith("gpu.shader.share [com.example.app")]
 shown.holds(busy, T0 + 251_200 * US, 50 * MS, [63.25, 64])
 assert shown.tracks[busy]["kind"] == "gpu"
 PY

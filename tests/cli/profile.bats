@@ -40,7 +40,7 @@ PY
     json_is "$output" '{k: v for k, v in j.items() if k.startswith("has_") and v is not None}' \
         '{"has_gpu_counters": True}'
     json_is "$output" 'sorted(j["selected_counter_ids_or_names"]), j["gpu_model"], j["min_period_ns"]' \
-        '(["106", "141"], None, None)'
+        '(["106", "141"], "Adreno 660", None)'
 }
 
 @test "the real Pixel trace shows frames, frequency and power" {
