@@ -425,10 +425,11 @@ static bool find_each(cb_lookup *lookup, cb_pasted_list list) {
                        CB_MAX_PASTED_ITEMS);
     }
     for (size_t i = 0; i < count; i++) {
-        const char *name = i < list.ids.count ? NULL : list.names.items[i - list.ids.count];
+        const char *name =
+            i < list.ids.count ? list.ids.items[i] : list.names.items[i - list.ids.count];
         const bool known =
-            name == NULL
-                ? find_id(lookup, list.table, list.ids.items[i])
+            i < list.ids.count
+                ? find_id(lookup, list.table, name)
                 : (strlen(name) <= LONGEST_NAME &&
                    find_name(lookup, name, list.names.count <= MOST_LOOSE_NAMES)) ||
                       cb_fail(lookup->diag, "the catalog has nothing named '%.200s'", name);

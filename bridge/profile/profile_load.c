@@ -101,9 +101,9 @@ static bool load_builtin(cb_profile *profile, const cb_catalog *catalog, const c
 
 /* A phone, a chip, or a GPU with its cores. Its ids, if any, are those of the GPU. */
 static bool load_hardware(cb_profile *profile, const cb_catalog *catalog, const char *name,
-                          const char *gpu_name, cb_diag *diag) {
+                          const char *gpu_name, const char *source, cb_diag *diag) {
     const cb_gpu *gpu = cb_find_gpu_in(catalog, gpu_name);
-    const bool ok = load_builtin(profile, catalog, gpu != NULL ? gpu->name : "", diag);
+    const bool ok = load_builtin(profile, catalog, gpu != NULL ? gpu->name : "", source, diag);
     profile->name = name;
     cb_profile_set_gpu(profile, catalog, gpu_name);
     return ok;
@@ -151,7 +151,8 @@ static bool load(cb_profile *profile, const cb_catalog *catalog, const char *dev
             return false;
         }
         if (soc != NULL || cb_constant_in_name(catalog, device, &(cb_constant_value){0})) {
-            return load_hardware(profile, catalog, device, soc != NULL ? soc->gpu : device, diag);
+            return load_hardware(profile, catalog, device, soc != NULL ? soc->gpu : device, source,
+                                 diag);
         }
     }
     if (missing && !builtin && cb_base_name(device) == device && strchr(device, '.') == NULL) {

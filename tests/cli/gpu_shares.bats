@@ -110,6 +110,7 @@ END
 @test "old gator: means and sums over the cores give the same metrics, or none" {
     gpu="Mali Clock:Frequency (Device #0),Mali GPU Cycles:GPU active,Mali GPU Cycles:Fragment queue active"
     cores="Mali Core Cycles:Execution core active,Mali Core Cycles:Fragment active,Mali Core Cycles:Non-fragment active"
+    # shellcheck disable=SC2034 # read through ${!kind}
     mean=8e8,8e6,7e6,7.2e6,6e6,2e6 sum=8e8,8e6,7e6,72e6,60e6,20e6
     for kind in mean sum; do
         streamline "$gpu,$cores,Mali Constants:Shader Core Count" "${!kind},10" "${!kind},10" >$kind.csv

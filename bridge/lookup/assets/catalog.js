@@ -105,7 +105,7 @@ const counterPage = (counter) => [
   ...mappingTable(`As ${counter.metrics[0]}`, [...counter.mappings, ...counter.equivalents])];
 
 /** @type {(text: string) => Content} */
-const status = (text) => element("p", [text], { className: "soft", role: "status" });
+const statusLine = (text) => element("p", [text], { className: "soft", role: "status" });
 /** @type {(text: string) => string} */
 const squashed = (text) => text.toLowerCase().replace(/[^a-z0-9]/g, "");
 
@@ -127,7 +127,7 @@ function idAnswer(query, vendor) {
   const hits = ids.flatMap((id) =>
     data.ids.filter((hit) => hit.id === id && (device ? hit.device === device : !only || hit.vendor === only)));
   return [
-    status(!hits.length ? "No known device has that id. `cbridge probe` reads a device's own."
+    statusLine(!hits.length ? "No known device has that id. `cbridge probe` reads a device's own."
       : device ? `${device} was not probed, and ids vary by driver.`
         : `What an id names differs between GPUs and drivers. Add a device, as in "${ids[0]} ${hits.find((hit) => hit.device)?.device ?? "DEVICE"}".`),
     ...table(`Ids (${hits.length})`, ["Counter", "Device", "Id", "Unit", "Metric"], hits.map((hit) => {
@@ -152,7 +152,7 @@ function overview(query, vendor) {
     counters: query.trim() || vendor ? data.counters.filter(ofVendor) : [] };
   const { metrics, counters } = query.trim() ? search(query, all, data.words) : all;
   return [
-    status(metrics.length + counters.length === 0 ? "Nothing matches."
+    statusLine(metrics.length + counters.length === 0 ? "Nothing matches."
       : counters.length > MOST_ROWS ? `Showing the first ${MOST_ROWS} of ${counters.length} counters.`
         : `Open a metric for its caveats before you compare vendors. Search to reach all ${data.counters.length} counters.`),
     metrics.length ? legend() : "",
