@@ -1,16 +1,20 @@
-#include "tools/cli.h"
+#include "tools/source_options.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const cli_option OPTIONS[] = {
-    {"before", "FILE", "traces from before the change; more may follow", 0, true},
-    {"after", "FILE", "traces from after it; more may follow", 0, true},
+    {"before", "FILE", "runs from before the change; more may follow", 0, true},
+    {"after", "FILE", "runs from after it; more may follow", 0, true},
     {"window", "WINDOW", "the part of each trace to compare, as for report", 0, false},
     {"app", "PACKAGE", "count only this app's frames", 0, false},
+    {"frames", "SOURCE", "where frames come from, as for report", 0, false},
+    {"target-fps", "N", "the frame rate that a game should hold; by default that from before", 0,
+     false},
     {"fail-if", "TEST", "exit 1 if this holds, or if its metric is missing", 0, true},
-    {"format", "text|csv|json|md", "by default the output's extension, else text", 0, false},
+    {"format", "text|md|html|json|csv", "by default the output's extension, else text", 0, false},
     {"output", "FILE", "write here instead of to standard output", 'o', false},
+    {"all", NULL, "show what did not change too, the caveats, and the table of runs", 0, false},
     {"brightness", "TEXT", "the screen's brightness, for the table", 0, false},
     {"refresh-rate", "TEXT", "the refresh rate, in place of the estimate", 0, false},
     {"network", "TEXT", "the network, for the table", 0, false},
@@ -44,15 +48,17 @@ static bool sort_traces(const cli_args *args, const char **before, const char **
 }
 
 static cli_exit run(const cli_args *args) {
-    const char **traces = calloc(2 * args->count + 1, sizeof *traces);
+    const char **traces = calloc(3 * args->count + 1, sizeof *traces);
     if (traces == NULL) {
-        fputs("cbridge: error: out of memory\n", stderr);
-        return CLI_FAILED;
+        return cli_no_memory();
     }
+    cbridge_source source = {.path = "the runs"};
     cbridge_compare_options options = {.before = {traces, 0},
                                        .after = {traces + args->count, 0},
                                        .window = cli_value(args, "window"),
                                        .app = cli_value(args, "app"),
+                                       .frames = cli_value(args, "frames"),
+                                       .target_fps = cli_value(args, "target-fps"),
                                        .device = cli_device(args),
                                        .fail_if = cli_values(args, "fail-if"),
                                        .brightness = cli_value(args, "brightness"),
@@ -60,27 +66,31 @@ static cli_exit run(const cli_args *args) {
                                        .network = cli_value(args, "network"),
                                        .thermal_state = cli_value(args, "thermal-state"),
                                        .usb_power = cli_value(args, "usb-power"),
-                                       .output = cli_value(args, "output")};
-    const cli_exit status = sort_traces(args, traces, traces + args->count, &options) &&
-                                    cli_format(args, &options.format)
-                                ? cli_finish(args, cbridge_compare(args->cb, &options))
-                                : CLI_USAGE;
+                                       .output = cli_value(args, "output"),
+                                       .source = &source,
+                                       .all = cli_has(args, "all")};
+    const cli_exit status =
+        sort_traces(args, traces, traces + args->count, &options) &&
+                cli_source(args, 0, args->count, traces + 2 * args->count, &source) &&
+                cli_format(args, &options.format)
+            ? cli_finish(args, cbridge_compare(args->cb, &options))
+            : CLI_USAGE;
     free(traces);
     return status;
 }
 
 const cli_command cli_compare = {
     .name = "compare",
-    .operands = "--before TRACE... --after TRACE...",
+    .operands = "--before RUN... --after RUN...",
     .max_operands = SIZE_MAX,
     .summary = "Compare runs before and after a change",
-    .details = "Gives a row for each run, and each metric's change per second and per presented\n"
-               "frame, device by device. Two runs on each side give a confidence interval.\n"
-               "In a test, a limit with a sign is on the change, and one without is on the value\n"
-               "after it.",
+    .details = "A run is a trace, an export, or what `report --format json` or `jsonl` wrote.\n"
+               "Says what changed, per second and per presented frame, device by device. Two runs\n"
+               "on each side give a confidence interval. In a test, a limit with a sign is on the\n"
+               "change, and one without is on the value after it.",
     .examples =
         "cbridge compare --before old/*.pftrace --after new/*.pftrace --app com.example.app\n"
-        "cbridge compare --before a.pftrace --after b.pftrace --fail-if 'jank_rate > +10%'",
-    .options = {OPTIONS, cli_device_options},
+        "cbridge compare --before base.json --after b.pftrace --fail-if \"jank_rate > +1pp\"",
+    .options = {OPTIONS, cli_device_options, cli_source_options},
     .run = run,
 };

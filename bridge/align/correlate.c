@@ -124,7 +124,7 @@ cb_shift_fit *cb_correlate(cb_evenly_sampled a, cb_evenly_sampled b) {
     cb_shift_fit *fits = ready ? calloc(shifts, sizeof *fits) : NULL;
     if (fits != NULL) {
         for (size_t i = 0; i < fft.size / 2; i++) {
-            double angle = -2 * M_PI * (double)i / (double)fft.size;
+            double angle = -2 * acos(-1) * (double)i / (double)fft.size;
             fft.roots[i] = (phasor){cos(angle), sin(angle)};
         }
         standardized left = standardize(a), right = standardize(b);

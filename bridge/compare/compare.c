@@ -1,87 +1,190 @@
 /* cbridge_compare */
 #include "bridge/compare/gate.h"
 #include "bridge/compare/render.h"
+#include "bridge/compare/stored.h"
+#include "bridge/context.h"
+#include "bridge/output.h"
 #include "bridge/report/analysis.h"
-#include "bridge/report/format.h"
+
+#include <math.h>
 
 typedef struct {
     const cbridge_compare_options *options;
     cb_analysis analysis;
     cbridge_format format;
-    size_t count;
-    const char **inputs; /* the traces, then the device's file */
     cb_gate *gates;
-    cb_run *runs;
-    cb_arena arena;
+    cb_comparison all;
+    cb_group group;   /* of the file being read */
+    const char *file; /* likewise */
 } compare_job;
+
+static cbridge_strings files_of(const cbridge_compare_options *options, cb_group group) {
+    return group == CB_BEFORE ? options->before : options->after;
+}
 
 static bool prepare(compare_job *job, cb_diag *diag) {
     const cbridge_compare_options *options = job->options;
-    job->format = cb_format_for(options->format, options->output);
     if (options->before.count == 0 || options->after.count == 0) {
         return cb_fail_usage(
-            diag, "a comparison needs at least one trace for --before and one for --after");
+            diag, "a comparison needs at least one run for --before and one for --after");
     }
-    if (job->format == CBRIDGE_FORMAT_HTML || job->format == CBRIDGE_FORMAT_JSONL ||
-        job->format > CBRIDGE_FORMAT_CSV) {
-        return cb_fail_usage(diag, "a comparison is text, csv, json or md");
+    job->gates = cb_arena_alloc(&job->all.arena, options->fail_if.count, sizeof *job->gates);
+    bool ok = job->gates != NULL || cb_fail_memory(diag);
+    for (size_t i = 0; ok && i < options->fail_if.count; i++) {
+        ok = cb_gate_parse(options->fail_if.items[i], &job->all.arena, &job->gates[i], diag);
     }
-    job->count = options->before.count + options->after.count;
-    job->inputs = cb_arena_alloc(&job->arena, job->count + 1, sizeof *job->inputs);
-    job->runs = cb_arena_alloc(&job->arena, job->count, sizeof *job->runs);
-    job->gates = cb_arena_alloc(&job->arena, options->fail_if.count, sizeof *job->gates);
-    if (job->inputs == NULL || job->runs == NULL || job->gates == NULL) {
-        return cb_fail_memory(diag);
-    }
-    for (size_t i = 0; i < job->count; i++) {
-        job->inputs[i] = i < options->before.count
-                             ? options->before.items[i]
-                             : options->after.items[i - options->before.count];
-    }
-    for (size_t i = 0; i < options->fail_if.count; i++) {
-        if (!cb_gate_parse(options->fail_if.items[i], &job->arena, &job->gates[i], diag)) {
-            return false;
-        }
-    }
-    return cb_window_parse(options->window, &job->analysis.window, diag);
+    return ok && cb_window_parse(options->window, &job->analysis.window, diag) &&
+           cb_frame_options_parse(options->frames, options->target_fps, &job->analysis.frames,
+                                  diag) &&
+           cb_choose_format(&job->format, options->output,
+                            CB_FORMATS(CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_MARKDOWN,
+                                       CBRIDGE_FORMAT_HTML, CBRIDGE_FORMAT_JSON,
+                                       CBRIDGE_FORMAT_CSV),
+                            diag);
 }
 
-/* A trace given twice on one side would narrow the intervals for nothing. */
-static void check_repeats(cbridge_strings traces, cb_group group, cb_diag *diag) {
-    for (size_t i = 1; i < traces.count; i++) {
-        if (cb_strings_contain((cb_strings){traces.items, i}, traces.items[i])) {
-            cb_warn(diag,
-                    "%s: is given twice for --%s, so the intervals look narrower than they are",
-                    traces.items[i], cb_group_name(group));
-            return;
+static bool open_output(compare_job *job, const char *profile, cb_output *output, cb_diag *diag) {
+    const cbridge_strings before = job->options->before, after = job->options->after;
+    const size_t count = before.count + after.count;
+    const char **inputs = cb_arena_alloc(&job->all.arena, count + 1, sizeof *inputs);
+    if (inputs == NULL) {
+        return cb_fail_memory(diag);
+    }
+    memcpy(inputs, before.items, before.count * sizeof *inputs);
+    memcpy(inputs + before.count, after.items, after.count * sizeof *inputs);
+    inputs[count] = profile;
+    return cb_output_open(output, job->options->output, (cb_strings){inputs, count + 1}, diag);
+}
+
+static bool add_run(compare_job *job, const cb_report_result *report, bool stored, cb_diag *diag) {
+    cb_comparison *all = &job->all;
+    cb_run run = cb_run_of(report, job->group, all->least_coverage, &all->arena);
+    run.stored = stored;
+    if (stored) {
+        run.trace = cb_arena_printf(&all->arena, "%s (in %s)", run.trace, job->file);
+    }
+    return (!all->arena.failed && CB_PUSH(all->runs, run)) || cb_fail_memory(diag);
+}
+
+static bool add_stored(void *user, const cb_report_result *report, cb_diag *diag) {
+    return add_run(user, report, true, diag);
+}
+
+/* A game that slowed evenly has no janky frame by its own median, so every run is held to the
+ * target of its device's first run before. A device with none takes another's. 0 is a run's own
+ * target. */
+static int64_t target_ns_for(const compare_job *job, const char *device) {
+    double target_ms = 0;
+    for (size_t i = job->all.runs.count; i-- > 0;) {
+        const cb_run *run = &job->all.runs.items[i];
+        if (run->group == CB_BEFORE && run->target_ms > 0 &&
+            (cb_equal(run->device, device) || (job->group == CB_AFTER && target_ms == 0))) {
+            target_ms = run->target_ms;
         }
     }
+    return job->analysis.frames.target_ns > 0 ? job->analysis.frames.target_ns
+                                              : llround(fmin(target_ms, 1e9) * 1e6);
+}
+
+/* Only the trace tells its device, so a run from another device than the last is read twice. */
+static bool analyze(const compare_job *job, const char *path, cb_report_result *report,
+                    cb_diag *diag) {
+    const size_t count = job->all.runs.count;
+    cb_analysis analysis = job->analysis;
+    const int64_t guess_ns =
+        target_ns_for(job, count > 0 ? job->all.runs.items[count - 1].device : "");
+    analysis.frames.target_ns = guess_ns;
+    if (!cb_analyze_file(&analysis, path, report, diag)) {
+        return false;
+    }
+    analysis.frames.target_ns = target_ns_for(job, report->device);
+    if (analysis.frames.target_ns == guess_ns || isnan(report->frames.target_ms)) {
+        return true;
+    }
+    cb_result_free(report);
+    return cb_analyze_file(&analysis, path, report, diag);
+}
+
+static bool read_file(compare_job *job, const char *path, cb_diag *diag) {
+    cb_input input = {0};
+    cb_report_result report = cb_result_unknown();
+    bool ok = cb_input_open(&input, path, diag);
+    job->file = input.name;
+    if (ok && cb_is_stored_report(&input)) {
+        ok = cb_read_stored_reports(&input, add_stored, job, diag);
+    } else if (ok) {
+        ok = analyze(job, path, &report, diag) && add_run(job, &report, false, diag);
+    }
+    cb_result_free(&report);
+    cb_input_close(&input);
+    return ok;
 }
 
 static bool read_runs(compare_job *job, cb_diag *diag) {
-    const cbridge_compare_options *options = job->options;
-    check_repeats(options->before, CB_BEFORE, diag);
-    check_repeats(options->after, CB_AFTER, diag);
-    for (size_t i = 0; i < job->count; i++) {
-        cb_report_result report;
-        if (!cb_analyze_file(&job->analysis, job->inputs[i], &report, diag)) {
-            cb_result_free(&report);
-            return false;
+    bool ok = true;
+    for (job->group = 0; job->group < CB_GROUPS; job->group++) {
+        const cbridge_strings files = files_of(job->options, job->group);
+        for (size_t i = 0; ok && i < files.count; i++) {
+            if (cb_strings_contain((cb_strings){files.items, i}, files.items[i])) {
+                cb_comparison_warn(&job->all,
+                                   "%s: is given twice for --%s, so the intervals look narrower "
+                                   "than they are",
+                                   files.items[i], cb_group_name(job->group));
+            }
+            ok = read_file(job, files.items[i], diag);
         }
-        job->runs[i] = cb_run_of(report.json, i < options->before.count ? CB_BEFORE : CB_AFTER,
-                                 job->analysis.catalog, &job->arena);
-        cb_result_free(&report);
     }
-    return !job->arena.failed || cb_fail_memory(diag);
+    return ok;
+}
+
+static bool check_option(const cb_run *run, const char *flag, const char *stored,
+                         const char *wanted, cb_diag *diag) {
+    return cb_equal(stored, wanted) ||
+           cb_fail(diag,
+                   "%s: was reported %s %s%s%s, but this comparison is %s %s%s%s; give report and "
+                   "compare the same %s",
+                   run->trace, cb_given(stored) ? "with" : "without", flag,
+                   cb_given(stored) ? " " : "", stored, cb_given(wanted) ? "with" : "without", flag,
+                   cb_given(wanted) ? " " : "", wanted, flag);
+}
+
+/* A stored report keeps the app and window that it was made with. Without the flag, stored reports
+ * alone need only agree with each other, and may each have a range of its own. */
+static bool check_stored(const compare_job *job, cb_diag *diag) {
+    const cb_run *runs = job->all.runs.items;
+    const char *app = job->options->app, *window = job->options->window;
+    bool all_stored = true, ok = true;
+    for (size_t i = 0; i < job->all.runs.count; i++) {
+        all_stored &= runs[i].stored;
+    }
+    for (const cb_run *run = runs; ok && run < runs + job->all.runs.count; run++) {
+        const bool own_range = all_stored && !cb_given(window) &&
+                               cb_equal(run->window_source, "manual") &&
+                               cb_equal(runs->window_source, "manual");
+        const bool says_window =
+            cb_given(run->window) || cb_equal(run->window_source, "whole_trace");
+        ok = !run->stored || (check_option(run, "--app", run->app,
+                                           cb_given(app) ? app
+                                           : all_stored  ? runs->app
+                                                         : "",
+                                           diag) &&
+                              (own_range || !says_window ||
+                               check_option(run, "--window", run->window,
+                                            cb_given(window) ? window
+                                            : all_stored     ? runs->window
+                                                             : "",
+                                            diag)));
+    }
+    return ok;
 }
 
 static bool fail_tests(const cb_comparison *all, cb_diag *diag) {
     cb_buf failures = {0};
     for (size_t i = 0; i < all->tests.count; i++) {
         const cb_test_result *result = &all->tests.items[i];
-        if (!result->passed) {
+        if (result->outcome != CB_TEST_PASSED) {
             cb_buf_join(&failures, "\n", "--fail-if ");
-            cb_buf_printf(&failures, "'%s' on %s: %s", result->test, result->pairing,
+            cb_buf_printf(&failures, "\"%s\" on %s: %s", result->test, result->pairing,
                           result->detail);
         }
     }
@@ -90,45 +193,69 @@ static bool fail_tests(const cb_comparison *all, cb_diag *diag) {
     return false;
 }
 
-static bool compare(cbridge *cb, const compare_job *job, cb_output *output) {
+static void write_result(compare_job *job, bool colour, cb_buf *out) {
+    const cbridge_compare_options *options = job->options;
+    cb_comparison *all = &job->all;
+    cb_ab_row *rows = cb_arena_alloc(&all->arena, all->runs.count, sizeof *rows);
+    for (size_t i = 0; rows != NULL && i < all->runs.count; i++) {
+        rows[i] = cb_ab_row_of(&all->runs.items[i], i, options, &all->arena);
+    }
+    /* Text on the terminal has the warnings beside it already. */
+    const bool beside = job->format == CBRIDGE_FORMAT_TEXT &&
+                        (!cb_given(options->output) || cb_equal(options->output, "-"));
+    const bool for_table = cb_given(options->brightness) || cb_given(options->refresh_rate) ||
+                           cb_given(options->network) || cb_given(options->thermal_state) ||
+                           cb_given(options->usb_power);
+    if (rows == NULL || all->arena.failed) {
+        out->failed = true;
+    } else if (job->format == CBRIDGE_FORMAT_CSV) {
+        cb_write_ab_table(rows, all->runs.count, out);
+    } else if (job->format == CBRIDGE_FORMAT_JSON) {
+        cb_write_comparison(all, rows, out);
+    } else {
+        cb_document doc = {.out = out, .format = job->format, .colour = colour && beside};
+        cb_render_comparison(&doc, all, rows,
+                             (cb_strings){all->warnings.items, beside ? 0 : all->warnings.count},
+                             options->all || for_table);
+    }
+}
+
+static bool compare(cbridge *cb, compare_job *job, cb_output *output) {
     cb_diag *diag = &cb->diag;
-    cb_comparison all = {.runs = {job->runs, job->count}};
+    cb_comparison *all = &job->all;
     cb_buf out = {0};
-    cb_compare_runs(&all, &cb->catalog);
+    cb_compare_runs(all, &cb->catalog);
     for (size_t i = 0; i < job->options->fail_if.count; i++) {
-        cb_gate_apply(&job->gates[i], &all);
+        cb_gate_apply(&job->gates[i], all);
     }
-    cb_render_comparison(&all, job->options, job->format, cb_colour_for(cb, job->options->output),
-                         &out);
-    bool ok = (!all.arena.failed && !out.failed) || cb_fail_memory(diag);
+    write_result(job, cb->colour, &out);
+    bool ok = !out.failed || cb_fail_memory(diag);
     fputs(ok ? cb_buf_text(&out) : "", output->stream);
-    ok = ok && cb_output_commit(output, diag);
-    for (size_t i = 0; ok && i < all.warnings.count; i++) {
-        cb_warn(diag, "%s", all.warnings.items[i]);
-    }
-    ok = ok && (all.failures == 0 || fail_tests(&all, diag));
     cb_buf_free(&out);
-    cb_comparison_free(&all);
-    return ok;
+    ok = ok && cb_output_commit(output, diag);
+    for (size_t i = 0; ok && i < all->warnings.count; i++) {
+        cb_warn(diag, "%s", all->warnings.items[i]);
+    }
+    return ok && (all->failures == 0 || fail_tests(all, diag));
 }
 
 cbridge_status cbridge_compare(cbridge *cb, const cbridge_compare_options *options) {
     cb_diag *diag = cb_enter(cb);
-    cb_device_facts device = {0};
+    cb_device_info device = {0};
     cb_output output = {0};
-    compare_job job = {
-        .options = options,
-        .analysis = {.catalog = &cb->catalog, .device = &device, .app = options->app}};
-    bool ok =
-        prepare(&job, diag) && cb_device_facts_load(&device, &cb->catalog, &options->device, diag);
-    if (ok) {
-        job.inputs[job.count] = device.profile.path;
-        ok = cb_output_open(&output, options->output, (cb_strings){job.inputs, job.count + 1},
-                            diag) &&
-             read_runs(&job, diag) && compare(cb, &job, &output);
-    }
+    compare_job job = {.options = options,
+                       .analysis = {.catalog = &cb->catalog,
+                                    .device = &device,
+                                    .source = options->source,
+                                    .app = options->app},
+                       .format = options->format,
+                       .all = cb_comparison_start(&cb->catalog)};
+    const bool ok = prepare(&job, diag) &&
+                    cb_device_info_load(&device, &cb->catalog, &options->device, diag) &&
+                    open_output(&job, device.profile.path, &output, diag) &&
+                    read_runs(&job, diag) && check_stored(&job, diag) && compare(cb, &job, &output);
     cb_output_discard(&output);
-    cb_arena_free(&job.arena);
-    cb_device_facts_free(&device);
+    cb_comparison_free(&job.all);
+    cb_device_info_free(&device);
     return cb_leave(cb, ok);
 }

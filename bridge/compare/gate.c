@@ -1,6 +1,5 @@
 #include "bridge/compare/gate.h"
 
-#include "bridge/report/values.h"
 #include "catalog/unit.h"
 
 #include <ctype.h>
@@ -11,8 +10,8 @@
 static bool refuse(const char *text, const char *why, cb_diag *diag) {
     return cb_fail_usage(
         diag,
-        "--fail-if '%s': %s; write a test such as 'gpu.memory.read.throughput/frame > "
-        "+10%%' or 'frame_time.p95 > 16ms', in quotes",
+        "--fail-if \"%s\": %s; write a test such as \"gpu.memory.read.throughput/frame > +10%%\" "
+        "or \"frame_time.p95 > 16ms\", in quotes",
         text, why);
 }
 
@@ -73,7 +72,11 @@ static bool parse_limit(char *text, cb_gate *gate, cb_diag *diag) {
 }
 
 bool cb_gate_parse(const char *text, cb_arena *arena, cb_gate *gate, cb_diag *diag) {
-    const size_t at = strcspn(text, "<>");
+    /* The last one, as the name of a pass may hold others. */
+    size_t at = strcspn(text, "<>");
+    while (text[at] != '\0' && strpbrk(text + at + 1, "<>") != NULL) {
+        at += 1 + strcspn(text + at + 1, "<>");
+    }
     bool in_ms = false;
     if (text[at] == '\0') {
         return refuse(text, "it has no > or <", diag);
@@ -85,11 +88,15 @@ bool cb_gate_parse(const char *text, cb_arena *arena, cb_gate *gate, cb_diag *di
         return cb_fail_memory(diag);
     }
     gate->typed_name = cb_arena_text(arena, name);
-    gate->per_frame = cut_divisor(name, "frame");
-    if (!gate->per_frame && !cut_divisor(name, "s")) {
+    static const char *const DIVISORS[] = {"/frame", "/pass", "/span"};
+    for (size_t i = 0; i < CB_COUNT_OF(DIVISORS) && !cb_given(gate->divisor); i++) {
+        gate->divisor = cut_divisor(name, DIVISORS[i] + 1) ? DIVISORS[i] : "";
+    }
+    if (!cb_given(gate->divisor) && !cut_divisor(name, "s")) {
         cut_divisor(name, "second");
     }
     gate->name = usual_name(arena, cb_trim(name), &in_ms);
+    gate->full_name = cb_arena_printf(arena, "%s%s", gate->name, gate->divisor);
     if (!cb_given(gate->name)) {
         return refuse(text, "it names no metric", diag);
     }
@@ -104,19 +111,16 @@ bool cb_gate_parse(const char *text, cb_arena *arena, cb_gate *gate, cb_diag *di
     return true;
 }
 
-/* A metric's name also takes each of its instances. A vendor's name may itself end in "/ Second".
- */
-static bool takes(const cb_gate *gate, const char *name) {
+/* A vendor's name may itself end in "/ Second". */
+static bool is_named(const cb_gate *gate, const char *name) {
+    return cb_same_name(name, gate->typed_name) || cb_same_name(name, gate->full_name);
+}
+
+static bool is_instance(const cb_gate *gate, const char *name) {
     const size_t size = strlen(gate->name);
-    const char *ending = gate->per_frame ? "/frame" : "";
-    if (strcasecmp(name, gate->typed_name) == 0) {
-        return true;
-    }
-    if (strncasecmp(name, gate->name, size) != 0) {
-        return false;
-    }
-    const char *rest = name + size, *close = strrchr(rest, ']');
-    return cb_equal(cb_starts_with(rest, " [") && close != NULL ? close + 1 : rest, ending);
+    const char *close = strrchr(name, ']');
+    return close != NULL && strncasecmp(name, gate->name, size) == 0 &&
+           cb_starts_with(name + size, " [") && cb_equal(close + 1, gate->divisor);
 }
 
 /* The limit in the quantity's unit; NaN when it cannot be. */
@@ -142,83 +146,160 @@ static bool holds(const cb_gate *gate, double value, double limit) {
     return gate->above == (value > limit);
 }
 
-static bool is_complete(const cb_pairing *pair, const cb_change *change, cb_group group) {
-    return change->runs[group].count > 0 && change->runs[group].count == pair->run_count[group];
+static bool is_needed(const cb_gate *gate, const cb_run *run) {
+    return gate->of_change || run->group == CB_AFTER;
 }
 
-static bool passes(const cb_gate *gate, const cb_pairing *pair, const cb_change *change,
-                   cb_buf *detail) {
-    const char *unit = change->unit;
+/* Says why the runs can pass no test at all, if so. */
+static bool has_whole_runs(const cb_gate *gate, const cb_pairing *pair, cb_buf *detail) {
+    if (pair->run_count[CB_AFTER] == 0 || (gate->of_change && pair->run_count[CB_BEFORE] == 0)) {
+        cb_buf_printf(detail, "%s is missing: this device has no run %s the change",
+                      gate->full_name,
+                      cb_group_name(pair->run_count[CB_AFTER] == 0 ? CB_AFTER : CB_BEFORE));
+    }
+    for (size_t i = 0; detail->size == 0 && i < pair->runs.count; i++) {
+        const cb_run *run = pair->runs.items[i];
+        if (is_needed(gate, run) && (run->truncated || run->rules_version != pair->rules_version)) {
+            cb_buf_printf(detail, "%s is missing from %s, which %s", gate->full_name, run->trace,
+                          run->truncated ? "was cut off; a test needs a whole file"
+                                         : "was stored under older rules; report its trace again");
+        }
+    }
+    return detail->size == 0;
+}
+
+static void describe_method(const cb_quantity *quantity, const cb_quantity *other, cb_buf *detail) {
+    if (!cb_equal(quantity->unit, other->unit)) {
+        cb_buf_printf(detail, "in '%s'", quantity->unit);
+    } else if (!cb_equal(quantity->method, other->method)) {
+        cb_buf_puts(detail, quantity->method);
+    } else {
+        cb_buf_printf(detail, "against --target-fps %.4g", 1e3 / quantity->target_ms);
+    }
+}
+
+/* Says why one run's value is no evidence, if so. */
+static bool is_evidence(const cb_change *change, size_t index, const cb_run *run,
+                        double least_coverage, cb_buf *detail) {
+    const cb_quantity *quantity = change->by_run[index];
+    if (cb_change_counts(change, index) && !cb_given(quantity->fault) &&
+        !(quantity->coverage < least_coverage)) {
+        return true;
+    }
+    cb_buf_printf(detail, "%s is missing from %s", change->first->name, run->trace);
+    if (quantity == NULL) {
+        cb_buf_puts(detail, run->stored ? "; that stored report lacks it" : "");
+    } else if (!cb_change_counts(change, index)) {
+        cb_buf_puts(detail, ", where it is measured ");
+        describe_method(quantity, change->first, detail);
+        cb_buf_puts(detail, ", and not ");
+        describe_method(change->first, quantity, detail);
+    } else if (cb_given(quantity->fault)) {
+        cb_buf_printf(detail, ", where it is unreliable: %s", quantity->fault);
+    } else {
+        cb_buf_printf(detail, ", where it covers %.2g%% of the window; a test needs %g%%",
+                      quantity->coverage * 100, least_coverage * 100);
+    }
+    return false;
+}
+
+static cb_outcome test_change(const cb_gate *gate, const cb_change *change, cb_buf *detail) {
+    const char *name = change->first->name, *unit = change->first->unit;
     const double before = cb_change_mean(change, CB_BEFORE),
                  after = cb_change_mean(change, CB_AFTER);
     const bool relative = gate->of_change && cb_equal(gate->unit, "%");
     const double limit = relative ? gate->limit : limit_in(gate, unit);
-    if (!is_complete(pair, change, CB_AFTER) ||
-        (gate->of_change && !is_complete(pair, change, CB_BEFORE))) {
-        cb_buf_printf(detail, "%s is missing from some or all of the runs %s the change",
-                      change->name, is_complete(pair, change, CB_AFTER) ? "before" : "after");
-        cb_buf_puts(detail, change->basis == CB_BASIS_ACTIVE_MEAN
-                                ? ", or is 0 throughout one, which leaves a ratio no active mean"
-                                : "");
-        return false;
-    }
-    if (change->unreliable) {
-        cb_buf_printf(detail,
-                      "%s had many impossible values, so its mean cannot pass a test; "
-                      "`cbridge report` counts them",
-                      change->name);
-        return false;
-    }
     if (relative && before < 0) {
         cb_buf_printf(detail,
                       "%s is negative, so a change in %% could mean either way; give the limit in "
                       "%s, or for a battery test battery.drain",
-                      change->name, unit);
-        return false;
+                      name, unit);
+        return CB_TEST_FAILED;
     }
     if (isnan(limit)) {
-        cb_buf_printf(detail, "%s is in '%s', which the limit's '%s' does not fit%s", change->name,
-                      unit, gate->unit,
+        cb_buf_printf(detail, "%s is in '%s', which the limit's '%s' does not fit%s", name, unit,
+                      gate->unit,
                       cb_equal(gate->unit, "%") ? "; for a change, give the limit a sign" : "");
-        return false;
+        return CB_TEST_FAILED;
     }
     const double percent = cb_change_percent(change, change->step);
-    cb_buf_printf(detail, "%s went from %s to %s", change->name, cb_show(before, unit).text,
-                  cb_show(after, unit).text);
-    if (isfinite(percent)) {
-        cb_buf_printf(detail, " (%s)", cb_show_change(percent).text);
+    if (isnan(before)) {
+        cb_buf_printf(detail, "%s is %s", name, cb_show_quantity(change->first, after).text);
+    } else {
+        cb_buf_printf(detail, "%s went from %s to %s (%s)", name,
+                      cb_show_quantity(change->first, before).text,
+                      cb_show_quantity(change->first, after).text,
+                      cb_show_step(change, change->step).text);
     }
-    return !holds(gate, relative ? percent : gate->of_change ? change->step : after, limit);
+    const bool fails = holds(gate,
+                             relative          ? percent
+                             : gate->of_change ? change->step
+                                               : after,
+                             limit);
+    const double limit_step = relative ? limit / 100 * before : limit;
+    const bool unsure = gate->of_change && fabs(change->step - limit_step) < change->margin;
+    if (unsure) {
+        cb_buf_printf(detail,
+                      ", but %s: its interval, %s to %s, lies on both sides of the limit; "
+                      "record more runs",
+                      fails ? "that is inconclusive" : "not for sure",
+                      cb_show_step(change, change->step - change->margin).text,
+                      cb_show_step(change, change->step + change->margin).text);
+    }
+    return !fails ? CB_TEST_PASSED : unsure ? CB_TEST_INCONCLUSIVE : CB_TEST_FAILED;
 }
 
-static void add_result(cb_comparison *all, const cb_gate *gate, const cb_pairing *pair, bool passed,
-                       cb_buf *detail) {
+static void add_result(cb_comparison *all, const cb_gate *gate, const cb_pairing *pair,
+                       cb_outcome outcome, cb_buf *detail) {
     const cb_test_result result = {gate->text, pair->title,
-                                   cb_arena_text(&all->arena, cb_buf_text(detail)), passed};
+                                   cb_arena_text(&all->arena, cb_buf_text(detail)), outcome};
     all->arena.failed |= detail->failed || !CB_PUSH(all->tests, result);
-    all->failures += !passed;
+    all->failures += outcome != CB_TEST_PASSED;
     cb_buf_free(detail);
 }
 
-void cb_gate_apply(const cb_gate *gate, cb_comparison *all) {
-    for (size_t p = 0; p < all->pairings.count; p++) {
-        const cb_pairing *pair = &all->pairings.items[p];
-        const size_t results = all->tests.count;
-        cb_buf detail = {0};
+static void apply_to_change(const cb_gate *gate, cb_comparison *all, const cb_pairing *pair,
+                            const cb_change *change) {
+    cb_buf detail = {0};
+    bool known = true;
+    for (size_t i = 0; known && i < pair->runs.count; i++) {
+        known = !is_needed(gate, pair->runs.items[i]) ||
+                is_evidence(change, i, pair->runs.items[i], all->least_coverage, &detail);
+    }
+    add_result(all, gate, pair, known ? test_change(gate, change, &detail) : CB_TEST_MISSING,
+               &detail);
+}
+
+/* A metric's name takes all its instances, but not its parts by process where there is a whole:
+ * processes come and go between runs. */
+static void apply_to_pairing(const cb_gate *gate, cb_comparison *all, const cb_pairing *pair) {
+    const size_t results = all->tests.count;
+    cb_buf detail = {0};
+    const bool whole = has_whole_runs(gate, pair, &detail);
+    for (int parts = 0; whole && parts < 2 && all->tests.count == results; parts++) {
         for (size_t i = 0; i < pair->changes.count; i++) {
-            const cb_change *change = &pair->changes.items[i];
-            if (takes(gate, change->name)) {
-                add_result(all, gate, pair, passes(gate, pair, change, &detail), &detail);
+            const cb_quantity *one = pair->changes.items[i].first;
+            if (is_named(gate, one->name) ||
+                (one->of_process == parts && is_instance(gate, one->name))) {
+                apply_to_change(gate, all, pair, &pair->changes.items[i]);
             }
         }
-        if (all->tests.count == results) {
-            cb_buf_printf(&detail,
-                          "%s%s is missing: no run has a value of that name%s; the table of "
-                          "changes lists the names",
-                          gate->name, gate->per_frame ? "/frame" : "",
-                          gate->per_frame ? ", which needs presented frames and a rate or a share"
-                                          : "");
-            add_result(all, gate, pair, false, &detail);
-        }
+    }
+    if (all->tests.count > results) {
+        return;
+    }
+    if (whole) {
+        cb_buf_printf(&detail, "%s is missing from every run%s; --all lists the names",
+                      gate->full_name,
+                      cb_equal(gate->divisor, "/frame")
+                          ? ": it needs frames, and a rate or a share over half the window"
+                          : "");
+    }
+    add_result(all, gate, pair, CB_TEST_MISSING, &detail);
+}
+
+void cb_gate_apply(const cb_gate *gate, cb_comparison *all) {
+    for (size_t i = 0; i < all->pairings.count; i++) {
+        apply_to_pairing(gate, all, &all->pairings.items[i]);
     }
 }

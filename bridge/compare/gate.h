@@ -5,10 +5,9 @@
 #include "bridge/compare/comparison.h"
 
 typedef struct {
-    const char *typed_name; /* with any "/frame" or "/s" */
-    const char *text;       /* as typed */
-    const char *name;       /* without "/frame" */
-    bool per_frame;
+    const char *text, *typed_name; /* the whole test, and its left side, as typed */
+    const char *name, *divisor;    /* which is "/frame", "/pass", "/span" or "" */
+    const char *full_name;         /* both together */
     bool above, inclusive;
     bool of_change; /* the limit has a sign, so it is on the change and not on the value after */
     double limit;

@@ -1,12 +1,12 @@
-/* A comparison for people and for scripts. */
+/* A comparison for people: terminal text, Markdown, or a page that plots every run. */
 #ifndef CB_BRIDGE_COMPARE_RENDER_H
 #define CB_BRIDGE_COMPARE_RENDER_H
 
-#include "bridge/compare/comparison.h"
-#include "cbridge.h"
+#include "bridge/compare/data.h"
+#include "bridge/report/document.h"
 
-/* CSV is the A/B table alone. Conditions in `options` outrank those read from a trace. */
-void cb_render_comparison(const cb_comparison *all, const cbridge_compare_options *options,
-                          cbridge_format format, bool colour, cb_buf *out);
+/* Without `everything`, terminal text leaves out what did not move. */
+void cb_render_comparison(cb_document *doc, const cb_comparison *all, const cb_ab_row *rows,
+                          cb_strings warnings, bool everything);
 
 #endif

@@ -1,11 +1,9 @@
-/* One trace of a comparison: its conditions, and the numbers that can be compared. */
+/* One run of a comparison: its conditions, and the numbers that can be compared. */
 #ifndef CB_BRIDGE_COMPARE_RUN_H
 #define CB_BRIDGE_COMPARE_RUN_H
 
-#include "base/arena.h"
-#include "base/array.h"
-#include "base/json.h"
-#include "catalog/model.h"
+#include "bridge/report/result.h"
+#include "bridge/report/values.h"
 
 typedef enum { CB_BEFORE, CB_AFTER, CB_GROUPS } cb_group;
 
@@ -18,30 +16,43 @@ typedef enum {
     CB_BASIS_MEAN,
     CB_BASIS_ACTIVE_MEAN,
     CB_BASIS_PER_SECOND,
-    CB_BASIS_PER_FRAME
+    CB_BASIS_PER_FRAME,
+    CB_BASIS_PER_SPAN,
 } cb_basis;
 
 /* Texts are "" and numbers NaN where unknown. */
 typedef struct {
     const char *name, *unit;
+    const char *shown_unit; /* for people */
+    const char *span;       /* the pass or marker that it is of */
     cb_basis basis;
+    const char *method; /* how it was measured, where there are two ways that do not compare */
+    double target_ms;   /* the frame time that it was judged against */
     double value, coverage;
-    bool unreliable; /* many of its values were impossible */
-    bool portable;   /* defined in the same way for every vendor */
+    const char *fault; /* why it is unreliable */
+    bool portable;     /* defined in the same way for every vendor */
+    bool of_process;   /* one process's part of a metric */
+    bool repeats;      /* another quantity, or the A/B table, shows the same number */
     const char *vendor, *fidelity, *caveat;
 } cb_quantity;
 
 typedef struct {
     cb_group group;
-    const char *trace, *device, *vendor, *build, *config_hash;
+    const char *trace; /* for a stored report, its file and its trace */
+    const char *device, *vendor, *build, *config_hash, *app, *window, *window_source;
     const char *thermal_state, *usb_power, *notes;
+    int64_t rules_version;
     double duration_ms, refresh_hz, hottest_cel;
-    double gpu_rail_mw, display_rail_mw, battery_ua, jank_rate, frame_count;
-    bool data_loss;
+    double gpu_rail_mw, display_rail_mw, battery_ua, jank_rate, frame_count, target_ms;
+    bool stored, truncated, data_loss;
+    cb_strings loose_sources; /* a warning for each merged one whose place in time is assumed */
     CB_LIST(cb_quantity) quantities;
 } cb_run;
 
-/* Copies what it needs into `arena`, whose `failed` tells of any failure. */
-cb_run cb_run_of(const cJSON *report, cb_group group, const cb_catalog *catalog, cb_arena *arena);
+cb_shown cb_show_quantity(const cb_quantity *quantity, double value);
+/* Copies what it needs into `arena`, whose `failed` tells of any failure. A signal that covers less
+ * than `least_coverage` of the window gives nothing per frame. */
+cb_run cb_run_of(const cb_report_result *report, cb_group group, double least_coverage,
+                 cb_arena *arena);
 
 #endif

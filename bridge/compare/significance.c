@@ -22,11 +22,10 @@ static double area_up_to(double angle, double degrees_of_freedom) {
 }
 
 double cb_student_t(double confidence, double degrees_of_freedom) {
-    int sign = 0;
-    double whole = sqrt(M_PI) / 2 *
-                   exp(lgamma_r(degrees_of_freedom / 2, &sign) -
-                       lgamma_r((degrees_of_freedom + 1) / 2, &sign));
-    double low = 0, high = M_PI / 2;
+    const double pi = acos(-1);
+    const double whole =
+        sqrt(pi) / 2 * exp(lgamma(degrees_of_freedom / 2) - lgamma((degrees_of_freedom + 1) / 2));
+    double low = 0, high = pi / 2;
     for (int i = 0; i < BISECTIONS; i++) {
         double middle = (low + high) / 2;
         if (area_up_to(middle, degrees_of_freedom) < confidence * whole) {

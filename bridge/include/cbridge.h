@@ -385,15 +385,20 @@ typedef struct {
 CBRIDGE_API cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options);
 
 typedef struct {
-    cbridge_strings before, after; /* traces */
-    const char *window, *app;      /* as for a report, in every trace */
+    /* Traces, exports, and stored reports as JSON or JSON Lines. */
+    cbridge_strings before, after;
+    const char *window, *app; /* as for a report, in every trace */
     cbridge_device_options device;
     cbridge_strings fail_if; /* tests such as "jank_rate > +10%" */
     /* Conditions of all the runs, as free text for the table. */
     const char *brightness, *refresh_rate, *network, *thermal_state, *usb_power;
-    /* TEXT, CSV, JSON or MARKDOWN. The default follows the output's extension, else it is TEXT. */
+    /* TEXT, MARKDOWN, HTML, JSON or CSV. The default follows the output's extension, else TEXT. */
     cbridge_format format;
     const char *output;
+    bool all; /* TEXT also shows what did not change, the caveats, and the table of runs */
+    const char *frames,
+        *target_fps;              /* as for a report; the target is else that of the runs before */
+    const cbridge_source *source; /* how to read those that are exports; its path is ignored */
 } cbridge_compare_options;
 
 /* Compares runs before and after a change. If a test in `fail_if` holds or has no value to look at,
