@@ -95,7 +95,7 @@ static void *read_candidate(section_builder *builder, const document *file, cons
     const cb_schema *schema = builder->section->item;
     void *entry = entry_at(builder, builder->count);
     cb_schema_clear(schema, entry);
-    static const char *const defaults[] = {"vendor", "source"};
+    static const char *const defaults[] = {"vendor", "source", "subject"};
     for (size_t i = 0; i < CB_COUNT_OF(defaults); i++) {
         set_text(schema, entry, defaults[i], cb_json_text(file->json, defaults[i]));
     }
@@ -256,7 +256,8 @@ static bool build_section(section_builder *builder, const document *files, size_
 
 static bool open_document(document *out, const cb_catalog_file *file, cb_arena *arena,
                           cb_diag *diag) {
-    static const char *const others[] = {"format_version", "vendor", "source", "comment", "notes"};
+    static const char *const others[] = {"format_version", "vendor",  "source",
+                                         "subject",        "comment", "notes"};
     out->name = cb_arena_text(arena, file->name);
     out->json = cb_json_parse(file->name, file->text, file->size, diag);
     if (out->json == NULL) {

@@ -73,7 +73,7 @@ typedef struct {
 typedef struct {
     const char *file, *name, *unit;
     cb_metric_kind kind;
-    const char *description, *high, *cannot_prove, *pressure;
+    const char *description, *high, *cannot_prove, *pressure, *subject;
     double min, max;
 } cb_metric;
 

@@ -83,7 +83,7 @@ static SCHEMA(PRODUCER, cb_producer, false,
 static SCHEMA(METRIC, cb_metric, false,
     FILE_NAME, TEXT(name, ID), TEXT(unit, NEEDED), CHOICE(kind, KINDS, NEEDED),
     TEXT(description, NEEDED), TEXT(high, NEEDED), TEXT(cannot_prove, NEEDED), TEXT(pressure, 0),
-    PROPERTY(min, NUMBER, NEEDED), PROPERTY(max, NUMBER, NEEDED));
+    TEXT(subject, 0),    PROPERTY(min, NUMBER, NEEDED), PROPERTY(max, NUMBER, NEEDED));
 #undef ENTRY
 
 #define ENTRY cb_counter

@@ -22,6 +22,7 @@ install: all
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
 		packaging/cbridge.pc.in | install -m644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/cbridge.pc"
+	install -D -m644 packaging/sql/cbridge/samples.sql "$(SHARE)/cbridge/sql/cbridge/samples.sql"
 	install -D -m644 $(BUILD)/cbridge.1 "$(SHARE)/man/man1/cbridge.1"
 	install -D -m644 packaging/cbridge.bash "$(SHARE)/bash-completion/completions/cbridge"
 	install -D -m644 packaging/cbridge.zsh "$(SHARE)/zsh/site-functions/_cbridge"

@@ -189,6 +189,7 @@ static bool feed_stored(run *self, uint32_t group, int64_t time_ns, double value
         return true;
     }
     self->groups[group].latest_ns = time_ns;
+    value = value == CB_FILLER ? NAN : value;
     return self->sink->push(self->sink->engine, group, time_ns, &value, false);
 }
 

@@ -6,6 +6,17 @@
 #include <math.h>
 
 enum { SERVICE_SEQUENCE = 1 };
+/* GpuCounterDescriptor's GpuCounterGroupSpec. Perfetto gives the first few ids meanings. */
+enum {
+    DESCRIPTOR_GROUP = 6,
+    GROUP_ID = 1,
+    GROUP_NAME = 2,
+    GROUP_COUNTER = 4,
+    FIRST_GROUP_ID = 256
+};
+
+/* Groups sort by name, so this one comes last. */
+static const char VENDOR_GROUP[] = "Vendor counters";
 
 static void add_sentence(cb_buf *text, const char *label, const char *body) {
     if (cb_given(body)) {
@@ -57,8 +68,63 @@ void cb_put_recovered_spec(cb_buf *out, uint32_t sequence, int32_t gpu_id, const
     cb_buf_free(&specs);
 }
 
+static size_t begin_group(cb_buf *descriptor, const char *name) {
+    const size_t group = cb_begin_message(descriptor, DESCRIPTOR_GROUP);
+    cb_put_uint(descriptor, GROUP_ID, FIRST_GROUP_ID + cb_name_hash(name) % (1 << 24));
+    cb_put_text(descriptor, GROUP_NAME, name);
+    return group;
+}
+
+void cb_put_vendor_group(cb_buf *out, uint32_t sequence, int32_t gpu_id, const cb_descriptor *own,
+                         const uint32_t *ids) {
+    cb_buf specs = {0}, members = {0};
+    const size_t group = begin_group(&members, VENDOR_GROUP);
+    for (size_t i = 0; i < own->specs.count; i++) {
+        cb_spec spec = own->specs.items[i];
+        if (!spec.unsampled) {
+            spec.id = ids[i];
+            spec.by_default = false;
+            cb_descriptor_put_spec(&specs, &spec);
+            cb_put_uint(&members, GROUP_COUNTER, ids[i]);
+        }
+    }
+    cb_end_message(&members, group);
+    cb_buf_append(&specs, members.data, specs.size > 0 ? members.size : 0);
+    specs.failed |= members.failed;
+    put_descriptor(out, sequence, gpu_id, &specs);
+    cb_buf_free(&members);
+    cb_buf_free(&specs);
+}
+
+static const char *subject_of(const cb_track *track) {
+    return !track->unified                                             ? VENDOR_GROUP
+           : track->metric != NULL && cb_given(track->metric->subject) ? track->metric->subject
+                                                                       : "Other metrics";
+}
+
+/* For the tracks of one GPU, from `first` up to `end`. */
+static void put_groups(cb_buf *specs, const cb_stored_track *first, const cb_stored_track *end) {
+    cb_map done = {0};
+    for (; first < end; first++) {
+        const char *subject = subject_of(&first->track);
+        if (!first->track.on_gpu || cb_map_get(&done, subject, strlen(subject), NULL)) {
+            continue;
+        }
+        specs->failed |= !cb_map_put(&done, subject, strlen(subject), 0);
+        const size_t group = begin_group(specs, subject);
+        for (const cb_stored_track *member = first; member < end; member++) {
+            if (member->track.on_gpu && cb_equal(subject_of(&member->track), subject)) {
+                cb_put_uint(specs, GROUP_COUNTER, member->id);
+            }
+        }
+        cb_end_message(specs, group);
+    }
+    cb_map_free(&done);
+}
+
 static void put_gpu_tracks(cb_buf *out, const cb_stored_source *source, cb_buf *text) {
     cb_buf specs = {0};
+    const cb_stored_track *first = source->tracks.items;
     int32_t gpu_id = 0;
     for (size_t i = 0; i < source->tracks.count; i++) {
         const cb_stored_track *stored = &source->tracks.items[i];
@@ -66,7 +132,9 @@ static void put_gpu_tracks(cb_buf *out, const cb_stored_source *source, cb_buf *
             continue;
         }
         if (stored->track.gpu_id != gpu_id) {
+            put_groups(&specs, first, stored);
             put_descriptor(out, source->sequence, gpu_id, &specs);
+            first = stored;
             gpu_id = stored->track.gpu_id;
         }
         const cb_spec spec = {.id = (int64_t)stored->id,
@@ -75,6 +143,7 @@ static void put_gpu_tracks(cb_buf *out, const cb_stored_source *source, cb_buf *
                               .description = describe(text, &stored->track, source)};
         cb_descriptor_put_spec(&specs, &spec);
     }
+    put_groups(&specs, first, source->tracks.items + source->tracks.count);
     put_descriptor(out, source->sequence, gpu_id, &specs);
     cb_buf_free(&specs);
 }
@@ -133,6 +202,42 @@ void cb_put_source_header(cb_buf *out, const cb_stored_source *source) {
     cb_buf_free(&text);
 }
 
+/* A GPU counter's id and a track's uuid are each distinct, and neither reaches this bit. */
+static uint64_t gap_track_of(const cb_stored_track *first) { return UINT64_C(1) << 52 | first->id; }
+
+void cb_put_gap_track(cb_buf *out, uint32_t sequence, const cb_stored_track *first, size_t count) {
+    cb_buf name = {0};
+    cb_buf_printf(&name, "gaps in %s", first->track.name);
+    if (count > 1) {
+        cb_buf_printf(&name, " and %zu more", count - 1);
+    }
+    const size_t packet = begin_packet(out, sequence);
+    const size_t track = cb_begin_message(out, CB_PACKET_TRACK_DESCRIPTOR);
+    cb_put_uint(out, CB_TRACK_UUID, gap_track_of(first));
+    if (!first->track.on_gpu) {
+        cb_put_uint(out, CB_TRACK_PARENT, first->parent);
+    }
+    cb_put_text(out, CB_TRACK_NAME, cb_buf_text(&name));
+    cb_end_message(out, track);
+    cb_end_message(out, packet);
+    out->failed |= name.failed;
+    cb_buf_free(&name);
+}
+
+void cb_put_gap_edge(cb_buf *out, uint32_t sequence, const cb_stored_track *first, int64_t time_ns,
+                     bool begins) {
+    const size_t packet = begin_packet(out, sequence);
+    cb_put_uint(out, CB_PACKET_TIMESTAMP, (uint64_t)time_ns);
+    const size_t event = cb_begin_message(out, CB_PACKET_TRACK_EVENT);
+    cb_put_uint(out, CB_EVENT_TYPE, begins ? CB_EVENT_BEGIN : CB_EVENT_END);
+    cb_put_uint(out, CB_EVENT_TRACK, gap_track_of(first));
+    if (begins) {
+        cb_put_text(out, CB_EVENT_NAME, "no data");
+    }
+    cb_end_message(out, event);
+    cb_end_message(out, packet);
+}
+
 void cb_put_first_snapshot(cb_buf *out, cb_clock clock, int64_t time_ns) {
     const size_t packet = begin_packet(out, SERVICE_SEQUENCE);
     const size_t snapshot = cb_begin_message(out, CB_PACKET_CLOCK_SNAPSHOT);
@@ -145,9 +250,9 @@ void cb_put_first_snapshot(cb_buf *out, cb_clock clock, int64_t time_ns) {
     cb_end_message(out, packet);
 }
 
-static cb_sample_prefix prefix_of(const cb_stored_track *track, bool filler) {
+cb_sample_code cb_sample_code_of(const cb_stored_track *track) {
     const bool on_gpu = track->track.on_gpu;
-    uint8_t bytes[sizeof(cb_sample_prefix) + CB_VARINT_MAX] = {0}, *at = bytes;
+    uint8_t bytes[sizeof(cb_sample_code) + CB_VARINT_MAX] = {0}, *at = bytes;
     *at++ = (uint8_t)cb_tag(on_gpu ? CB_COUNTERS_SAMPLE : CB_PACKET_TRACK_EVENT, CB_WIRE_BYTES);
     uint8_t *length = at++;
     if (!on_gpu) {
@@ -156,21 +261,15 @@ static cb_sample_prefix prefix_of(const cb_stored_track *track, bool filler) {
     }
     *at++ = (uint8_t)cb_tag(on_gpu ? CB_SAMPLE_ID : CB_EVENT_TRACK, CB_WIRE_VARINT);
     at = cb_store_varint(at, track->id);
-    at = cb_store_varint(
-        at, filler ? cb_tag(on_gpu ? CB_SAMPLE_INT : CB_EVENT_INT, CB_WIRE_VARINT)
-                   : cb_tag(on_gpu ? CB_SAMPLE_DOUBLE : CB_EVENT_DOUBLE, CB_WIRE_FIXED64));
-    *length = (uint8_t)((size_t)(at - length) - 1 + (filler ? 1 : sizeof(double)));
-    cb_sample_prefix prefix = {.size = (uint8_t)(at - bytes)};
+    at = cb_store_varint(at, cb_tag(on_gpu ? CB_SAMPLE_DOUBLE : CB_EVENT_DOUBLE, CB_WIRE_FIXED64));
+    *length = (uint8_t)((size_t)(at - length) - 1 + sizeof(double));
+    cb_sample_code prefix = {.size = (uint8_t)(at - bytes)};
     memcpy(prefix.bytes, bytes, sizeof prefix.bytes);
     return prefix;
 }
 
-cb_sample_code cb_sample_code_of(const cb_stored_track *track) {
-    return (cb_sample_code){prefix_of(track, false), prefix_of(track, true)};
-}
-
 /* A GPU's lengths are padded, as Perfetto's own are, so that they can be filled in afterwards. */
-enum { PADDED_LENGTH = 4, PACKET_ROOM = 64, SAMPLE_ROOM = sizeof(cb_sample_prefix) + 8 };
+enum { PADDED_LENGTH = 4, PACKET_ROOM = 64, SAMPLE_ROOM = sizeof(cb_sample_code) + 8 };
 
 static uint8_t *store_number(uint8_t *at, uint32_t number, uint64_t value) {
     *at = (uint8_t)cb_tag(number, CB_WIRE_VARINT);

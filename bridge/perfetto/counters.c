@@ -62,6 +62,11 @@ static void name_counter(cb_trace_counter *counter, const cb_spec *spec, cb_seen
     }
 }
 
+static uint64_t hash_of_name(const cb_seen_descriptor *seen, const cb_spec *spec) {
+    return cb_hash(cb_hash(CB_HASH_START, &seen->gpu, sizeof seen->gpu), spec->name,
+                   strlen(spec->name) + 1);
+}
+
 static bool add_inline_spec(cb_counter_table *table, cb_seen_descriptor *seen, const cb_spec *spec,
                             cb_diag *diag) {
     const id_key key = {seen->gpu, SCOPE_INLINE, (uint32_t)spec->id};
@@ -70,7 +75,15 @@ static bool add_inline_spec(cb_counter_table *table, cb_seen_descriptor *seen, c
     if (!find_or_add(table, key, seen->gpu, &index, diag)) {
         return false;
     }
-    name_counter(&table->counters.items[index], spec, seen);
+    const uint64_t name = hash_of_name(seen, spec);
+    size_t described_in = (size_t)(seen - table->descriptors.items);
+    if (!cb_map_get(&table->by_name, &name, sizeof name, &described_in) &&
+        !cb_map_put(&table->by_name, &name, sizeof name, described_in)) {
+        return cb_fail_memory(diag);
+    }
+    cb_trace_counter *counter = &table->counters.items[index];
+    counter->restated |= counter->spec == NULL && &table->descriptors.items[described_in] != seen;
+    name_counter(counter, spec, seen);
     return find_id(table, first, NULL) || bind_id(table, first, index, diag);
 }
 
@@ -82,9 +95,8 @@ static bool add_interned_spec(cb_counter_table *table, cb_seen_descriptor *seen,
     if (find_id(table, key, NULL)) {
         return true;
     }
-    uint64_t name = cb_hash(CB_HASH_START, &seen->gpu, sizeof seen->gpu);
-    name = cb_hash(name, spec->name, strlen(spec->name) + 1);
-    name = cb_hash(name, spec->unit, strlen(spec->unit));
+    uint64_t name =
+        cb_hash(cb_hash(hash_of_name(seen, spec), "", 1), spec->unit, strlen(spec->unit));
     size_t index;
     bool known = cb_map_get(&table->by_name, &name, sizeof name, &index);
     if (known &&
@@ -372,7 +384,7 @@ static void borrow_names(cb_counter_table *table) {
     for (size_t i = 0; i < table->counters.count; i++) {
         cb_trace_counter *counter = &table->counters.items[i];
         size_t index;
-        if (counter->spec == NULL && counter->group == CB_NO_INDEX) {
+        if ((counter->spec == NULL || counter->restated) && counter->group == CB_NO_INDEX) {
             counter->absorbed = true;
         } else if (counter->spec == NULL && counter->global &&
                    find_id(table, (id_key){0, SCOPE_FIRST_INLINE, counter->id}, &index)) {

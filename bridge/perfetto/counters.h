@@ -17,10 +17,11 @@ typedef struct {
     uint32_t id;
     const cb_spec *spec; /* NULL while no descriptor names it */
     bool global;         /* its id is global to the trace, not an interned descriptor's */
-    bool absorbed;       /* another entry stands for it */
-    uint32_t group;      /* CB_NO_INDEX while it has no sample */
-    uint32_t place;      /* once finished: its index among its GPU's specs, or its unnamed ids */
-    uint32_t zeros;      /* how many of its latest samples were 0 */
+    bool restated;  /* an earlier descriptor has its name, so without samples it adds nothing */
+    bool absorbed;  /* another entry stands for it */
+    uint32_t group; /* CB_NO_INDEX while it has no sample */
+    uint32_t place; /* once finished: its index among its GPU's specs, or its unnamed ids */
+    uint32_t zeros; /* how many of its latest samples were 0 */
     uint64_t mark;
 } cb_trace_counter;
 

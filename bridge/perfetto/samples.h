@@ -34,7 +34,7 @@ typedef struct {
     cb_shape *shape;
     cb_bytes descriptor;
     CB_VEC(double) values; /* by the shape's ids */
-    bool marks_filler;     /* an integer reads as NaN, as in what cbridge added */
+    bool marks_filler;     /* an integer reads as NaN, as in what the first release added */
     cb_shape shapes[CB_SHAPES];
     size_t used, replaced;
     cb_numbers ids, offsets;

@@ -145,6 +145,18 @@ static const cb_stored_source *add_normalized(planner *self) {
                                          .recovered = {specs, trace->recovered.count}});
 }
 
+static void claim_vendor_ids(planner *self) {
+    cb_trace_layout *layout = self->layout;
+    layout->vendor_ids = cb_arena_alloc(&layout->arena, self->scan->gpus.count, sizeof(uint32_t *));
+    for (size_t g = 0; layout->vendor_ids != NULL && g < self->scan->gpus.count; g++) {
+        const size_t count = self->scan->gpus.items[g].descriptor.specs.count;
+        uint32_t *ids = layout->vendor_ids[g] = cb_arena_alloc(&layout->arena, count, sizeof *ids);
+        for (size_t i = 0; ids != NULL && i < count; i++) {
+            ids[i] = claim_counter_id(self);
+        }
+    }
+}
+
 /* The order of the sources, and so of all that they claim, is the same on every run. */
 static void plan(planner *self, const cb_manifest *old) {
     const cb_write_request *request = self->request;
@@ -177,6 +189,7 @@ static void plan(planner *self, const cb_manifest *old) {
     /* A profiler's track keeps its plain name beside the kernel's. */
     if (request->trace != NULL) {
         place_tracks(self, request->trace, layout->normalized, CB_FROM_KERNEL, CB_FROM_FRAMES);
+        claim_vendor_ids(self);
     }
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     bool *kept;           /* by source of the input's manifest */
     /* In the manifest, with the tracks of their streams in order. NULL with nothing to write. */
     const cb_stored_source *normalized, **sources;
+    uint32_t **vendor_ids; /* spare ones, by GPU and spec of the trace */
     size_t renamed;
     const char *first_renamed;
     cb_arena arena;

@@ -9,9 +9,13 @@
 typedef struct {
     cb_sample_code code;
     bool on_gpu;
+    bool is_ratio; /* it has no value while its part idles, which is no gap */
     int32_t gpu_id;
     int64_t
         drawn_ns; /* how far it is drawn; -1 before its first sample, and in a gap off the GPU */
+    /* Of the first track of a row: */
+    int64_t whole_ns; /* the end of the latest row without a gap; -1 before one */
+    bool has_gaps;
 } track_state;
 
 typedef struct {
@@ -27,6 +31,7 @@ typedef struct {
     cb_spool spool;
 
     /* Of the stream at hand: */
+    const cb_stored_source *source;
     track_state *tracks;
     size_t track_count;
     cb_stage_encoder stages;
@@ -82,11 +87,7 @@ static void put_sample(writer *self, const track_state *track, int64_t time_ns, 
     cb_sample_packet packet;
     if (cb_sample_packet_begin(&packet, out, 1, time_ns, self->stages.sequence,
                                track->on_gpu ? &track->gpu_id : NULL)) {
-        if (isnan(value)) {
-            cb_put_filler(&packet, &track->code);
-        } else {
-            cb_put_value(&packet, &track->code, value);
-        }
+        cb_put_value(&packet, &track->code, isnan(value) ? CB_FILLER : value);
         cb_sample_packet_end(&packet, out);
     }
 }
@@ -118,14 +119,26 @@ static void put_gpu_samples(writer *self, const cb_row *row, const int32_t *gpu_
             continue;
         }
         tracks[i].drawn_ns = time_ns;
-        if (filler) {
-            cb_put_filler(&growing, &tracks[i].code);
-        } else {
-            cb_put_value(&growing, &tracks[i].code, value);
-        }
+        cb_put_value(&growing, &tracks[i].code, filler ? CB_FILLER : value);
     }
     packet.end = growing.end;
     cb_sample_packet_end(&packet, out);
+}
+
+/* For a row without any gap. */
+static void end_gap(writer *self, const cb_row *row) {
+    track_state *first = &self->tracks[row->first];
+    const cb_stored_track *stored = &self->source->tracks.items[row->first];
+    const uint32_t sequence = self->source->sequence;
+    if (first->whole_ns >= 0 && first->whole_ns < row->start_ns) {
+        if (!first->has_gaps) {
+            cb_put_gap_track(place(self, first->whole_ns), sequence, stored, row->count);
+        }
+        cb_put_gap_edge(place(self, first->whole_ns), sequence, stored, first->whole_ns, true);
+        cb_put_gap_edge(place(self, row->start_ns), sequence, stored, row->start_ns, false);
+        first->has_gaps = true;
+    }
+    first->whole_ns = row->end_ns;
 }
 
 static bool write_row(void *user, const cb_row *given, cb_diag *diag) {
@@ -135,18 +148,22 @@ static bool write_row(void *user, const cb_row *given, cb_diag *diag) {
                                   given->first, given->count, given->values};
     track_state *tracks = self->tracks + row->first;
     const int32_t *gpu_id = NULL;
-    bool needs_filler = false;
+    bool needs_filler = false, whole = true;
     (void)diag;
     if (!self->spools && !ensure_header(self)) {
         return false;
     }
     for (size_t i = 0; i < row->count; i++) {
+        whole &= !isnan(row->values[i]) || tracks[i].is_ratio;
         if (tracks[i].on_gpu) {
             gpu_id = &tracks[i].gpu_id;
             needs_filler |= tracks[i].drawn_ns < row->start_ns;
         } else {
             put_event(self, &tracks[i], row, row->values[i]);
         }
+    }
+    if (whole) {
+        end_gap(self, row);
     }
     if (needs_filler) {
         put_gpu_samples(self, row, gpu_id, true);
@@ -207,12 +224,19 @@ static bool start_stream(writer *self, const cb_stored_source *source) {
     cb_map_free(&self->stages.names);
     cb_map_free(&self->stages.contexts);
     self->stages = (cb_stage_encoder){.sequence = source != NULL ? source->sequence : 0};
+    self->source = source;
     self->track_count = source != NULL ? source->tracks.count : 0;
     self->tracks = cb_arena_alloc(&self->layout.arena, self->track_count, sizeof *self->tracks);
     for (size_t i = 0; self->tracks != NULL && i < self->track_count; i++) {
         const cb_stored_track *stored = &source->tracks.items[i];
-        self->tracks[i] = (track_state){cb_sample_code_of(stored), stored->track.on_gpu,
-                                        stored->track.gpu_id, -1};
+        const cb_track *track = &stored->track;
+        self->tracks[i] =
+            (track_state){.code = cb_sample_code_of(stored),
+                          .on_gpu = track->on_gpu,
+                          .is_ratio = track->metric != NULL && track->metric->kind == CB_KIND_RATIO,
+                          .gpu_id = track->gpu_id,
+                          .drawn_ns = -1,
+                          .whole_ns = -1};
     }
     return self->tracks != NULL || cb_fail_memory(self->diag);
 }
@@ -228,6 +252,17 @@ static bool write_sources(writer *self) {
         }
     }
     return ok;
+}
+
+static bool group_vendor_counters(writer *self) {
+    for (size_t i = 0; self->has_header && i < self->scan->gpus.count; i++) {
+        if (self->scan->gpus.items[i].machine == 0) {
+            cb_put_vendor_group(&self->out, self->layout.manifest.sequence,
+                                self->scan->gpus.items[i].gpu_id,
+                                &self->scan->gpus.items[i].descriptor, self->layout.vendor_ids[i]);
+        }
+    }
+    return cb_output_drain_if_full(self->output, &self->out, self->diag);
 }
 
 static bool write_all(writer *self) {
@@ -252,7 +287,7 @@ static bool write_all(writer *self) {
            (!windowed || cb_scan_replay(self->scan, "writing", copy_packet, self, self->diag)) &&
            ensure_header(self) &&
            cb_spool_replay(&self->spool, SIZE_MAX, self->output, &self->out, self->diag) &&
-           (windowed || write_sources(self));
+           (windowed || write_sources(self)) && group_vendor_counters(self);
 }
 
 static cb_write_result summarize(const writer *self) {

@@ -35,9 +35,11 @@ page_dom() {
         --dump-dom "file://$PWD/$1" 2>/dev/null
 }
 
-# What Perfetto would show, as JSON. Fails when the trace has problems.
+# What Perfetto would draw, as JSON, so with 0 for filler. Fails when the trace has problems.
 traceview() {
-    python3 "$SHARED/tools/traceview.py" "$1"
+    local shown
+    shown=$(python3 "$SHARED/tools/traceview.py" "$1") || return
+    echo "${shown//1e-300/0}"
 }
 
 # contains TEXT PART

@@ -15,6 +15,7 @@ import pb
 
 US, MS, S = 10**3, 10**6, 10**9
 T0 = 1000 * S
+FILLER = 1e-300
 REALTIME, MONOTONIC, MONOTONIC_RAW, BOOTTIME = 1, 3, 5, 6
 # What each clock reads when BOOTTIME is T0.
 CLOCKS = {BOOTTIME: T0, REALTIME: 1_700_000_000 * S, MONOTONIC: 400 * S, MONOTONIC_RAW: 400 * S + 7}
@@ -173,10 +174,13 @@ def originals(path):
 
 
 def view(path):
-    """What Perfetto would show, from the reference reader. It needs `need_shared`."""
+    """What Perfetto would draw, so with 0 for filler. It needs `need_shared`."""
     sys.path.append(os.path.join(os.environ["SHARED"], "tools"))
     import traceview
-    return traceview.view(path)
+    result = traceview.view(path)
+    for track in result["tracks"]:
+        track["points"] = [[time, 0 if value == FILLER else value] for time, value in track["points"]]
+    return result
 
 
 def shown(path):
