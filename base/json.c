@@ -71,6 +71,15 @@ static cJSON *text_item(const char *text) {
     return item;
 }
 
+void cb_json_put_text(cb_buf *out, const char *text) {
+    cJSON *item = text_item(text);
+    char *printed = cJSON_PrintUnformatted(item);
+    out->failed |= printed == NULL;
+    cb_buf_puts(out, printed != NULL ? printed : "");
+    cJSON_free(printed);
+    cJSON_Delete(item);
+}
+
 void cb_json_add_text(cJSON *object, const char *key, const char *text) {
     cJSON *item = cb_given(text) ? text_item(text) : cJSON_CreateNull();
     if (!cJSON_AddItemToObject(object, key, item)) {

@@ -11,6 +11,9 @@ cJSON *cb_json_parse(const char *name, const char *text, size_t size, cb_diag *d
 /* Appends the document and a newline. */
 void cb_json_print(const cJSON *json, bool pretty, cb_buf *out);
 
+/* Appends a quoted string. Bytes that are not UTF-8 become U+FFFD. */
+void cb_json_put_text(cb_buf *out, const char *text);
+
 /* The member's text, or "" when it is absent or not a string. */
 const char *cb_json_text(const cJSON *object, const char *key);
 

@@ -13,7 +13,7 @@ struct cb_sorter_run {
     size_t at, filled;
 };
 
-static int compare_records(const void *left, const void *right) {
+int cb_compare_records(const void *left, const void *right) {
     const cb_record *a = left, *b = right;
     if (a->group != b->group) {
         return a->group < b->group ? -1 : 1;
@@ -26,7 +26,7 @@ static int compare_records(const void *left, const void *right) {
 
 static void sort_records(cb_sorter *sorter) {
     if (sorter->records.count > 1) {
-        qsort(sorter->records.items, sorter->records.count, sizeof(cb_record), compare_records);
+        qsort(sorter->records.items, sorter->records.count, sizeof(cb_record), cb_compare_records);
     }
 }
 
@@ -70,7 +70,7 @@ static bool refill(cb_sorter *sorter, struct cb_sorter_run *run) {
 }
 
 static bool run_precedes(const struct cb_sorter_run *a, const struct cb_sorter_run *b) {
-    return compare_records(&a->buffer[a->at], &b->buffer[b->at]) < 0;
+    return cb_compare_records(&a->buffer[a->at], &b->buffer[b->at]) < 0;
 }
 
 static void sift_down(cb_sorter *sorter, size_t at) {

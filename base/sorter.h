@@ -27,6 +27,8 @@ typedef struct {
     CB_VEC(struct cb_sorter_run) runs; /* a heap, while reading spilled records */
 } cb_sorter;
 
+/* For qsort. */
+int cb_compare_records(const void *left, const void *right);
 /* Only before the first rewind. */
 void cb_sorter_add(cb_sorter *sorter, cb_record record);
 /* Starts, or restarts, reading in order. */

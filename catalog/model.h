@@ -129,7 +129,7 @@ typedef struct {
 typedef struct {
     const char *file, *vendor, *name;
     cb_stage_class stage_class;
-    bool container;
+    bool container, pass;
 } cb_stage_name;
 
 typedef struct {

@@ -129,7 +129,8 @@ static SCHEMA(ID_TABLE, cb_id_table, false,
 #define ENTRY cb_stage_name
 static SCHEMA(STAGE, cb_stage_name, false,
     FILE_NAME, TEXT(vendor, ID), TEXT(name, ID),
-    KEYED("class", stage_class, CHOICE, NEEDED, STAGE_CLASSES, NULL), PROPERTY(container, BOOL, 0));
+    KEYED("class", stage_class, CHOICE, NEEDED, STAGE_CLASSES, NULL), PROPERTY(container, BOOL, 0),
+    PROPERTY(pass, BOOL, 0));
 #undef ENTRY
 
 #define ENTRY cb_capability

@@ -29,3 +29,11 @@ const char *cb_join_labels(cb_arena *arena, const char *outer, const char *inner
                ? cb_arena_printf(arena, "%s %s", outer, inner)
                : outer;
 }
+
+bool cb_track_shows_load(const cb_track *load, const cb_track *ratio) {
+    return load->metric != NULL && cb_equal(load->metric->pressure, "load") &&
+           load->fidelity != CB_FIDELITY_PROXY &&
+           (ratio->unified ? strncmp(load->base, ratio->base, strcspn(ratio->base, ".") + 1) == 0
+                           : load->on_gpu == ratio->on_gpu) &&
+           cb_equal(load->label, ratio->label);
+}

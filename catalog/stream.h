@@ -96,9 +96,12 @@ typedef struct {
     const char *queue;
     const char *kind; /* its name before any override, which gives its class; NULL for `name` */
     cb_stage_class stage_class;
-    bool container; /* it encloses others, so it counts as activity but for no class */
+    bool container;  /* it encloses others, so it counts as activity but for no class */
+    bool whole_pass; /* it is one render pass, and encloses that pass's stages */
     int32_t gpu_id;
-    uint64_t submission, pass, frame;
+    uint32_t submission;
+    uint64_t pass, target;   /* the handles of its render pass and its framebuffer */
+    uint32_t instance;       /* tells the runs of one pass apart */
     const cb_origin *origin; /* the source that it was merged from, or NULL */
 } cb_slice;
 
@@ -119,6 +122,8 @@ typedef struct {
 void cb_track_complete(cb_track *track);
 /* What a metric's track has in common, whatever its source. */
 cb_track cb_metric_track(const cb_metric *metric);
+/* Whether `load` is 0 when the processor of `ratio`, a ratio, is idle. */
+bool cb_track_shows_load(const cb_track *load, const cb_track *ratio);
 /* "outer inner", or the one that is given. Either may be NULL. */
 const char *cb_join_labels(cb_arena *arena, const char *outer, const char *inner);
 

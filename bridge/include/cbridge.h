@@ -241,9 +241,11 @@ typedef struct {
     cbridge_device_options device;
     const char *metrics;             /* names, globs, sets or vendors' names, separated by commas */
     const char *window;              /* as --window takes it */
-    const char *app;                 /* whose frames a jank window looks at */
+    const char *app;                 /* whose frames, passes or markers count */
     cbridge_format format;           /* CSV, the default, or JSONL */
     const char *frames, *target_fps; /* as for a report */
+    const char *by;                  /* frame, pass or marker:NAME, for a row for each of those */
+    cbridge_strings more_runs;       /* with `by`: further files, which are read as `input` is */
 } cbridge_export_options;
 
 /* Writes unified samples as a table, one row per sample. */
@@ -378,6 +380,7 @@ typedef struct {
     const char *target_fps;       /* of a game; Swappy's or the median by default */
     bool all;                     /* text and Markdown show every row and column */
     const cbridge_source *source; /* how to read those that are exports; its path is ignored */
+    const char *by;               /* frame, pass or marker:NAME, for a breakdown */
 } cbridge_report_options;
 
 /* Writes a graded report on each trace. Among several, a bad one is skipped with a warning, the

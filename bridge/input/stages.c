@@ -37,9 +37,10 @@ bool cb_stages_add(cb_stages *stages, const cb_slice *stage, uint32_t sequence, 
     }
     cb_sorter_add(&stages->sorted, (cb_record){.group = start_ns,
                                                .key = -end_ns,
-                                               .a = (int64_t)stage->submission,
+                                               .a = (int64_t)stage->target,
                                                .b = (int64_t)stage->pass,
-                                               .c = (int64_t)stage->frame,
+                                               .c = stage->instance,
+                                               .flags = stage->submission,
                                                .pid = stage->pid,
                                                .name = (uint32_t)at});
     return true;
@@ -57,6 +58,7 @@ void cb_stages_classify(cb_stages *stages, const cb_catalog *catalog, const char
         known = known != NULL ? known : cb_find_stage(catalog, own, kind->queue);
         kind->stage_class = known != NULL ? known->stage_class : CB_STAGE_OTHER;
         kind->container = known != NULL && known->container;
+        kind->whole_pass = known != NULL && known->pass;
         kind->origin = owner != NULL ? &owner->origin : NULL;
     }
 }
@@ -68,9 +70,10 @@ bool cb_stages_each(cb_stages *stages, bool (*visit)(void *, const cb_slice *, c
         cb_slice stage = stages->kinds.items[record.name].slice;
         stage.start_ns = record.group;
         stage.end_ns = -record.key;
-        stage.submission = (uint64_t)record.a;
+        stage.submission = record.flags;
+        stage.target = (uint64_t)record.a;
         stage.pass = (uint64_t)record.b;
-        stage.frame = (uint64_t)record.c;
+        stage.instance = (uint32_t)record.c;
         stage.pid = record.pid;
         ok = visit(user, &stage, diag);
     }

@@ -7,6 +7,8 @@
 enum { LISTS_CONTEXT = 1, LISTS_QUEUE, LISTS_STAGE };
 enum { DESCRIPTION_NAME = 1 };
 enum { CONTEXT_ID = 1, CONTEXT_PID };
+/* GpuRenderStageEvent */
+enum { RENDER_TARGET = 8, RENDER_PASS = 9, RENDER_SUBMISSION = 10, RENDER_INSTANCE = 16 };
 
 /* The event's fields by number. One that is absent has the number 0. */
 typedef struct {
@@ -136,7 +138,12 @@ static bool decode_stage(cb_stage_decoder *self, const cb_packet *packet, const 
                          cb_diag *diag) {
     const uint64_t duration = event->at[CB_RENDER_DURATION].value;
     cb_slice stage = {.start_ns = packet->time_ns,
-                      .gpu_id = (int32_t)event->at[CB_RENDER_GPU].value};
+                      .gpu_id = (int32_t)event->at[CB_RENDER_GPU].value,
+                      .submission = (uint32_t)event->at[RENDER_SUBMISSION].value,
+                      .pass = event->at[RENDER_PASS].value,
+                      .target = event->at[RENDER_TARGET].value,
+                      .instance = (uint32_t)(event->at[RENDER_INSTANCE].value ^
+                                             event->at[RENDER_INSTANCE].value >> 32)};
     if (!name_queue(self, packet, event, &stage.queue, diag)) {
         return false;
     }

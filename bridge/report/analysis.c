@@ -112,7 +112,7 @@ static const char *device_in(cb_arena *arena, const char *fingerprint) {
 static void put_identity(cb_report *report, const cb_input *trace) {
     const cb_analysis *analysis = report->analysis;
     const cb_profile *profile = &analysis->device->profile;
-    const char *fingerprint = report->trace.scan.system.fingerprint;
+    const char *fingerprint = report->stream->source.trace.scan.system.fingerprint;
     const char *name = cb_base_name(trace->name);
     const char *dot = strrchr(name, '.');
     const char *build = cb_given(fingerprint) ? fingerprint : profile->build;
@@ -138,26 +138,11 @@ static void put_identity(cb_report *report, const cb_input *trace) {
 }
 
 /* An export has no frames or markers. */
-static bool find_window(cb_report *report, cb_diag *diag) {
-    const cb_analysis *analysis = report->analysis;
-    cb_stream *stream = report->stream;
-    if (stream->source.reader == NULL) {
-        return cb_landmarks_scan(&report->trace, stream, analysis->device, diag) &&
-               cb_landmarks_window(&report->trace, analysis->catalog, &report->window,
-                                   &report->evidence.frame, diag);
-    }
-    if (!cb_stream_load(stream, &(cb_load_options){.device = analysis->device}, diag)) {
-        return false;
-    }
-    report->trace.bounds =
-        (cb_range){cb_time_clamp(stream->range.start_ns), cb_time_clamp(stream->range.end_ns)};
-    return cb_window_within(&analysis->window, stream->range, &report->window, diag) ||
-           cb_fail_in(diag, "%s", stream->source.input.name);
-}
-
 static bool locate(cb_report *report, const cb_input *trace, cb_diag *diag) {
     cb_range worst;
-    if (!find_window(report, diag)) {
+    if (!cb_landmarks_scan(&report->trace, report->stream, report->analysis->device, diag) ||
+        !cb_landmarks_window(&report->trace, report->analysis->catalog, &report->window,
+                             &report->evidence.frame, diag)) {
         return false;
     }
     if (report->window.ranges.count == 0) {
@@ -218,6 +203,7 @@ bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_re
                         .trace = {.spec = &analysis->window,
                                   .app = analysis->app,
                                   .options = analysis->frames,
+                                  .by = analysis->by,
                                   .on_packet = on_packet,
                                   .user = &report.losses},
                         .result = cb_result_unknown(),

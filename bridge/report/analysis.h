@@ -4,6 +4,7 @@
 
 #include "bridge/profile/profile.h"
 #include "bridge/report/result.h"
+#include "bridge/window/spans.h"
 #include "bridge/window/window.h"
 
 typedef enum {
@@ -18,6 +19,7 @@ typedef struct {
     const cbridge_source *source; /* how to read an export, whatever its path; may be NULL */
     cb_window_spec window;
     cb_frame_options frames;
+    cb_by by;
     const char *app, *scenario; /* either may be NULL */
     cb_plot_style plots;
 } cb_analysis;

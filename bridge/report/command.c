@@ -95,6 +95,7 @@ cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options
     bool ok =
         choose_format(options, &format, diag) &&
         cb_window_parse(options->window, &analysis.window, diag) &&
+        cb_by_parse(options->by, &analysis.by, diag) &&
         cb_frame_options_parse(options->frames, options->target_fps, &analysis.frames, diag) &&
         cb_device_facts_load(&device, &cb->catalog, &options->device, diag) &&
         (CB_PUSH(inputs, device.profile.path) || cb_fail_memory(diag));

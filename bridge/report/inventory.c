@@ -6,7 +6,7 @@
 
 static void put_signals(cb_report *report, const cb_node *config) {
     const cb_trace_evidence trace = {config, &report->analysis->device->profile,
-                                     &report->trace.scan, &report->losses,
+                                     &report->stream->source.trace.scan, &report->losses,
                                      report->result.quality == CB_QUALITY_LOSS};
     cJSON *signals = cJSON_AddObjectToObject(report->json, "signals");
     cb_buf reasons = {0};

@@ -12,7 +12,7 @@ bool cb_report_touches(const cb_report *report, int64_t start_ns, int64_t end_ns
 }
 
 const char *cb_report_process(cb_report *report, int32_t pid) {
-    return cb_process_title(&report->trace.processes, pid, &report->arena);
+    return cb_process_title(&report->stream->source.trace.processes, pid, &report->arena);
 }
 
 bool cb_report_assumed(const cb_report *report, const cb_origin *origin) {

@@ -87,7 +87,8 @@ static inline double cb_report_ms(const cb_report *report, int64_t time_ns) {
 }
 /* The trace's own GPU counters gave nothing but zeros, as those of a blocked driver do. */
 static inline bool cb_report_only_zeros(const cb_report *report) {
-    return report->trace.scan.counter_packets > 0 && !report->trace.scan.counters_nonzero;
+    return report->stream->source.trace.scan.counter_packets > 0 &&
+           !report->stream->source.trace.scan.counters_nonzero;
 }
 /* Whether an instant, or any part of a span, is in the window. */
 bool cb_report_touches(const cb_report *report, int64_t start_ns, int64_t end_ns);

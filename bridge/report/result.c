@@ -13,6 +13,7 @@ cb_report_result cb_result_unknown(void) {
                               .config_hash = "",
                               .app = "",
                               .window_source = "",
+                              .breakdown_by = "",
                               .window = "",
                               .frames = {"", NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, no_times, {0}},
                               .stages_busy_percent = NAN,
@@ -28,6 +29,7 @@ cb_report_result cb_result_unknown(void) {
 void cb_result_free(cb_report_result *result) {
     cJSON_Delete(result->json);
     free(result->figures.items);
+    free(result->breakdown.items);
     cb_arena_free(&result->arena);
     *result = cb_result_unknown();
 }

@@ -77,6 +77,28 @@ typedef struct {
     int64_t bound[CB_CAUSES]; /* the janky frames, by cause */
 } cb_frame_figures;
 
+/* One track over the spans of one name. */
+typedef struct {
+    const char *name, *unit;
+    const char *total_unit; /* "" unless it is a rate */
+    double mean, per_span, total;
+    double shared;   /* the share of it from samples that other work shares, from 0 to 1 */
+    double coverage; /* of the spans' time */
+    bool coarse;     /* the spans are much shorter than the samples */
+    bool unreliable;
+} cb_breakdown_metric;
+
+/* The spans of --by that share a name. */
+typedef struct {
+    const char *name;
+    double count, total_ns;
+    double gpu_busy_ns; /* the mean of a span */
+    struct {
+        double mean, p50, p95, max;
+    } duration_ns;
+    CB_LIST(cb_breakdown_metric) metrics;
+} cb_breakdown_group;
+
 /* What the trace says of its own losses. */
 typedef enum { CB_QUALITY_UNKNOWN, CB_QUALITY_OK, CB_QUALITY_WARNING, CB_QUALITY_LOSS } cb_quality;
 
@@ -92,6 +114,8 @@ typedef struct {
     cb_frame_figures frames;
     double stages_busy_percent, stages_coverage;
     CB_VEC(cb_figure) figures;
+    const char *breakdown_by;
+    CB_VEC(cb_breakdown_group) breakdown; /* costliest first */
     double gpu_rail_mw, display_rail_mw, battery_ua, hottest_cel;
     const char *thermal_status, *usb_power_state;
 

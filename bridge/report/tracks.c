@@ -1,5 +1,6 @@
 /* Runs the stream, and measures every track over the window. */
 #include "bridge/derive/summary.h"
+#include "bridge/report/breakdown.h"
 #include "bridge/report/sections.h"
 #include "catalog/lookup.h"
 
@@ -17,16 +18,8 @@ typedef struct {
     cb_measured_track *tracks;
     row_group *groups; /* by their first track */
     cb_stage_totals *stages;
+    cb_breakdown *breakdown; /* NULL without --by */
 } measurer;
-
-/* Whether `load` is 0 when the processor of `ratio` is idle. */
-static bool shows_load(const cb_track *load, const cb_track *ratio) {
-    return load->metric != NULL && cb_equal(load->metric->pressure, "load") &&
-           load->fidelity != CB_FIDELITY_PROXY &&
-           (ratio->unified ? strncmp(load->base, ratio->base, strcspn(ratio->base, ".") + 1) == 0
-                           : load->on_gpu == ratio->on_gpu) &&
-           cb_equal(load->label, ratio->label);
-}
 
 /* Only a counter with the same samples can tell which of a ratio's samples are idle. */
 static void find_load(const cb_measured_track *group, size_t count, size_t at) {
@@ -36,7 +29,7 @@ static void find_load(const cb_measured_track *group, size_t count, size_t at) {
     cb_statistics *stats = group[at].stats;
     stats->has_load = cb_track_is(track, "gpu.clock.frequency");
     for (size_t i = 0; ratio && !stats->has_load && i < count; i++) {
-        stats->has_load = shows_load(group[i].track, track);
+        stats->has_load = cb_track_shows_load(group[i].track, track);
         stats->load = (ptrdiff_t)i - (ptrdiff_t)at;
     }
 }
@@ -45,6 +38,9 @@ static bool on_row(void *user, const cb_row *row, cb_diag *diag) {
     const measurer *self = user;
     row_group *group = &self->groups[row->first];
     cb_measured_track *tracks = &self->tracks[row->first];
+    if (self->breakdown != NULL && !cb_breakdown_add(self->breakdown, row, diag)) {
+        return false;
+    }
     if (!group->begun) {
         group->begun = true;
         for (size_t i = 0; i < row->count; i++) {
@@ -162,7 +158,7 @@ bool cb_report_tracks(cb_report *report, cb_stage_totals *stages, cb_diag *diag)
     cb_arena *arena = &report->timeline.arena;
     cb_statistics *stats = cb_arena_alloc(arena, tracks.count, sizeof *stats);
     measurer self = {report, cb_arena_alloc(arena, tracks.count, sizeof *self.tracks),
-                     cb_arena_alloc(arena, tracks.count, sizeof *self.groups), stages};
+                     cb_arena_alloc(arena, tracks.count, sizeof *self.groups), stages, NULL};
     if (stats == NULL || self.tracks == NULL || self.groups == NULL) {
         return cb_fail_memory(diag);
     }
@@ -174,7 +170,13 @@ bool cb_report_tracks(cb_report *report, cb_stage_totals *stages, cb_diag *diag)
                            fmin(track->max, FLT_MAX));
     }
     identify_gpu(report);
-    if (!cb_stream_run(report->stream, &(cb_sink){on_row, on_slice, NULL, &self}, diag)) {
+    const bool ok =
+        (report->analysis->by.kind == CB_BY_NONE ||
+         (self.breakdown = cb_breakdown_new(report, tracks, diag)) != NULL) &&
+        cb_stream_run(report->stream, &(cb_sink){on_row, on_slice, NULL, &self}, diag) &&
+        cb_breakdown_finish(self.breakdown, report, diag);
+    cb_breakdown_free(self.breakdown);
+    if (!ok) {
         return false;
     }
     cb_stream_warn(report->stream, diag);

@@ -5,9 +5,13 @@
 
 #include <stdlib.h>
 
-static bool is_marker(void *user, const char *name) {
-    const cb_window_spec *spec = ((const cb_landmarks *)user)->spec;
-    return spec->kind == CB_WINDOW_MARKER && cb_equal(name, spec->name);
+static bool is_marker(const cb_landmarks *landmarks, const char *name) {
+    return landmarks->spec->kind == CB_WINDOW_MARKER && cb_equal(name, landmarks->spec->name);
+}
+
+static bool wants_slice(void *user, const char *name) {
+    const cb_landmarks *landmarks = user;
+    return is_marker(landmarks, name) || cb_span_markers_want(&landmarks->by, name);
 }
 
 /* In a mark's record, a and b are its start and end; they are equal for an instant. */
@@ -18,8 +22,8 @@ static bool on_slice(void *user, const cb_slice *slice, cb_diag *diag) {
         const int64_t end_ns = slice->unfinished ? CB_TIME_MAX_NS : cb_time_clamp(slice->end_ns);
         cb_sorter_add(&landmarks->marks, (cb_record){.key = start_ns, .a = start_ns, .b = end_ns});
     }
-    (void)diag;
-    return true;
+    return !cb_span_markers_want(&landmarks->by, slice->name) ||
+           cb_span_markers_add(&landmarks->span_markers, slice, diag);
 }
 
 static void note_trigger(cb_landmarks *landmarks, const cb_packet *packet) {
@@ -36,7 +40,8 @@ static bool on_packet(void *user, const cb_packet *packet, cb_diag *diag) {
         landmarks->spec->kind == CB_WINDOW_TRIGGER) {
         note_trigger(landmarks, packet);
     }
-    return landmarks->on_packet == NULL || landmarks->on_packet(landmarks->user, packet, diag);
+    return (landmarks->by.kind == CB_BY_NONE || cb_vulkan_feed(&landmarks->vulkan, packet, diag)) &&
+           (landmarks->on_packet == NULL || landmarks->on_packet(landmarks->user, packet, diag));
 }
 
 bool cb_landmarks_may_judge(const cb_landmarks *landmarks, const cb_frame *frame) {
@@ -50,17 +55,17 @@ bool cb_landmarks_scan(cb_landmarks *landmarks, cb_stream *stream, const cb_devi
     landmarks->stream = stream;
     stream->frames.app = landmarks->app;
     stream->frames.options = landmarks->options;
-    stream->markers = (cb_slice_sink){.wants = is_marker, .on_slice = on_slice, .user = landmarks};
+    stream->markers =
+        (cb_slice_sink){.wants = wants_slice, .on_slice = on_slice, .user = landmarks};
     if (!cb_stream_load(
             stream, &(cb_load_options){.device = device, .on_packet = on_packet, .user = landmarks},
             diag)) {
         return false;
     }
-    landmarks->scan = stream->source.trace.scan;
-    landmarks->processes = stream->source.trace.processes;
-    landmarks->bounds = stream->source.reader != NULL ? stream->range
-                                                      : (cb_range){landmarks->scan.range.start_ns,
-                                                                   landmarks->scan.range.end_ns};
+    landmarks->bounds = stream->source.reader != NULL
+                            ? stream->range
+                            : (cb_range){stream->source.trace.scan.range.start_ns,
+                                         stream->source.trace.scan.range.end_ns};
     landmarks->bounds = (cb_range){cb_time_clamp(landmarks->bounds.start_ns),
                                    cb_time_clamp(landmarks->bounds.end_ns)};
     return true;
@@ -163,4 +168,20 @@ bool cb_landmarks_window(cb_landmarks *landmarks, const cb_catalog *catalog, cb_
            cb_fail_in(diag, "%s", landmarks->stream->source.input.name);
 }
 
-void cb_landmarks_free(cb_landmarks *landmarks) { cb_sorter_free(&landmarks->marks); }
+bool cb_landmarks_spans(cb_landmarks *landmarks, const cb_window *window, cb_spans *spans,
+                        cb_diag *diag) {
+    cb_stream *stream = landmarks->stream;
+    const cb_span_input input = {&stream->source.stages, &stream->frames, &landmarks->vulkan,
+                                 window};
+    spans->by = landmarks->by;
+    cb_vulkan_finish(&landmarks->vulkan);
+    const bool ok = cb_find_spans(spans, &input, &landmarks->span_markers, diag);
+    cb_span_markers_free(&landmarks->span_markers);
+    return ok || cb_fail_in(diag, "%s", stream->source.input.name);
+}
+
+void cb_landmarks_free(cb_landmarks *landmarks) {
+    cb_span_markers_free(&landmarks->span_markers);
+    cb_vulkan_free(&landmarks->vulkan);
+    cb_sorter_free(&landmarks->marks);
+}

@@ -22,15 +22,10 @@ static const char *cells_of(cb_sample_table *table, const cb_fact *cells, size_t
             cb_escape_csv(&text, cells[i].value);
             continue;
         }
-        cJSON *object = cJSON_CreateObject();
-        cb_json_add_text(object, cells[i].label, cells[i].value);
-        char *printed = cJSON_PrintUnformatted(object);
-        if (printed != NULL) {
-            cb_buf_append(&text, printed + 1, strlen(printed) - 2); /* without its braces */
+        cb_buf_printf(&text, "\"%s\":%s", cells[i].label, cb_given(cells[i].value) ? "" : "null");
+        if (cb_given(cells[i].value)) {
+            cb_json_put_text(&text, cells[i].value);
         }
-        text.failed |= printed == NULL;
-        cJSON_free(printed);
-        cJSON_Delete(object);
     }
     const char *kept = cb_arena_printf(&table->arena, "%s%s", cb_buf_text(&text), ending);
     table->arena.failed |= text.failed;

@@ -94,7 +94,8 @@ PY
 
 @test "nothing to write is an error" {
     py <<<'trace("bare.pftrace", instants("go", 0, S))'
-    refuses 1 "has no GPU counters" export bare.pftrace -o out.pftrace
+    refuses 1 "has no GPU counters" export bare.pftrace -o out.csv
+    [ ! -e out.csv ]
     refuses 2 "csv|jsonl" export trace.pftrace --format xml
 }
 
