@@ -355,3 +355,29 @@ const cb_kernel_signal *cb_signal_continued(const cb_catalog *catalog,
     }
     return signal;
 }
+
+bool cb_counter_feeds(const cb_catalog *catalog, const cb_counter *counter, const char *metric) {
+    for (size_t i = 0; counter != NULL && i < counter->mappings.count; i++) {
+        if (cb_equal(catalog->mappings.items[counter->mappings.items[i]].metric, metric)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const cb_kernel_signal *cb_next_signal_of(const cb_catalog *catalog, const char *metric,
+                                          size_t *at) {
+    while (*at < catalog->signals.count) {
+        const cb_kernel_signal *signal = &catalog->signals.items[(*at)++];
+        for (size_t i = 0; i < signal->fields.count; i++) {
+            const char *key = signal->fields.items[i].counter;
+            if (cb_given(key) &&
+                cb_counter_feeds(catalog,
+                                 cb_find_counter_by_key(catalog, signal->vendor, key, NULL, NULL),
+                                 metric)) {
+                return signal;
+            }
+        }
+    }
+    return NULL;
+}

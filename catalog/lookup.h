@@ -30,6 +30,12 @@ const cb_counter *cb_find_counter_by_key(const cb_catalog *catalog, const char *
                                          const char *key, const cb_gpu *gpu,
                                          const cb_producer *producer);
 
+/* Whether some formula for the metric uses the counter, which may be NULL. */
+bool cb_counter_feeds(const cb_catalog *catalog, const cb_counter *counter, const char *metric);
+/* The kernel signals that give the metric, in turn. Start with `*at` at 0. */
+const cb_kernel_signal *cb_next_signal_of(const cb_catalog *catalog, const char *metric,
+                                          size_t *at);
+
 /* Fills by_name and by_key. An alias that only answers lookups is in neither. */
 bool cb_catalog_index(cb_catalog *catalog, cb_arena *arena, cb_diag *diag);
 /* The index entries whose text may equal `name`; the caller compares with cb_same_name. */

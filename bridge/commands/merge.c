@@ -1,4 +1,5 @@
-/* cbridge_normalize and cbridge_merge. */
+#include "bridge/commands/merge.h"
+
 #include "base/text.h"
 #include "bridge/align/align.h"
 #include "bridge/context.h"
@@ -10,6 +11,7 @@
 /* Everything that one run holds. */
 typedef struct {
     const cb_catalog *catalog;
+    const cb_profile *probed; /* may be NULL */
     cb_device_info device;
     cb_stream trace;
     cb_stream *sources;
@@ -19,6 +21,14 @@ typedef struct {
     cb_arena arena;
     cb_diag *diag;
 } job;
+
+static bool load_device(job *run, const cbridge_device_options *options) {
+    if (run->probed == NULL) {
+        return cb_device_info_load(&run->device, run->catalog, options, run->diag);
+    }
+    cb_device_info_borrow(&run->device, run->probed);
+    return true;
+}
 
 static void job_free(job *run) {
     cb_output_discard(&run->output);
@@ -101,7 +111,7 @@ static bool write_trace(job *run, const cb_write_request *request) {
 static bool normalize(job *run, const cbridge_normalize_options *options) {
     cb_stream *input = &run->trace;
     if (!cb_source_open_alone(&input->source, options->input, run->catalog, run->diag) ||
-        !cb_device_info_load(&run->device, run->catalog, &options->device, run->diag)) {
+        !load_device(run, &options->device)) {
         return false;
     }
     const char *const paths[] = {options->input->path, run->device.profile.path};
@@ -118,11 +128,17 @@ static bool normalize(job *run, const cbridge_normalize_options *options) {
     return write_trace(run, &(cb_write_request){.sources = &alone, .source_count = 1});
 }
 
-cbridge_status cbridge_normalize(cbridge *cb, const cbridge_normalize_options *options) {
-    job run = {.catalog = &cb->catalog, .diag = cb_enter(cb)};
+bool cb_normalize(const cb_catalog *catalog, const cbridge_normalize_options *options,
+                  const cb_profile *device, cb_diag *diag) {
+    job run = {.catalog = catalog, .probed = device, .diag = diag};
     const bool ok = normalize(&run, options);
     job_free(&run);
-    return cb_leave(cb, ok);
+    return ok;
+}
+
+cbridge_status cbridge_normalize(cbridge *cb, const cbridge_normalize_options *options) {
+    cb_diag *diag = cb_enter(cb);
+    return cb_leave(cb, cb_normalize(&cb->catalog, options, NULL, diag));
 }
 
 static bool same_text(const char *a, const char *b) {
@@ -240,7 +256,7 @@ static bool open_files(job *run, const cbridge_merge_options *options, cb_align_
         const size_t i = run->source_count++;
         ok = cb_source_open(&run->sources[i].source, options->exports[i], run->catalog, run->diag);
     }
-    if (!ok || !cb_device_info_load(&run->device, run->catalog, &options->device, run->diag)) {
+    if (!ok || !load_device(run, &options->device)) {
         return false;
     }
     paths[count++] = options->trace;
@@ -284,9 +300,15 @@ static bool merge(job *run, const cbridge_merge_options *options) {
                                                       run->placements, count});
 }
 
-cbridge_status cbridge_merge(cbridge *cb, const cbridge_merge_options *options) {
-    job run = {.catalog = &cb->catalog, .diag = cb_enter(cb)};
+bool cb_merge(const cb_catalog *catalog, const cbridge_merge_options *options,
+              const cb_profile *device, cb_diag *diag) {
+    job run = {.catalog = catalog, .probed = device, .diag = diag};
     const bool ok = merge(&run, options);
     job_free(&run);
-    return cb_leave(cb, ok);
+    return ok;
+}
+
+cbridge_status cbridge_merge(cbridge *cb, const cbridge_merge_options *options) {
+    cb_diag *diag = cb_enter(cb);
+    return cb_leave(cb, cb_merge(&cb->catalog, options, NULL, diag));
 }

@@ -217,6 +217,7 @@ bool cb_capture_plan_select(cb_capture_plan *plan, const cb_catalog *catalog,
               cb_selection_start(&plan->selection, catalog, profile, &plan->mapped, diag);
     plan->period_ns = plan->period_given ? plan->period_ns : USUAL_PERIOD_NS;
     plan->selection.options = options;
+    plan->selection.takes_kernel = metrics.count > 0;
     ok = ok && select_counters(plan, metrics, plan->preset_has_counters, &records, diag) &&
          cb_selection_split(&plan->selection, diag);
     if (ok && !plan->preset_has_counters && metrics.count == 0 &&

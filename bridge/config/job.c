@@ -25,7 +25,8 @@ static bool check_profiler_counters(const cb_capture_plan *plan, cb_diag *diag) 
                     : named;
     }
     const char *format = plan->selection.offer.vendor->profiler->format;
-    if (named->outright || !cb_given(plan->counter_source)) {
+    if (named->outright ||
+        (!cb_given(plan->counter_source) && plan->selection.kernel_metrics.count == 0)) {
         return cb_fail(diag,
                        "Perfetto cannot record %s; get its profiler's command with --format %s",
                        named->wanted_for, format);

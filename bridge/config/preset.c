@@ -3,8 +3,11 @@
 #include "base/text.h"
 #include "bridge/asset.h"
 #include "bridge/config/counter_source.h"
+#include "bridge/config/kernel_signals.h"
 
 #define EXTENSION ".pbtxt"
+/* It has every event and polled source that the others have. */
+#define FULLEST_PRESET "gpu_suspect_short" EXTENSION
 
 static bool no_such_preset(const char *name, cb_diag *diag) {
     cb_buf names = {0};
@@ -30,19 +33,19 @@ static cb_node *parse(const char *text, cb_arena *arena) {
     return root;
 }
 
-static cb_node *ftrace_of(const cb_node *root) {
-    return cb_node_first(cb_source_named(root, CB_SOURCE_FTRACE), "ftrace_config");
-}
-
-cb_strings cb_preset_events(cb_arena *arena) {
-    /* This preset has all that the others have. */
-    const cb_node *ftrace = ftrace_of(parse(cb_asset("gpu_suspect_short" EXTENSION), arena));
-    const char **events =
-        cb_arena_alloc(arena, cb_node_count(ftrace, "ftrace_events"), sizeof *events);
+cb_strings cb_preset_events(const cb_catalog *catalog, cb_arena *arena) {
+    const cb_node *root = parse(cb_asset(FULLEST_PRESET), arena);
+    const cb_node *ftrace = cb_node_first(cb_source_named(root, CB_SOURCE_FTRACE), "ftrace_config");
+    const char **events = cb_arena_alloc(
+        arena, cb_node_count(ftrace, "ftrace_events") + catalog->signals.count, sizeof *events);
     size_t count = 0;
     for (const cb_node *f = cb_node_first(ftrace, "ftrace_events"); f != NULL && events != NULL;
          f = cb_node_next(f)) {
         events[count++] = f->text;
+    }
+    for (size_t i = 0; events != NULL && i < catalog->signals.count; i++) {
+        events[count] = catalog->signals.items[i].event;
+        count += cb_given(events[count]);
     }
     return (cb_strings){events, count};
 }
@@ -221,6 +224,12 @@ static void fit(cb_capture_plan *plan, cb_diag *diag) {
 }
 
 bool cb_preset_fit(cb_capture_plan *plan, const cb_wanted_signal *counters, cb_diag *diag) {
+    cb_ask_for_allowed_events(plan->base, plan->catalog, plan->profile, &plan->arena);
+    const cb_node *model = parse(cb_asset(FULLEST_PRESET), &plan->arena);
+    for (size_t i = 0; i < plan->selection.kernel_metrics.count; i++) {
+        cb_ask_for_kernel_metric(plan->base, model, plan->catalog, plan->profile,
+                                 plan->selection.kernel_metrics.items[i]->name, &plan->arena, diag);
+    }
     const cb_node *asked = cb_tree_copy(&plan->arena, plan->base);
     cb_wanted_signal *signals = cb_arena_alloc(&plan->arena, CB_SIGNALS, sizeof *signals);
     if (asked == NULL || signals == NULL) {

@@ -1,5 +1,5 @@
 /* Presets are the text configs in assets/. One with a gpu.counters source records counters unasked,
- * and "APP" stands for --app. */
+ * and "APP" stands for --app. Each also gets the catalog's ftrace events that the device allows. */
 #ifndef CB_BRIDGE_CONFIG_PRESET_H
 #define CB_BRIDGE_CONFIG_PRESET_H
 
@@ -13,7 +13,7 @@ bool cb_preset_load(cb_capture_plan *plan, bool *wants_counters, cb_diag *diag);
  * `counters` is the plan's own entry for those, or NULL. */
 bool cb_preset_fit(cb_capture_plan *plan, const cb_wanted_signal *counters, cb_diag *diag);
 
-/* The ftrace events of all presets. */
-cb_strings cb_preset_events(cb_arena *arena);
+/* The ftrace events that any preset may hold. */
+cb_strings cb_preset_events(const cb_catalog *catalog, cb_arena *arena);
 
 #endif

@@ -1,6 +1,7 @@
 #include "bridge/config/selection.h"
 
 #include "base/text.h"
+#include "bridge/config/kernel_signals.h"
 #include "catalog/lookup.h"
 #include "catalog/terms.h"
 
@@ -11,7 +12,9 @@ enum { NAMES_IN_A_WARNING = 2 };
 
 #define UNTIL_PROBED "unknown until the device is probed; run `cbridge probe -o phone.json`"
 
-bool cb_is_context(const cb_metric *metric) { return cb_equal(metric->name, "gpu.utilization"); }
+bool cb_is_context(const cb_metric *metric) {
+    return cb_equal(metric->name, "gpu.utilization") || cb_equal(metric->name, "gpu.memory.size");
+}
 
 bool cb_binding_recordable(const cb_binding *binding) {
     return binding->status == CB_BINDING_READY || binding->status == CB_BINDING_NEEDS_CONSTANT;
@@ -67,15 +70,6 @@ bool cb_producer_has(const cb_plan *plan, const cb_counter *counter) {
            cb_applies_to_producer(counter->producers, plan->producer);
 }
 
-bool cb_counter_feeds(const cb_catalog *catalog, const cb_counter *counter, const char *metric) {
-    for (size_t i = 0; counter != NULL && i < counter->mappings.count; i++) {
-        if (cb_equal(catalog->mappings.items[counter->mappings.items[i]].metric, metric)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 cb_strings cb_counter_names(const cb_descriptor *descriptor, cb_arena *arena) {
     const char **names = cb_arena_alloc(arena, descriptor->specs.count, sizeof *names);
     for (size_t i = 0; names != NULL && i < descriptor->specs.count; i++) {
@@ -106,6 +100,7 @@ void cb_selection_free(cb_selection *selection) {
     free(selection->choices.items);
     free(selection->omissions.items);
     free(selection->unverified.items);
+    free(selection->kernel_metrics.items);
     free(selection->profiler_counters.items);
     cb_offer_free(&selection->offer);
     cb_layout_free(&selection->layout);
@@ -266,6 +261,21 @@ static const char *why_unmapped(cb_selection *selection) {
     return cb_arena_printf(&selection->arena, "has no mapping for this %s GPU", vendor->title);
 }
 
+static bool select_from_kernel(cb_selection *selection, const cb_metric *metric,
+                               cb_kernel_reach least) {
+    if (!selection->takes_kernel ||
+        cb_kernel_reach_of(selection->catalog, selection->profile, metric->name) < least) {
+        return false;
+    }
+    for (size_t i = 0; i < selection->kernel_metrics.count; i++) {
+        if (selection->kernel_metrics.items[i] == metric) {
+            return true;
+        }
+    }
+    selection->arena.failed |= !CB_PUSH(selection->kernel_metrics, metric);
+    return true;
+}
+
 /* A metric with instances is there when any of them is. */
 static void select_from_gpu(cb_selection *selection, const cb_metric *metric, const char *through) {
     const char *why = NULL;
@@ -280,12 +290,21 @@ static void select_from_gpu(cb_selection *selection, const cb_metric *metric, co
     }
     const bool unknown =
         !listed && lists_too_few(selection->profile) && producer_may_give(selection, metric);
+    /* What needs a debug build is a last resort, for one who names it on a device without counters.
+     */
+    const bool last_resort =
+        through == NULL && !unknown && selection->profile->descriptor.specs.count == 0;
+    if (found || (!(unknown && selection->unlisted) &&
+                  select_from_kernel(selection, metric,
+                                     last_resort ? CB_KERNEL_DEBUG_BUILD : CB_KERNEL_ALLOWED))) {
+        return;
+    }
     if (unknown && selection->unlisted) {
         select_unverified(selection, metric->name);
     } else if (unknown) {
         omit(selection,
              (cb_omission){metric->name, "needs ids that are " UNTIL_PROBED, through, true});
-    } else if (!found) {
+    } else {
         select_nothing(selection, metric->name, why != NULL ? why : why_unmapped(selection),
                        through);
     }
@@ -334,7 +353,12 @@ bool cb_select_metric(cb_selection *selection, const cb_metric *metric, const ch
         !load_offer(selection, &offer, diag)) {
         return false;
     }
-    if (offer != NULL && select_from_profiler(selection, metric, through)) {
+    /* Where the kernel gives it too, going without the profiler is no error. */
+    const bool from_kernel =
+        offer != NULL && select_from_kernel(selection, metric, CB_KERNEL_ALLOWED);
+    if (offer != NULL &&
+        select_from_profiler(selection, metric,
+                             from_kernel && through == NULL ? metric->name : through)) {
         return true;
     }
     if (only != NULL) {
@@ -433,17 +457,13 @@ static bool is_selected(const cb_selection *selection, const cb_metric *metric, 
  * which is an error if the device may well have them. */
 static bool select_metrics(cb_selection *selection, const cb_term *term, size_t *matched,
                            cb_diag *diag) {
-    const cb_metric *context = NULL;
+    const cb_catalog *catalog = selection->catalog;
+    const bool has_context = term->set != NULL && !cb_equal(term->set->name, "overview");
     bool ok = true, gives = false, unknown = false;
-    for (size_t i = 0; ok && i < selection->catalog->metrics.count; i++) {
-        const cb_metric *metric = &selection->catalog->metrics.items[i];
-        if (!cb_term_matches(term, metric->name)) {
-            continue;
-        }
-        ++*matched;
-        if (term->set != NULL && !cb_equal(term->set->name, "overview") && cb_is_context(metric)) {
-            context = metric;
-        } else {
+    for (size_t i = 0; ok && i < catalog->metrics.count; i++) {
+        const cb_metric *metric = &catalog->metrics.items[i];
+        if (cb_term_matches(term, metric->name) && !(has_context && cb_is_context(metric))) {
+            ++*matched;
             ok = cb_select_metric(selection, metric, term->text, diag);
             gives |= is_selected(selection, metric, &unknown);
         }
@@ -451,8 +471,12 @@ static bool select_metrics(cb_selection *selection, const cb_term *term, size_t 
     if (!gives && unknown && term->set != NULL) {
         omit(selection, (cb_omission){term->text, "needs ids that are " UNTIL_PROBED, NULL, true});
     }
-    return ok && (!(gives || unknown) || context == NULL ||
-                  cb_select_metric(selection, context, term->text, diag));
+    for (size_t i = 0; ok && has_context && (gives || unknown) && i < catalog->metrics.count; i++) {
+        const cb_metric *metric = &catalog->metrics.items[i];
+        ok = !cb_is_context(metric) || !cb_term_matches(term, metric->name) ||
+             cb_select_metric(selection, metric, term->text, diag);
+    }
+    return ok;
 }
 
 /* Metrics are in lower case, so "*Fragment*" means counters, unless it matches none. */
@@ -630,6 +654,7 @@ void cb_selection_warn_of_omissions(const cb_selection *selection, cb_diag *diag
 bool cb_selection_check(cb_selection *selection, cb_diag *diag) {
     const cb_omission *omissions = selection->omissions.items;
     const bool empty = selection->choices.count == 0 && selection->unverified.count == 0 &&
+                       selection->kernel_metrics.count == 0 &&
                        selection->profiler_counters.count == 0;
     cb_buf missing = {0};
     for (size_t i = 0; i < selection->omissions.count; i++) {

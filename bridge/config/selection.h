@@ -40,14 +40,16 @@ typedef struct {
     bool omit_ids; /* the config names no counter, so no block limits it */
     bool unlisted; /* and the profile lists none, so only the catalog can tell what it gives */
 
-    /* The caller may set these two before adding anything. */
+    /* The caller may set these three before adding anything. */
+    bool takes_kernel;                      /* the kernel's signals may stand in for counters */
     const cb_vendor *only_profiler;         /* take everything from this vendor's profiler */
     const cbridge_capture_options *options; /* the profiler's system and capabilities */
     cb_offer offer;                         /* made when first needed */
 
     CB_VEC(cb_choice) choices;
     CB_VEC(cb_omission) omissions;
-    CB_VEC(const char *) unverified; /* what an unlisted producer may give */
+    CB_VEC(const char *) unverified;          /* what an unlisted producer may give */
+    CB_VEC(const cb_metric *) kernel_metrics; /* what no counter gives, but the kernel may */
     CB_VEC(cb_profiler_counter) profiler_counters;
     CB_LIST(cb_pass) passes; /* after cb_selection_split: at least one */
     bool fewest_passes;
@@ -76,7 +78,7 @@ bool cb_selection_check(cb_selection *selection, cb_diag *diag);
 void cb_selection_warn_of_omissions(const cb_selection *selection, cb_diag *diag);
 bool cb_selection_split(cb_selection *selection, cb_diag *diag);
 
-/* The GPU's load, which most sets hold only as context for their own subject. */
+/* The GPU's load and memory, which sets hold only as context for their own subject. */
 bool cb_is_context(const cb_metric *metric);
 /* Every counter is there, though a constant may not be. */
 bool cb_binding_recordable(const cb_binding *binding);
@@ -91,8 +93,6 @@ const cb_counter *cb_counter_for_plan(const cb_catalog *catalog, const cb_plan *
                                       const char *name);
 /* Whether the plan's producer is one that has the counter, which may be NULL. */
 bool cb_producer_has(const cb_plan *plan, const cb_counter *counter);
-/* Whether some formula for the metric uses the counter, which may be NULL. */
-bool cb_counter_feeds(const cb_catalog *catalog, const cb_counter *counter, const char *metric);
 cb_strings cb_counter_names(const cb_descriptor *descriptor, cb_arena *arena);
 
 #endif

@@ -1,6 +1,7 @@
 #include "bridge/device/finish.h"
 
 #include "base/text.h"
+#include "bridge/commands/merge.h"
 #include "bridge/context.h"
 
 typedef struct {
@@ -39,27 +40,13 @@ static bool gather_exports(cb_profiler *profiler, const char *trace, exports *fo
 bool cb_finish_trace(cbridge *cb, const cb_profile *profile, cb_profiler *profiler,
                      const char *raw_path, const char *path, cb_diag *diag) {
     exports found = {0};
-    cb_buf json = {0};
-    cb_input saved = {0};
-    bool ok = gather_exports(profiler, path, &found, diag) &&
-              cb_profile_write(profile, &cb->catalog, &json, diag) &&
-              cb_input_from_bytes(&saved, "the profile", cb_buf_text(&json), json.size, diag);
-    cb_short_text saved_path;
-    snprintf(saved_path.text, sizeof saved_path.text, "/dev/fd/%d", saved.fd);
-    const cbridge_device_options device = {.device = saved_path.text};
-    if (ok && found.count > 0) {
-        const cbridge_merge_options options = {.trace = raw_path,
-                                               .exports = found.list,
-                                               .export_count = found.count,
-                                               .output = path,
-                                               .device = device};
-        ok = cbridge_merge(cb, &options) == CBRIDGE_OK;
-    } else if (ok) {
-        const cbridge_normalize_options options = {
-            .input = &(cbridge_source){.path = raw_path}, .output = path, .device = device};
-        ok = cbridge_normalize(cb, &options) == CBRIDGE_OK;
+    if (!gather_exports(profiler, path, &found, diag)) {
+        return false;
     }
-    cb_input_close(&saved);
-    cb_buf_free(&json);
-    return ok;
+    const cbridge_merge_options merge = {
+        .trace = raw_path, .exports = found.list, .export_count = found.count, .output = path};
+    const cbridge_normalize_options normalize = {.input = &(cbridge_source){.path = raw_path},
+                                                 .output = path};
+    return found.count > 0 ? cb_merge(&cb->catalog, &merge, profile, diag)
+                           : cb_normalize(&cb->catalog, &normalize, profile, diag);
 }

@@ -1,13 +1,15 @@
 #include "bridge/device/verify.h"
 
 #include "base/text.h"
-#include "bridge/device/tally.h"
+#include "bridge/perfetto/tally.h"
 #include "bridge/profile/absence.h"
 
 #include <math.h>
 
 #define BUFFER_FULL                                                                                \
     "buffer overflow: Perfetto dropped data. Shorten --duration, or lengthen --period"
+
+#define NONE_SENT "the device sent none: it lacks this signal, or the value never changed"
 
 #define PRODUCER_ENDED "producer not running: it ended during the capture. Run `cbridge doctor`"
 
@@ -53,9 +55,7 @@ static cb_verdict verify_absent(const verifier *v, cb_signal signal) {
     case CB_ABSENT_DATA_LOSS:
         return (cb_verdict){.outcome = CB_LOST, .detail = BUFFER_FULL};
     default:
-        return (cb_verdict){
-            .outcome = CB_NEVER_SAMPLED,
-            .detail = "the device sent none: it lacks this signal, or the value never changed"};
+        return (cb_verdict){.outcome = CB_NEVER_SAMPLED, .detail = NONE_SENT};
     }
 }
 
@@ -66,7 +66,7 @@ static cb_verdict verify_silent_counter(const verifier *v) {
     if (lost(v, source)) {
         return (cb_verdict){.outcome = CB_LOST, .detail = BUFFER_FULL};
     }
-    if (v->tally.signals[CB_SIGNAL_GPU_COUNTERS].samples > 0) {
+    if (v->tally.counters.samples > 0) {
         verdict.detail = "described but never sampled: the driver lists it, and sent others only";
     } else if (cb_profile_has_source(after, source) == CB_EVIDENCE_NO) {
         if (cb_given(after->counter_source)) {
@@ -84,7 +84,7 @@ static cb_verdict verify_silent_counter(const verifier *v) {
 }
 
 static const char *why_zero(const verifier *v) {
-    if (v->tally.signals[CB_SIGNAL_GPU_COUNTERS].nonzero) {
+    if (v->tally.counters.nonzero) {
         return "other counters moved, so the GPU may have done no work of this kind";
     }
     return v->context->lock.trouble.what != NULL
@@ -171,33 +171,68 @@ static cb_verdict verify_missing_stages(const verifier *v) {
                         .detail = cb_arena_printf(v->arena, "stages not enabled: %s", why)};
 }
 
+static cb_verdict verify_count(const verifier *v, cb_count count, const char *source) {
+    if (!count.nonzero) {
+        return (cb_verdict){.outcome = CB_ALL_ZERO, .samples = count.samples};
+    }
+    return lost(v, source)
+               ? (cb_verdict){.outcome = CB_LOST, .samples = count.samples, .detail = BUFFER_FULL}
+               : (cb_verdict){.outcome = CB_RECORDED, .samples = count.samples};
+}
+
+static const char *why_no_frames(const verifier *v) {
+    const cb_app *app = v->context->app;
+    if (cb_given(app->package) && !app->installed) {
+        return "no frames: the app is not installed. Check --app";
+    }
+    return v->tally.buffer_frames > 0
+               ? "FrameTimeline omits a game's SurfaceView, so its frames come from buffer_events"
+               : "no frames: nothing was drawn. Wake the screen, and bring the app to the front";
+}
+
 static cb_verdict verify_signal(const verifier *v, const cb_wanted_signal *wanted) {
-    const bool of_app = wanted->signal == CB_SIGNAL_FRAMES && cb_given(v->context->app->package);
-    const cb_count count = v->tally.signals[wanted->signal];
-    const uint64_t samples = of_app ? v->tally.app_frames : count.samples;
+    const cb_signal signal = wanted->signal;
+    const cb_count count = signal == CB_SIGNAL_GPU_COUNTERS ? v->tally.counters
+                           : signal == CB_SIGNAL_GPU_STAGES ? (cb_count){v->tally.stages, true}
+                           : signal == CB_SIGNAL_FRAMES
+                               ? (cb_count){v->tally.timeline_frames, true}
+                               : cb_tally_kernel(&v->tally, cb_signal_metric(signal));
     if (wanted->left_out != NULL) {
         return (cb_verdict){.outcome = CB_UNSUPPORTED, .detail = wanted->left_out};
     }
-    if (samples > 0 && !count.nonzero) {
-        return (cb_verdict){.outcome = CB_ALL_ZERO, .samples = samples};
+    if (count.samples > 0) {
+        return verify_count(v, count, wanted->source);
     }
-    if (samples > 0) {
-        return lost(v, wanted->source)
-                   ? (cb_verdict){.outcome = CB_LOST, .samples = samples, .detail = BUFFER_FULL}
-                   : (cb_verdict){.outcome = CB_RECORDED, .samples = samples};
-    }
-    cb_verdict verdict = verify_absent(v, wanted->signal);
-    if (wanted->signal == CB_SIGNAL_GPU_STAGES && verdict.outcome != CB_LOST &&
+    cb_verdict verdict = verify_absent(v, signal);
+    if (signal == CB_SIGNAL_GPU_STAGES && verdict.outcome != CB_LOST &&
         verdict.outcome != CB_NAME_MISMATCH) {
         return verify_missing_stages(v);
     }
-    if (wanted->signal == CB_SIGNAL_FRAMES && verdict.outcome == CB_NEVER_SAMPLED) {
-        verdict.detail =
-            of_app && !v->context->app->installed
-                ? "no frames: the app is not installed. Check --app"
-                : "no frames: nothing was drawn, or only into a SurfaceView, which FrameTimeline "
-                  "omits. Report on a marker, with --window marker:NAME";
+    if (signal == CB_SIGNAL_FRAMES && verdict.outcome == CB_NEVER_SAMPLED) {
+        verdict.detail = why_no_frames(v);
     }
+    return verdict;
+}
+
+static cb_verdict verify_buffer_events(const verifier *v) {
+    cb_verdict verdict =
+        v->tally.buffer_frames > 0
+            ? verify_count(v, (cb_count){v->tally.buffer_frames, true}, CB_SOURCE_BUFFERS)
+            : (cb_verdict){.outcome = CB_NEVER_SAMPLED, .detail = why_no_frames(v)};
+    verdict.name = "buffer_events";
+    return verdict;
+}
+
+static cb_verdict verify_kernel_metric(const verifier *v, const char *metric) {
+    const cb_capture_plan *plan = v->context->plan;
+    const cb_count count = cb_tally_kernel(&v->tally, metric);
+    const char *no_event = cb_why_no_event(&v->trace, plan->catalog, metric, v->arena);
+    cb_verdict verdict = {.outcome = no_event != NULL ? CB_UNSUPPORTED : CB_NEVER_SAMPLED,
+                          .detail = no_event != NULL ? no_event : NONE_SENT};
+    verdict = count.samples > 0 ? verify_count(v, count, CB_SOURCE_FTRACE) : verdict;
+    verdict.name = metric;
+    /* The kernel's signals do not make up for counters that failed. */
+    verdict.counter = !cb_given(plan->counter_source);
     return verdict;
 }
 
@@ -222,6 +257,10 @@ static void verify_all(const verifier *v, cb_verdicts *verdicts) {
             cb_verdicts_add(verdicts, verify_choice(v, &plan->selection.choices.items[i]));
         }
     }
+    for (size_t i = 0; i < plan->selection.kernel_metrics.count; i++) {
+        cb_verdicts_add(verdicts,
+                        verify_kernel_metric(v, plan->selection.kernel_metrics.items[i]->name));
+    }
     for (size_t i = 0; i < plan->selection.omissions.count; i++) {
         const cb_omission *omission = &plan->selection.omissions.items[i];
         cb_verdicts_add(verdicts, (cb_verdict){omission->name, CB_UNSUPPORTED, 0,
@@ -243,6 +282,9 @@ static void verify_all(const verifier *v, cb_verdicts *verdicts) {
         }
         cb_verdicts_add(verdicts, verdict);
     }
+    if (cb_source_named(v->context->config, CB_SOURCE_BUFFERS) != NULL) {
+        cb_verdicts_add(verdicts, verify_buffer_events(v));
+    }
     if (cb_source_named(v->context->config, CB_SOURCE_FTRACE) != NULL) {
         cb_verdicts_add(verdicts, verify_kernel_events(v));
     }
@@ -257,7 +299,8 @@ bool cb_verify_trace(const cb_capture_context *context, const char *path, cb_ver
     verifier v = {.context = context, .arena = &verdicts->arena};
     v.trace =
         (cb_trace_evidence){context->config, context->after, &v.tally.scan, &v.tally.losses, false};
-    const bool ok = cb_tally_trace(&v.tally, &trace, context->app->package, diag);
+    const bool ok =
+        cb_tally_trace(&v.tally, context->plan->catalog, &trace, context->app->package, diag);
     if (ok) {
         verify_all(&v, verdicts);
     }

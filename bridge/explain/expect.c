@@ -1,6 +1,8 @@
 #include "bridge/explain/expect.h"
 
+#include "base/match.h"
 #include "base/text.h"
+#include "catalog/lookup.h"
 
 #include <inttypes.h>
 
@@ -82,6 +84,31 @@ static void check_omission(cb_review *review, const cb_omission *omission) {
                       stand_in(review, name, counter));
 }
 
+static bool is_named(cb_strings terms, const char *metric) {
+    for (size_t i = 0; i < terms.count; i++) {
+        if (cb_find_caseless(terms.items[i], metric) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check_kernel_metric(cb_review *review, const char *metric) {
+    const char *wanted = NULL;
+    size_t at = 0;
+    for (const cb_kernel_signal *s;
+         (s = cb_next_signal_of(review->catalog, metric, &at)) != NULL;) {
+        if (cb_asks_for_kernel_signal(review->file->root, s)) {
+            cb_review_note(review, NULL, "%s comes from the kernel, if the driver sends it",
+                           metric);
+            return;
+        }
+        wanted = wanted != NULL ? wanted : cb_given(s->event) ? s->event : s->data_source;
+    }
+    cb_review_problem(review, NULL, "expected %s, but the config lacks a kernel signal such as %s",
+                      metric, wanted);
+}
+
 static void check_unverified(cb_review *review, const cb_selection *expected) {
     for (size_t i = 0; i < expected->unverified.count; i++) {
         const char *name = expected->unverified.items[i];
@@ -100,7 +127,8 @@ static void check_unverified(cb_review *review, const cb_selection *expected) {
 }
 
 static void check_omissions(cb_review *review, const cb_selection *expected) {
-    const bool gives_some = expected->choices.count > 0 || expected->unverified.count > 0;
+    const bool gives_some = expected->choices.count > 0 || expected->unverified.count > 0 ||
+                            expected->kernel_metrics.count > 0;
     const size_t before = review->problems.count;
     for (size_t i = 0; i < expected->omissions.count; i++) {
         if (expected->omissions.items[i].through == NULL) {
@@ -129,16 +157,23 @@ bool cb_check_expected(cb_review *review, cb_strings terms, cb_diag *diag) {
         return cb_fail_memory(diag);
     }
     cb_selection expected;
-    bool ok =
-        cb_selection_start(&expected, review->catalog, review->profile, &review->plan, diag) &&
-        cb_select_terms(&expected, terms, diag);
+    bool ok = cb_selection_start(&expected, review->catalog, review->profile, &review->plan, diag);
+    expected.takes_kernel = true;
+    ok = ok && cb_select_terms(&expected, terms, diag);
     if (ok && expected.choices.count + expected.omissions.count + expected.unverified.count +
-                      expected.profiler_counters.count ==
+                      expected.kernel_metrics.count + expected.profiler_counters.count ==
                   0) {
         ok = cb_fail_usage(diag, "--expect names no metric");
     }
     for (size_t i = 0; ok && i < expected.choices.count; i++) {
         check_choice(review, &expected.choices.items[i], serves);
+    }
+    for (size_t i = 0; ok && i < expected.kernel_metrics.count; i++) {
+        const char *name = expected.kernel_metrics.items[i]->name;
+        /* A set's counters do not depend on the kernel's signals beside them. */
+        if (expected.choices.count == 0 || is_named(terms, name)) {
+            check_kernel_metric(review, name);
+        }
     }
     if (ok) {
         note_extras(review, serves);

@@ -254,7 +254,8 @@ static const char *near_miss(const char *name, cb_strings names) {
 /* Only a note, as a kernel may have events that cbridge has never heard of. */
 static void check_events(cb_review *review, const cb_node *config) {
     const cb_node *event = cb_node_first(cb_node_first(config, "ftrace_config"), "ftrace_events");
-    const cb_strings known = event != NULL ? cb_preset_events(&review->arena) : (cb_strings){0};
+    const cb_strings known =
+        event != NULL ? cb_preset_events(review->catalog, &review->arena) : (cb_strings){0};
     for (; event != NULL; event = cb_node_next(event)) {
         const char *near = near_miss(event->text, known);
         if (near != NULL) {

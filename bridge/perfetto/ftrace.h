@@ -4,16 +4,6 @@
 
 #include "bridge/perfetto/reader.h"
 
-/* Payloads of FtraceEvent. */
-enum {
-    CB_FTRACE_GPU_FREQUENCY = 332,
-    CB_FTRACE_GPU_MEMORY = 340,
-    CB_FTRACE_TEMPERATURE = 341,
-    CB_FTRACE_GPU_WORK = 488,
-    CB_FTRACE_KGSL_FREQUENCY = 509,
-    CB_FTRACE_DEVFREQ = 541,
-};
-
 typedef struct {
     int64_t time_ns;
     int32_t tid;

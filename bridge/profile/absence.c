@@ -1,6 +1,8 @@
 #include "bridge/profile/absence.h"
 
 #include "base/text.h"
+#include "bridge/context.h"
+#include "catalog/lookup.h"
 
 const char *cb_absence_name(cb_absence_cause cause) {
     static const char *const NAMES[] = {"not_requested", "name_mismatch", "unsupported",
@@ -14,10 +16,16 @@ bool cb_source_lost(const cb_trace_evidence *trace, const cb_node *source) {
            cb_buffer_lost(trace->losses, index);
 }
 
-/* NULL unless every event that could have given the signal is refused or missing. */
-static const char *why_no_event(const cb_trace_evidence *trace, cb_signal signal, cb_arena *arena) {
-    const char *why = NULL, *event = NULL;
-    for (size_t at = 0; (event = cb_next_signal_event(signal, &at)) != NULL;) {
+const char *cb_why_no_event(const cb_trace_evidence *trace, const cb_catalog *catalog,
+                            const char *metric, cb_arena *arena) {
+    const char *why = NULL;
+    size_t at = 0;
+    for (const cb_kernel_signal *signal;
+         (signal = cb_next_signal_of(catalog, metric, &at)) != NULL;) {
+        const char *event = signal->event;
+        if (!cb_given(event)) {
+            continue;
+        }
         const cb_ftrace_event_state state = cb_ftrace_state(trace->losses, event);
         if (state == CB_FTRACE_EVENT_FAILED) {
             why = cb_arena_printf(arena,
@@ -77,7 +85,8 @@ cb_absence cb_why_absent(const cb_trace_evidence *trace, cb_signal signal, cb_ar
         device->origin != CB_ORIGIN_TRACE) {
         return (cb_absence){CB_ABSENT_UNSUPPORTED, "the device does not offer it"};
     }
-    const char *no_event = why_no_event(trace, signal, arena);
+    const char *no_event =
+        cb_why_no_event(trace, &cb_builtin_catalog, cb_signal_metric(signal), arena);
     if (no_event != NULL) {
         return (cb_absence){CB_ABSENT_UNSUPPORTED, no_event};
     }

@@ -29,6 +29,9 @@ typedef struct {
 } cb_trace_evidence;
 
 cb_absence cb_why_absent(const cb_trace_evidence *trace, cb_signal signal, cb_arena *arena);
+/* NULL unless every ftrace event that could have given the metric is forbidden or missing. */
+const char *cb_why_no_event(const cb_trace_evidence *trace, const cb_catalog *catalog,
+                            const char *metric, cb_arena *arena);
 /* As in a report's JSON: "not_requested". */
 const char *cb_absence_name(cb_absence_cause cause);
 /* Whether the buffer of that data source, which may be NULL, lost data. */

@@ -122,10 +122,8 @@ typedef struct {
 /* `options` may be NULL or empty. Free the result either way. */
 bool cb_device_info_load(cb_device_info *info, const cb_catalog *catalog,
                          const cbridge_device_options *options, cb_diag *diag);
+/* Of a profile that outlives it. */
+void cb_device_info_borrow(cb_device_info *info, const cb_profile *profile);
 void cb_device_info_free(cb_device_info *info);
-
-#define cb_device_facts cb_device_info
-#define cb_device_facts_load cb_device_info_load
-#define cb_device_facts_free cb_device_info_free
 
 #endif

@@ -208,6 +208,12 @@ bool cb_device_info_load(cb_device_info *info, const cb_catalog *catalog,
     return true;
 }
 
+void cb_device_info_borrow(cb_device_info *info, const cb_profile *profile) {
+    *info = (cb_device_info){*profile, cb_profile_hints(profile),
+                             profile->descriptor.specs.count > 0 ? &profile->descriptor : NULL};
+    info->profile.arena = (cb_arena){0};
+}
+
 void cb_device_info_free(cb_device_info *info) {
     cb_profile_free(&info->profile);
     *info = (cb_device_info){0};

@@ -1,89 +1,24 @@
 /* A profile from a trace. What a trace holds, the device has; what it lacks is mostly unknown. */
 #include "base/text.h"
-#include "bridge/perfetto/ftrace.h"
-#include "bridge/perfetto/scan.h"
+#include "bridge/perfetto/tally.h"
 #include "bridge/profile/hints.h"
 #include "bridge/profile/profile.h"
 
-/* Field numbers from protos/perfetto/trace/ in google/perfetto. */
-enum { STATS_THERMAL_ZONE = 15, STATS_GPU_FREQUENCY = 17 };
-enum { FTRACE_UNKNOWN_EVENT = 6, FTRACE_FAILED_EVENT = 7 };
-enum { BATTERY_CURRENT = 3, RAIL_DESCRIPTOR = 1, RAIL_ENERGY = 2 };
-
-typedef struct {
-    const cb_scan *scan;
-    cb_evidence *has;
-} survey;
-
-static bool holds(const cb_packet *packet, uint32_t number) {
-    return cb_wire_find(packet->payload, number).number != 0;
-}
-
-static void saw(const survey *s, cb_signal signal, bool seen) {
-    if (seen) {
-        s->has[signal] = CB_EVIDENCE_YES;
+static void add_signals(cb_profile *profile, const cb_tally *tally) {
+    cb_evidence *has = profile->has;
+    /* A device without rails answers with an empty packet, and GPU memory has only one event. */
+    has[CB_SIGNAL_POWER_RAILS] = tally->asked_rails ? CB_EVIDENCE_NO : CB_EVIDENCE_UNKNOWN;
+    if (cb_ftrace_state(&tally->losses, "gpu_mem/gpu_mem_total") != CB_FTRACE_EVENT_ENABLED) {
+        has[CB_SIGNAL_GPU_MEMORY] = CB_EVIDENCE_NO;
     }
-}
-
-static void refused(const survey *s, cb_signal signal) {
-    if (s->has[signal] == CB_EVIDENCE_UNKNOWN) {
-        s->has[signal] = CB_EVIDENCE_NO;
-    }
-}
-
-static void survey_ftrace(const survey *s, const cb_packet *packet) {
-    cb_ftrace_event event;
-    for (cb_ftrace bundle = cb_ftrace_of(packet); cb_ftrace_next(&bundle, &event);) {
-        saw(s, CB_SIGNAL_GPU_FREQUENCY,
-            event.kind == CB_FTRACE_GPU_FREQUENCY || event.kind == CB_FTRACE_KGSL_FREQUENCY);
-        saw(s, CB_SIGNAL_GPU_MEMORY, event.kind == CB_FTRACE_GPU_MEMORY);
-        saw(s, CB_SIGNAL_THERMAL, event.kind == CB_FTRACE_TEMPERATURE);
-    }
-}
-
-/* GPU memory has no other path than its event, unlike frequency and temperature. */
-static void survey_ftrace_stats(const survey *s, const cb_packet *packet) {
-    cb_field field;
-    for (cb_wire wire = cb_wire_of(packet->payload); cb_wire_next(&wire, &field);) {
-        if ((field.number == FTRACE_UNKNOWN_EVENT || field.number == FTRACE_FAILED_EVENT) &&
-            cb_bytes_equal(field.bytes, "gpu_mem/gpu_mem_total")) {
-            refused(s, CB_SIGNAL_GPU_MEMORY);
+    for (cb_signal signal = 0; signal < CB_SIGNALS; signal++) {
+        if (cb_tally_kernel(tally, cb_signal_metric(signal)).samples > 0 ||
+            (signal == CB_SIGNAL_FRAMES && tally->has_timeline) ||
+            (signal == CB_SIGNAL_GPU_STAGES && tally->stages > 0) ||
+            (signal == CB_SIGNAL_POWER_RAILS && tally->kernel.rails.count > 0)) {
+            has[signal] = CB_EVIDENCE_YES;
         }
     }
-}
-
-static bool survey_packet(void *user, const cb_packet *packet, cb_diag *diag) {
-    const survey *s = user;
-    (void)diag;
-    switch (packet->kind) {
-    case CB_PACKET_FTRACE:
-        survey_ftrace(s, packet);
-        break;
-    case CB_PACKET_FTRACE_STATS:
-        survey_ftrace_stats(s, packet);
-        break;
-    case CB_PACKET_SYS_STATS:
-        saw(s, CB_SIGNAL_THERMAL, holds(packet, STATS_THERMAL_ZONE));
-        saw(s, CB_SIGNAL_GPU_FREQUENCY, holds(packet, STATS_GPU_FREQUENCY));
-        break;
-    case CB_PACKET_BATTERY:
-        saw(s, CB_SIGNAL_BATTERY_CURRENT, holds(packet, BATTERY_CURRENT));
-        break;
-    case CB_PACKET_POWER_RAILS: /* a device without rails answers with an empty packet */
-        saw(s, CB_SIGNAL_POWER_RAILS, holds(packet, RAIL_DESCRIPTOR) || holds(packet, RAIL_ENERGY));
-        refused(s, CB_SIGNAL_POWER_RAILS);
-        break;
-    case CB_PACKET_FRAME_TIMELINE:
-        saw(s, CB_SIGNAL_FRAMES, true);
-        break;
-    case CB_PACKET_GPU_STAGE:
-        saw(s, CB_SIGNAL_GPU_STAGES,
-            cb_manifest_owner(&s->scan->manifest, packet->sequence) == NULL);
-        break;
-    default:
-        break;
-    }
-    return true;
 }
 
 static void copy_descriptor(cb_profile *profile, const cb_descriptor *from) {
@@ -163,15 +98,16 @@ static void add_system(cb_profile *profile, const cb_catalog *catalog, const cb_
 bool cb_profile_from_trace(cb_profile *profile, const cb_catalog *catalog, const cb_input *input,
                            cb_diag *diag) {
     cb_profile_init(profile, input->name, CB_ORIGIN_TRACE);
-    cb_scan scan = {0};
-    survey s = {&scan, profile->has};
-    const bool ok = cb_scan_trace(&scan, input, survey_packet, &s, diag);
+    cb_tally tally;
+    const cb_scan *scan = &tally.scan;
+    const bool ok = cb_tally_trace(&tally, catalog, input, "", diag);
     if (ok) {
-        add_system(profile, catalog, &scan);
-        add_counters(profile, &scan, diag);
-        add_source_names(profile, scan.config);
+        add_signals(profile, &tally);
+        add_system(profile, catalog, scan);
+        add_counters(profile, scan, diag);
+        add_source_names(profile, scan->config);
     }
-    cb_scan_free(&scan);
+    cb_tally_free(&tally);
     return ok && cb_profile_drop_repeated_ids(profile, diag) &&
            (!profile->arena.failed || cb_fail_memory(diag));
 }

@@ -15,7 +15,7 @@ typedef enum {
 
 typedef struct {
     const cb_catalog *catalog;
-    const cb_device_facts *device;
+    const cb_device_info *device;
     const cbridge_source *source; /* how to read an export, whatever its path; may be NULL */
     cb_window_spec window;
     cb_frame_options frames;

@@ -83,7 +83,7 @@ static bool write_reports(cbridge *cb, const cbridge_report_options *options,
 
 cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options) {
     cb_diag *diag = cb_enter(cb);
-    cb_device_facts device = {0};
+    cb_device_info device = {0};
     cb_analysis analysis = {.catalog = &cb->catalog,
                             .device = &device,
                             .source = options->source,
@@ -97,7 +97,7 @@ cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options
         cb_window_parse(options->window, &analysis.window, diag) &&
         cb_by_parse(options->by, &analysis.by, diag) &&
         cb_frame_options_parse(options->frames, options->target_fps, &analysis.frames, diag) &&
-        cb_device_facts_load(&device, &cb->catalog, &options->device, diag) &&
+        cb_device_info_load(&device, &cb->catalog, &options->device, diag) &&
         (CB_PUSH(inputs, device.profile.path) || cb_fail_memory(diag));
     for (size_t i = 0; ok && i < options->traces.count; i++) {
         ok = CB_PUSH(inputs, options->traces.items[i]) || cb_fail_memory(diag);
@@ -109,7 +109,7 @@ cbridge_status cbridge_report(cbridge *cb, const cbridge_report_options *options
          cb_output_open(&output, options->output, (cb_strings){inputs.items, inputs.count}, diag) &&
          write_reports(cb, options, &analysis, format, &output);
     cb_output_discard(&output);
-    cb_device_facts_free(&device);
+    cb_device_info_free(&device);
     free(inputs.items);
     return cb_leave(cb, ok);
 }

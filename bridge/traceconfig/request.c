@@ -3,33 +3,29 @@
 #include "base/map.h"
 #include "base/match.h"
 #include "base/text.h"
+#include "bridge/context.h"
+#include "catalog/lookup.h"
 
 #include <inttypes.h>
 
-/* The fields that ask for a signal, with the value where that matters. */
+/* The catalog lists a metric's events and settings, but not the other values that ask for it. */
 static const struct {
-    cb_signal signal;
-    const char *field, *value;
-} ASKS[] = {
-    {CB_SIGNAL_GPU_FREQUENCY, "ftrace_events", "power/gpu_frequency"},
-    {CB_SIGNAL_GPU_FREQUENCY, "ftrace_events", "kgsl/gpu_frequency"},
-    {CB_SIGNAL_GPU_FREQUENCY, "atrace_categories", "freq"},
-    {CB_SIGNAL_GPU_FREQUENCY, "gpufreq_period_ms", NULL},
-    {CB_SIGNAL_GPU_MEMORY, "ftrace_events", "gpu_mem/gpu_mem_total"},
-    {CB_SIGNAL_GPU_MEMORY, "atrace_categories", "memory"},
-    {CB_SIGNAL_THERMAL, "ftrace_events", "thermal/thermal_temperature"},
-    {CB_SIGNAL_THERMAL, "atrace_categories", "thermal"},
-    {CB_SIGNAL_THERMAL, "thermal_period_ms", NULL},
-    {CB_SIGNAL_POWER_RAILS, "collect_power_rails", NULL},
-    {CB_SIGNAL_BATTERY_CURRENT, "battery_counters", "BATTERY_COUNTER_CURRENT"},
+    const char *name, *metric, *field, *value;
+} SIGNALS[CB_SIGNALS] = {
+    [CB_SIGNAL_GPU_STAGES] = {"gpu_renderstages", "", "", ""},
+    [CB_SIGNAL_GPU_COUNTERS] = {"gpu_counters", "", "", ""},
+    [CB_SIGNAL_GPU_FREQUENCY] = {"gpu_freq", "gpu.clock.frequency", "atrace_categories", "freq"},
+    [CB_SIGNAL_GPU_MEMORY] = {"gpu_mem", "gpu.memory.size", "atrace_categories", "memory"},
+    [CB_SIGNAL_POWER_RAILS] = {"power_rails", "power.rail", "", ""},
+    [CB_SIGNAL_BATTERY_CURRENT] = {"battery_current", "battery.current", "battery_counters",
+                                   "BATTERY_COUNTER_CURRENT"},
+    [CB_SIGNAL_THERMAL] = {"thermal", "thermal.temperature", "atrace_categories", "thermal"},
+    [CB_SIGNAL_FRAMES] = {"frame_timeline", "", "", ""},
 };
 
-const char *cb_signal_name(cb_signal signal) {
-    static const char *const NAMES[CB_SIGNALS] = {
-        "gpu_renderstages", "gpu_counters",    "gpu_freq", "gpu_mem",
-        "power_rails",      "battery_current", "thermal",  "frame_timeline"};
-    return NAMES[signal];
-}
+const char *cb_signal_name(cb_signal signal) { return SIGNALS[signal].name; }
+
+const char *cb_signal_metric(cb_signal signal) { return SIGNALS[signal].metric; }
 
 bool cb_source_in_family(const char *name, const char *family) {
     return cb_starts_with(name, family) &&
@@ -60,38 +56,66 @@ static bool has_value(const cb_node *field, const char *value) {
              (cb_ends_with(text, "/*") && strncmp(text, value, (size_t)(slash + 1 - value)) == 0)));
 }
 
-cb_signal cb_signal_of_field(const cb_node *field) {
-    for (size_t i = 0; field->info != NULL && i < CB_COUNT_OF(ASKS); i++) {
-        if (cb_equal(field->name, ASKS[i].field) &&
-            (ASKS[i].value != NULL ? has_value(field, ASKS[i].value) : field->number != 0)) {
-            return ASKS[i].signal;
-        }
+static bool field_asks(const cb_node *field, const cb_kernel_signal *signal) {
+    if (cb_given(signal->event)) {
+        return cb_equal(field->name, "ftrace_events") && has_value(field, signal->event);
     }
-    return CB_SIGNALS;
+    return cb_given(signal->setting) && cb_equal(field->name, signal->setting) &&
+           field->number != 0;
 }
 
-const char *cb_next_signal_event(cb_signal signal, size_t *at) {
-    while (*at < CB_COUNT_OF(ASKS)) {
-        const size_t i = (*at)++;
-        if (ASKS[i].signal == signal && cb_equal(ASKS[i].field, "ftrace_events")) {
-            return ASKS[i].value;
+static bool field_asks_for(const cb_node *field, cb_signal signal) {
+    if (field->info == NULL || field->kind == CB_VALUE_MESSAGE ||
+        !cb_given(SIGNALS[signal].metric)) {
+        return false;
+    }
+    if (cb_equal(field->name, SIGNALS[signal].field)) {
+        return has_value(field, SIGNALS[signal].value);
+    }
+    /* The battery's period serves all of its values, so it asks for none of them. */
+    size_t at = 0;
+    for (const cb_kernel_signal *s;
+         signal != CB_SIGNAL_BATTERY_CURRENT &&
+         (s = cb_next_signal_of(&cb_builtin_catalog, SIGNALS[signal].metric, &at)) != NULL;) {
+        if (field_asks(field, s)) {
+            return true;
         }
     }
-    return NULL;
+    return false;
+}
+
+cb_signal cb_signal_of_field(const cb_node *field) {
+    cb_signal signal = 0;
+    while (signal < CB_SIGNALS && !field_asks_for(field, signal)) {
+        signal++;
+    }
+    return signal;
+}
+
+bool cb_asks_for_kernel_signal(const cb_node *root, const cb_kernel_signal *signal) {
+    if (!cb_given(signal->event) && !cb_given(signal->data_source)) {
+        return false;
+    }
+    const cb_node *config =
+        cb_source_named(root, cb_given(signal->event) ? CB_SOURCE_FTRACE : signal->data_source);
+    for (const cb_node *part = config != NULL ? config->first : NULL; part != NULL;
+         part = part->next) {
+        for (const cb_node *field = part->first; field != NULL; field = field->next) {
+            if (field_asks(field, signal)) {
+                return true;
+            }
+        }
+    }
+    return config != NULL && !cb_given(signal->event) && !cb_given(signal->setting);
 }
 
 bool cb_asks_for_event(const cb_node *root, const char *event) {
-    const cb_node *ftrace = cb_node_first(cb_source_named(root, CB_SOURCE_FTRACE), "ftrace_config");
-    const cb_node *field = cb_node_first(ftrace, "ftrace_events");
-    while (field != NULL && !has_value(field, event)) {
-        field = cb_node_next(field);
-    }
-    return field != NULL;
+    return cb_asks_for_kernel_signal(root, &(cb_kernel_signal){.event = event});
 }
 
 static bool asks_within(const cb_node *message, cb_signal signal) {
     for (const cb_node *field = message->first; field != NULL; field = field->next) {
-        if (cb_signal_of_field(field) == signal || asks_within(field, signal)) {
+        if (field_asks_for(field, signal) || asks_within(field, signal)) {
             return true;
         }
     }

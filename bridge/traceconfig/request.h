@@ -4,6 +4,7 @@
 
 #include "bridge/perfetto/wire.h"
 #include "bridge/traceconfig/tree.h"
+#include "catalog/model.h"
 
 /* The capability inventory has one answer for each. */
 typedef enum {
@@ -20,6 +21,8 @@ typedef enum {
 
 /* As in the inventory's keys, without "has_": "gpu_renderstages". */
 const char *cb_signal_name(cb_signal signal);
+/* The metric that stands for one of the kernel's signals; else "". */
+const char *cb_signal_metric(cb_signal signal);
 
 /* Perfetto's data sources. A GPU's may have a suffix, as in "gpu.counters.msm". */
 #define CB_SOURCE_COUNTERS "gpu.counters"
@@ -42,9 +45,8 @@ bool cb_is_stage_source(const cb_node *config);
 
 /* The signal that a field of a data source asks for, such as an ftrace event; else CB_SIGNALS. */
 cb_signal cb_signal_of_field(const cb_node *field);
-/* The ftrace events that give a signal, in turn. Start with `*at` at 0. */
-const char *cb_next_signal_event(cb_signal signal, size_t *at);
 bool cb_asks_for_event(const cb_node *root, const char *event);
+bool cb_asks_for_kernel_signal(const cb_node *root, const cb_kernel_signal *signal);
 /* The config of the first data source that asks for the signal; else NULL. */
 const cb_node *cb_source_asking(const cb_node *root, cb_signal signal);
 /* The buffer that a data source writes to, and its position; NULL when there is none. */

@@ -32,6 +32,11 @@ cbridge() {
     [[ $output =~ DEVICE\ +adreno-660\ +adreno-750 ]]
 }
 
+@test "no id is given where there is evidence against it" {
+    run -1 cbridge config --device adreno-830 --metrics gpu.utilization
+    contains "$output" "unknown until the device is probed"
+}
+
 @test "a comment with the wrong direction or kind of unit is a problem" {
     for line in '146 # read bandwidth' '145 # write bandwidth' '106 # bytes read' '109 # L2 misses' \
         '145 # percent of the bus' '109 # texture hit rate' '106 # clock in MHz'; do

@@ -13,14 +13,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const cbridge_format format = FORMATS[size % CB_COUNT_OF(FORMATS)];
     cb_diag diag = {0};
     cb_input input = {0};
-    cb_device_facts device = {0};
+    cb_device_info device = {0};
     cb_analysis analysis = {.catalog = &cb_builtin_catalog,
                             .device = &device,
                             .app = size % 7 == 0 ? "com.example.app" : NULL,
                             .plots =
                                 format == CBRIDGE_FORMAT_HTML ? CB_PLOT_PAGE : CB_PLOT_SPARKLINES};
     if (!cb_window_parse(WINDOWS[size % CB_COUNT_OF(WINDOWS)], &analysis.window, &diag) ||
-        !cb_device_facts_load(&device, &cb_builtin_catalog, NULL, &diag) ||
+        !cb_device_info_load(&device, &cb_builtin_catalog, NULL, &diag) ||
         !cb_input_from_bytes(&input, "input", data, size, &diag)) {
         abort();
     }
@@ -43,6 +43,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     cb_result_free(&result);
     cb_input_close(&input);
-    cb_device_facts_free(&device);
+    cb_device_info_free(&device);
     return 0;
 }

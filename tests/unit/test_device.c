@@ -2,12 +2,13 @@
 #include "tests/support/testing.h"
 
 #include "base/sys/clock.h"
+#include "bridge/context.h"
 #include "bridge/device/adb/client.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/discovery.h"
 #include "bridge/device/journal.h"
-#include "bridge/device/tally.h"
 #include "bridge/device/timer_bounds.h"
+#include "bridge/perfetto/tally.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -231,28 +232,29 @@ static void put_packet(cb_buf *trace, uint32_t kind, const char *payload, size_t
     cb_end_message(trace, packet);
 }
 
-/* The lab has no ftrace and no power HAL, so these signals come from a synthetic trace. */
+/* The lab has no power HAL, so these signals come from a synthetic trace. */
 static void counts_kernel_and_power_signals(void **state) {
     (void)state;
     cb_buf trace = {0};
-    put_packet(&trace, 1, BYTES("\x12\x05\x08\x09\xe2\x14\x00")); /* ftrace 332, gpu_frequency */
-    put_packet(&trace, 1, BYTES("\x12\x05\x08\x09\xa2\x15\x00")); /* ftrace 340, gpu_mem_total */
-    put_packet(&trace, 71, BYTES("\x18\x01"));                    /* the same as a packet */
-    put_packet(&trace, 40, BYTES("\x0a\x02\x08\x00"));            /* a rail's name, no energy */
-    put_packet(&trace, 38, BYTES("\x18\x00"));                    /* a current of 0 */
-    put_packet(&trace, 52, BYTES("\x12\x04\x08\x07\x10\x05"));    /* counter 7 is the integer 5 */
-    put_packet(&trace, 35, BYTES("\x0a\x00\x0a\x02\x18\x01"));    /* buffer 1 was overwritten */
+    put_packet(&trace, 1,
+               BYTES("\x12\x09\x08\x09\xe2\x14\x04\x08\x00\x10\x05")); /* gpu_frequency */
+    put_packet(&trace, 1, BYTES("\x12\x05\x08\x09\xe2\x14\x00"));      /* without its fields */
+    put_packet(&trace, 71, BYTES("\x08\x00\x10\x00\x18\x01"));         /* GPU memory */
+    put_packet(&trace, 40, BYTES("\x0a\x02\x08\x00"));         /* a rail's name, no energy */
+    put_packet(&trace, 38, BYTES("\x18\x00"));                 /* a current of 0 */
+    put_packet(&trace, 52, BYTES("\x12\x04\x08\x07\x10\x05")); /* counter 7 is the integer 5 */
+    put_packet(&trace, 35, BYTES("\x0a\x00\x0a\x02\x18\x01")); /* buffer 1 was overwritten */
     cb_diag diag = {0};
     cb_input input;
     cb_tally tally;
     assert_true(cb_input_from_bytes(&input, "synthetic", trace.data, trace.size, &diag));
-    assert_true(cb_tally_trace(&tally, &input, "", &diag));
+    assert_true(cb_tally_trace(&tally, &cb_builtin_catalog, &input, "", &diag));
     assert_int_equal(tally.kernel_events, 2);
-    assert_int_equal(tally.signals[CB_SIGNAL_GPU_FREQUENCY].samples, 1);
-    assert_int_equal(tally.signals[CB_SIGNAL_GPU_MEMORY].samples, 2);
-    assert_int_equal(tally.signals[CB_SIGNAL_POWER_RAILS].samples, 0);
-    assert_int_equal(tally.signals[CB_SIGNAL_BATTERY_CURRENT].samples, 1);
-    assert_false(tally.signals[CB_SIGNAL_BATTERY_CURRENT].nonzero);
+    assert_int_equal(cb_tally_kernel(&tally, "gpu.clock.frequency").samples, 1);
+    assert_int_equal(cb_tally_kernel(&tally, "gpu.memory.size").samples, 1);
+    assert_int_equal(cb_tally_kernel(&tally, "power.rail").samples, 0);
+    assert_int_equal(cb_tally_kernel(&tally, "battery.current").samples, 1);
+    assert_false(cb_tally_kernel(&tally, "battery.current").nonzero);
     assert_true(cb_tally_counter(&tally, 7).nonzero);
     assert_int_equal(cb_tally_counter(&tally, 5).samples, 0);
     assert_true(cb_buffer_lost(&tally.losses, 1) && !cb_buffer_lost(&tally.losses, 0));
