@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BAR_WIDTH = 30, FIRST_DRAW_MS = 300, REDRAW_MS = 100 };
+enum { WIDEST_LINE = 100, BAR_WIDTH = 30, FIRST_DRAW_MS = 300, REDRAW_MS = 100 };
 
 static struct {
     bool quiet, bar_shown;
@@ -25,6 +25,25 @@ static void erase_bar(void) {
     }
 }
 
+/* The bytes up to the next place where a line may end. A command in backquotes stays whole. */
+static size_t word_size(const char *text) {
+    size_t size = 0;
+    for (bool quoted = false;
+         text[size] != '\0' && text[size] != '\n' && (quoted || text[size] != ' '); size++) {
+        quoted ^= text[size] == '`';
+    }
+    return size;
+}
+
+/* In a file or a pipe a message stays on one line, for searching. */
+static size_t line_width(void) {
+    size_t columns = 0, rows = 0;
+    if (!cb_terminal_size(stderr, &columns, &rows)) {
+        return SIZE_MAX;
+    }
+    return columns < WIDEST_LINE ? columns : WIDEST_LINE;
+}
+
 /* Messages quote names from files, which must not be able to steer the terminal. */
 static void print_message(const char *label, const char *colour, const char *text) {
     erase_bar();
@@ -33,7 +52,16 @@ static void print_message(const char *label, const char *colour, const char *tex
     } else if (label != NULL) {
         fprintf(stderr, "cbridge: %s: ", label);
     }
-    for (; *text != '\0'; text++) {
+    const size_t width = line_width();
+    size_t column = label != NULL ? strlen("cbridge: : ") + strlen(label) : 0;
+    for (bool quoted = false; *text != '\0'; text++) {
+        quoted ^= *text == '`';
+        column = *text == '\n' ? 0 : column + 1;
+        if (*text == ' ' && !quoted && column + word_size(text + 1) > width) {
+            fputs("\n  ", stderr);
+            column = 2;
+            continue;
+        }
         const bool control = ((unsigned char)*text < ' ' && *text != '\n') || *text == 0x7f;
         fputc(control ? ' ' : *text, stderr);
     }

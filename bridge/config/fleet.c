@@ -106,7 +106,7 @@ static void note_abilities(fleet *f, member *m, const cb_capture_plan *plan) {
         }
     }
     for (size_t i = 0; i < plan->selection.kernel_metrics.count; i++) {
-        set_cell(f, m, plan->selection.kernel_metrics.items[i]->name, "kernel");
+        set_cell(f, m, plan->selection.kernel_metrics.items[i].name, "kernel");
     }
     for (size_t i = 0; i < plan->selection.unverified.count; i++) {
         set_cell(f, m, plan->selection.unverified.items[i], "unknown");

@@ -89,7 +89,7 @@ static void add_counters(cJSON *json, const cb_capture_plan *plan, size_t pass) 
 static void add_metrics(cJSON *json, const cb_capture_plan *plan, size_t pass) {
     cJSON *kernel = cJSON_AddArrayToObject(json, "kernel_metrics");
     for (size_t i = 0; i < plan->selection.kernel_metrics.count; i++) {
-        cb_json_append_text(kernel, plan->selection.kernel_metrics.items[i]->name);
+        cb_json_append_text(kernel, plan->selection.kernel_metrics.items[i].name);
     }
     cJSON *metrics = cJSON_AddArrayToObject(json, "metrics");
     for (size_t i = 0; i < plan->selection.choices.count; i++) {

@@ -74,13 +74,14 @@ static void add_once(cb_buf *names, const char *name) {
 }
 
 void cb_ask_for_kernel_metric(cb_node *root, const cb_node *model, const cb_catalog *catalog,
-                              const cb_profile *profile, const char *metric, cb_arena *arena,
+                              const cb_profile *profile, cb_kernel_metric wanted, cb_arena *arena,
                               cb_diag *diag) {
+    const char *metric = wanted.name;
     cb_buf allowed = {0}, refused = {0};
     size_t at = 0;
     for (const cb_kernel_signal *s; (s = cb_next_signal_of(catalog, metric, &at)) != NULL;) {
         const cb_kernel_reach reach = reach_of(s, profile);
-        if (reach == CB_KERNEL_NEVER) {
+        if (reach < (wanted.outright ? CB_KERNEL_DEBUG_BUILD : CB_KERNEL_ALLOWED)) {
             continue;
         }
         /* Asking is harmless, and a vendor may allow more than Android does. */
@@ -97,7 +98,7 @@ void cb_ask_for_kernel_metric(cb_node *root, const cb_node *model, const cb_cata
     if (allowed.size == 0) {
         cb_warn(diag, "a retail build will refuse what gives %s (%s); use a userdebug build",
                 metric, cb_buf_text(&refused));
-    } else {
+    } else if (wanted.outright) {
         cb_inform(diag, "%s comes from the kernel, if the driver sends %s%s%s", metric,
                   cb_buf_text(&allowed), refused.size > 0 ? "; a retail build will refuse " : "",
                   cb_buf_text(&refused));

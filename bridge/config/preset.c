@@ -228,7 +228,7 @@ bool cb_preset_fit(cb_capture_plan *plan, const cb_wanted_signal *counters, cb_d
     const cb_node *model = parse(cb_asset(FULLEST_PRESET), &plan->arena);
     for (size_t i = 0; i < plan->selection.kernel_metrics.count; i++) {
         cb_ask_for_kernel_metric(plan->base, model, plan->catalog, plan->profile,
-                                 plan->selection.kernel_metrics.items[i]->name, &plan->arena, diag);
+                                 plan->selection.kernel_metrics.items[i], &plan->arena, diag);
     }
     const cb_node *asked = cb_tree_copy(&plan->arena, plan->base);
     cb_wanted_signal *signals = cb_arena_alloc(&plan->arena, CB_SIGNALS, sizeof *signals);

@@ -262,17 +262,19 @@ static const char *why_unmapped(cb_selection *selection) {
 }
 
 static bool select_from_kernel(cb_selection *selection, const cb_metric *metric,
-                               cb_kernel_reach least) {
+                               const char *through, cb_kernel_reach least) {
     if (!selection->takes_kernel ||
         cb_kernel_reach_of(selection->catalog, selection->profile, metric->name) < least) {
         return false;
     }
     for (size_t i = 0; i < selection->kernel_metrics.count; i++) {
-        if (selection->kernel_metrics.items[i] == metric) {
+        if (selection->kernel_metrics.items[i].name == metric->name) {
+            selection->kernel_metrics.items[i].outright |= through == NULL;
             return true;
         }
     }
-    selection->arena.failed |= !CB_PUSH(selection->kernel_metrics, metric);
+    selection->arena.failed |=
+        !CB_PUSH(selection->kernel_metrics, (cb_kernel_metric){metric->name, through == NULL});
     return true;
 }
 
@@ -295,7 +297,7 @@ static void select_from_gpu(cb_selection *selection, const cb_metric *metric, co
     const bool last_resort =
         through == NULL && !unknown && selection->profile->descriptor.specs.count == 0;
     if (found || (!(unknown && selection->unlisted) &&
-                  select_from_kernel(selection, metric,
+                  select_from_kernel(selection, metric, through,
                                      last_resort ? CB_KERNEL_DEBUG_BUILD : CB_KERNEL_ALLOWED))) {
         return;
     }
@@ -355,7 +357,7 @@ bool cb_select_metric(cb_selection *selection, const cb_metric *metric, const ch
     }
     /* Where the kernel gives it too, going without the profiler is no error. */
     const bool from_kernel =
-        offer != NULL && select_from_kernel(selection, metric, CB_KERNEL_ALLOWED);
+        offer != NULL && select_from_kernel(selection, metric, through, CB_KERNEL_ALLOWED);
     if (offer != NULL &&
         select_from_profiler(selection, metric,
                              from_kernel && through == NULL ? metric->name : through)) {

@@ -28,6 +28,12 @@ typedef struct {
     bool outright;          /* named by the user, so going without it is an error */
 } cb_profiler_counter;
 
+/* A metric that no counter gives, but the kernel may. */
+typedef struct {
+    const char *name;
+    bool outright;
+} cb_kernel_metric;
+
 typedef struct {
     CB_LIST(uint32_t) specs; /* indexes of the descriptor's specs, by ascending id */
 } cb_pass;
@@ -48,8 +54,8 @@ typedef struct {
 
     CB_VEC(cb_choice) choices;
     CB_VEC(cb_omission) omissions;
-    CB_VEC(const char *) unverified;          /* what an unlisted producer may give */
-    CB_VEC(const cb_metric *) kernel_metrics; /* what no counter gives, but the kernel may */
+    CB_VEC(const char *) unverified; /* what an unlisted producer may give */
+    CB_VEC(cb_kernel_metric) kernel_metrics;
     CB_VEC(cb_profiler_counter) profiler_counters;
     CB_LIST(cb_pass) passes; /* after cb_selection_split: at least one */
     bool fewest_passes;

@@ -259,7 +259,7 @@ static void verify_all(const verifier *v, cb_verdicts *verdicts) {
     }
     for (size_t i = 0; i < plan->selection.kernel_metrics.count; i++) {
         cb_verdicts_add(verdicts,
-                        verify_kernel_metric(v, plan->selection.kernel_metrics.items[i]->name));
+                        verify_kernel_metric(v, plan->selection.kernel_metrics.items[i].name));
     }
     for (size_t i = 0; i < plan->selection.omissions.count; i++) {
         const cb_omission *omission = &plan->selection.omissions.items[i];

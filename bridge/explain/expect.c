@@ -1,6 +1,5 @@
 #include "bridge/explain/expect.h"
 
-#include "base/match.h"
 #include "base/text.h"
 #include "catalog/lookup.h"
 
@@ -84,15 +83,6 @@ static void check_omission(cb_review *review, const cb_omission *omission) {
                       stand_in(review, name, counter));
 }
 
-static bool is_named(cb_strings terms, const char *metric) {
-    for (size_t i = 0; i < terms.count; i++) {
-        if (cb_find_caseless(terms.items[i], metric) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void check_kernel_metric(cb_review *review, const char *metric) {
     const char *wanted = NULL;
     size_t at = 0;
@@ -169,9 +159,9 @@ bool cb_check_expected(cb_review *review, cb_strings terms, cb_diag *diag) {
         check_choice(review, &expected.choices.items[i], serves);
     }
     for (size_t i = 0; ok && i < expected.kernel_metrics.count; i++) {
-        const char *name = expected.kernel_metrics.items[i]->name;
+        const char *name = expected.kernel_metrics.items[i].name;
         /* A set's counters do not depend on the kernel's signals beside them. */
-        if (expected.choices.count == 0 || is_named(terms, name)) {
+        if (expected.choices.count == 0 || expected.kernel_metrics.items[i].outright) {
             check_kernel_metric(review, name);
         }
     }

@@ -30,6 +30,9 @@ events() {
     contains "$stderr" "warning: a retail build will refuse what gives gpu.memory.stall"
     run -1 cbridge config --device phone.dump --metrics gpu.fragment.overdraw
     run -1 cbridge config --device phone.dump --metrics bandwidth
+    run -0 cbridge config --device phone.dump --metrics overview
+    contains "$output" '"power/gpu_frequency"'
+    [[ $output != *kgsl* ]]
 }
 
 @test "a preset asks for the events that the build and its Android allow" {

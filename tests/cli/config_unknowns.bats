@@ -155,3 +155,17 @@ cbridge() {
     [ "$(grep -c 'built-in ids vary' <<<"$stderr")" = 1 ]
     [ "${#stderr}" -lt 1000 ]
 }
+
+@test "on a wide terminal a warning fits 100 columns, and a command in it stays whole" {
+    python3 - "$CBRIDGE" <<'PY'
+import fcntl, os, pty, struct, subprocess, sys, termios
+reader, writer = pty.openpty()
+fcntl.ioctl(writer, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
+subprocess.run([sys.argv[1], "config", "--device", "mali-g78", "--metrics", "bandwidth", "-o", "c.pb"],
+               stderr=writer, env={**os.environ, "NO_COLOR": "1"}, check=True)
+lines = os.read(reader, 4096).decode().splitlines()
+assert 80 < max(map(len, lines)) <= 100, lines
+assert any(line.startswith("  ") for line in lines), lines
+assert all(line.count("`") % 2 == 0 for line in lines), lines
+PY
+}
