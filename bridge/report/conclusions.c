@@ -464,11 +464,30 @@ static const char *gap_in(grader *judge, cb_signal signal, const char *title) {
         return log->stage_count == 0 ? "the trace has GPU stages, but none in this window" : NULL;
     }
     return log->counters > CB_TREND_SPARSE ? NULL
-           : cb_report_only_zeros(judge->report)
-               ? "the GPU counters gave only zeros, as those of a blocked driver do"
-           : log->unreliable != NULL
-               ? SAY(judge, "GPU counters are unreliable: %s", log->unreliable)
+           : log->counters_unreliable
+               ? "the GPU counters are unreliable"
                : "no GPU counter that can show pressure covers enough of the window";
+}
+
+static void conclude_unreliable(grader *judge) {
+    const cb_report_result *result = &judge->report->result;
+    size_t count = 0;
+    for (size_t i = 0; i < result->figures.count; i++) {
+        count += result->figures.items[i].unreliable &&
+                 result->figures.items[i].list == CB_FIGURE_METRIC;
+    }
+    if (count == 0) {
+        return;
+    }
+    const conclusion made = conclude(judge, "unreliable", MISSING,
+                                     SAY(judge, "%zu %s unreliable, and no evidence.", count,
+                                         count == 1 ? "metric is" : "metrics are"));
+    for (size_t i = 0; i < result->figures.count; i++) {
+        if (result->figures.items[i].unreliable &&
+            result->figures.items[i].list == CB_FIGURE_METRIC) {
+            cb_json_append_once(made.evidence, result->figures.items[i].cause);
+        }
+    }
 }
 
 /* Only what this user can do: a signal that is there, or that the device lacks, is not asked for.
@@ -477,12 +496,10 @@ static void advise_on_gap(grader *judge, cb_signal signal) {
     const cb_report_evidence *log = judge->log;
     cJSON *json = judge->report->json;
     const cb_absence_cause cause = log->absent[signal].cause;
-    if (log->has[signal] && signal == CB_SIGNAL_GPU_COUNTERS &&
-        (log->unreliable != NULL || cb_report_only_zeros(judge->report))) {
-        cb_advise_tool(json, "cbridge doctor", "check whether the driver blocks its counters");
-    } else if (log->has[signal] || cause == CB_ABSENT_UNSUPPORTED) {
+    if (log->has[signal] || cause == CB_ABSENT_UNSUPPORTED) {
         return;
-    } else if (judge->report->stream->source.reader != NULL) {
+    }
+    if (judge->report->stream->source.reader != NULL) {
         cb_advise_tool(json, "cbridge merge",
                        "put this export into a trace of the same run that has frames");
     } else if (cause == CB_ABSENT_NO_DATA || cause == CB_ABSENT_NAME_MISMATCH) {
@@ -528,7 +545,7 @@ static void conclude_levels(grader *judge, bool complete) {
     const cb_report_evidence *log = judge->log;
     const bool whole = judge->report->analysis->window.kind == CB_WINDOW_WHOLE;
     const char *levels = cb_levels_sentence(judge->report, !judge->counted);
-    if (!cb_given(levels) && !complete && cb_levels_list(judge->report, NULL) == 0) {
+    if (!cb_given(levels) && !complete && cb_levels_list(judge->report, true, NULL) == 0) {
         return;
     }
     const conclusion made =
@@ -549,7 +566,7 @@ static void conclude_levels(grader *judge, bool complete) {
                                     cb_show_ns((double)log->all_stages.busy_ns).text));
         }
     }
-    cb_levels_list(judge->report, made.evidence);
+    cb_levels_list(judge->report, !cb_given(levels), made.evidence);
     if (!whole && log->counters == CB_TREND_NO_BASELINE) {
         cb_json_append_text(made.limits, "the counters have too little outside the window to "
                                          "show a rise; choose a shorter one");
@@ -667,16 +684,24 @@ static void conclude_directions(grader *judge) {
                           log->has[CB_SIGNAL_GPU_COUNTERS] ||
                           !has_finding(judge, CB_FINDING_DSP_DUTY);
     const bool whole = judge->report->analysis->window.kind == CB_WINDOW_WHOLE;
+    const bool undecided = judge->list->child == NULL;
+    /* Blocked counters are the news, unless something else was found. */
+    if (log->counters_unreliable) {
+        conclude_unreliable(judge);
+    }
     if (!gpu_seen) {
         conclude_duty(judge);
     }
-    if (whole || (judge->list->child == NULL && !has_finding(judge, CB_FINDING_RAIL) &&
+    if (whole || (undecided && gpu_seen && !has_finding(judge, CB_FINDING_RAIL) &&
                   !has_finding(judge, CB_FINDING_THERMAL))) {
         conclude_levels(judge, gap_in(judge, CB_SIGNAL_FRAMES, "") == NULL &&
                                    gap_in(judge, CB_SIGNAL_GPU_STAGES, "") == NULL &&
                                    gap_in(judge, CB_SIGNAL_GPU_COUNTERS, "") == NULL);
     }
     conclude_power(judge, throttled);
+    if (!log->counters_unreliable) {
+        conclude_unreliable(judge);
+    }
     if (gpu_seen) {
         conclude_duty(judge);
         conclude_gaps(judge);

@@ -1,5 +1,6 @@
 /* What each track has to say: the findings that conclusions are drawn from. */
 
+#include "base/match.h"
 #include "bridge/report/sections.h"
 
 #include <math.h>
@@ -115,6 +116,23 @@ static void note_memory(cb_report *report, const cb_measured_track *measured) {
     }
 }
 
+/* A cooling device is named after the part that it holds back. */
+static void note_cooling(cb_report *report, const cb_figure *figure) {
+    static const struct {
+        const char *glob;
+        cb_finding_kind kind;
+    } PARTS[] = {{"*gpu*", CB_FINDING_GPU_THROTTLE},
+                 {"*3d*", CB_FINDING_GPU_THROTTLE},
+                 {"*[nt]pu*", CB_FINDING_DSP_THROTTLE},
+                 {"*cdsp*", CB_FINDING_DSP_THROTTLE}};
+    for (size_t i = 0; figure->max > 0 && i < CB_COUNT_OF(PARTS); i++) {
+        if (cb_glob_caseless(PARTS[i].glob, figure->instance)) {
+            add_peak(report, PARTS[i].kind, figure);
+            return;
+        }
+    }
+}
+
 static void note_presence(cb_report_evidence *evidence, const cb_measured_track *measured) {
     const cb_track *track = measured->track;
     const bool counter = track->on_gpu && track->basis <= CB_FROM_COUNTERS &&
@@ -125,9 +143,7 @@ static void note_presence(cb_report_evidence *evidence, const cb_measured_track 
     evidence->has[CB_SIGNAL_POWER_RAILS] |= measured->figure.list == CB_FIGURE_RAIL;
     evidence->has[CB_SIGNAL_BATTERY_CURRENT] |= cb_track_is(track, "battery.current");
     evidence->has[CB_SIGNAL_THERMAL] |= cb_track_is(track, "thermal.temperature");
-    if (counter && measured->figure.unreliable) {
-        evidence->unreliable = measured->figure.cause;
-    }
+    evidence->counters_unreliable |= counter && measured->figure.unreliable;
 }
 
 void cb_report_findings(cb_report *report, const cb_measured_track *measured) {
@@ -141,6 +157,8 @@ void cb_report_findings(cb_report *report, const cb_measured_track *measured) {
         note_clock(report, measured);
     } else if (cb_track_is(track, "thermal.temperature")) {
         note_heat(report, measured);
+    } else if (cb_track_is(track, "thermal.throttle.step")) {
+        note_cooling(report, figure);
     } else if (figure->list == CB_FIGURE_MEMORY) {
         note_memory(report, measured);
     } else if (figure->list == CB_FIGURE_RAIL) {
@@ -152,8 +170,7 @@ void cb_report_findings(cb_report *report, const cb_measured_track *measured) {
         if (measured->trend >= CB_TREND_FELL && !track->mapped) {
             add_movement(report, CB_FINDING_OTHER_CLOCK, measured);
         }
-    } else if (track->metric != NULL && cb_given(track->metric->pressure) &&
-               !(track->basis == CB_FROM_COUNTERS && cb_report_only_zeros(report))) {
+    } else if (track->metric != NULL && cb_given(track->metric->pressure)) {
         note_pressure(report, measured);
     }
 }

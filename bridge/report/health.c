@@ -66,7 +66,7 @@ void cb_report_health(cb_report *report) {
          unnamed},
         {CB_SEVERITY_WARNING, "gpu_counters_all_zero",
          "GPU counter sources that gave only zeros, as a blocked driver does",
-         cb_report_only_zeros(report)},
+         scan->counter_packets > 0 && !scan->counters_nonzero},
         {CB_SEVERITY_WARNING, "implausible_values",
          "metrics with values outside their range, which are left out", implausible},
         {CB_SEVERITY_INFO, "gpu_counters_not_sampled", "GPU counters described but not sampled",

@@ -64,7 +64,7 @@ static bool put_level(cb_report *report, const char *title, double value, const 
     return !isnan(value);
 }
 
-size_t cb_levels_list(cb_report *report, cJSON *list) {
+size_t cb_levels_list(cb_report *report, bool any, cJSON *list) {
     /* Each has the metric, and another to stand in for it. */
     static const char *const MAIN[][4] = {
         {"gpu.clock.frequency", "GPU clock, while on"},
@@ -72,6 +72,7 @@ size_t cb_levels_list(cb_report *report, cJSON *list) {
          "GPU memory reads"},
         {"ddr.throughput", "DDR traffic", "ddr.clock.frequency", "DDR clock"},
         {"frame.gpu.time", "GPU time a frame"},
+        {"dsp.utilization", "NPU load"},
         {"dsp.clock.frequency", "NPU clock"}};
     const cb_report_result *result = &report->result;
     size_t count =
@@ -88,7 +89,7 @@ size_t cb_levels_list(cb_report *report, cJSON *list) {
     }
     count += put_level(report, "GPU power", result->gpu_rail_mw, "mW", list);
     count += put_level(report, "hottest zone", result->hottest_cel, "Cel", list);
-    const bool none = count == 0;
+    const bool none = any && count == 0;
     for (size_t i = 0; none && i < result->figures.count && count < FALLBACK_LEVELS; i++) {
         const cb_figure *figure = &result->figures.items[i];
         count += !figure->unreliable && !cb_equal(figure->fidelity, "proxy") &&

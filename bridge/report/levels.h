@@ -6,7 +6,8 @@
 
 /* A sentence on the frames and one on the GPU's load; "" when neither is known. */
 const char *cb_levels_sentence(cb_report *report, bool count_janky);
-/* Appends a text for each figure to `list`, which may be NULL, and counts them. */
-size_t cb_levels_list(cb_report *report, cJSON *list);
+/* Appends a text for each figure to `list`, which may be NULL, and counts them. With `any`, the
+ * first few stand in where the usual ones are absent. */
+size_t cb_levels_list(cb_report *report, bool any, cJSON *list);
 
 #endif

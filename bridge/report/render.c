@@ -73,7 +73,8 @@ static bool tells(const renderer *view, const cJSON *row, const column *shown) {
     const char *text = cb_json_text(row, shown->key);
     if (shown->unit == TREND) {
         return !cb_equal(text, "unavailable") && cb_given(in_words(text).text) &&
-               (view->all || !cb_equal(text, "did_not_rise"));
+               (view->all ||
+                (!cb_equal(text, "did_not_rise") && !cb_equal(text, "insufficient_coverage")));
     }
     if (shown->unit == COVERAGE && !view->all) {
         return value_of(row, shown->key) < 0.95;
@@ -239,17 +240,26 @@ static void put_health(renderer *view) {
         {"warning", "Warnings about the trace"},
         {"ok", "The trace's statistics show no loss"},
         {"unknown", "The trace has no statistics, so loss cannot be ruled out"}};
+    /* The conclusions and the metrics' notes tell of these. */
+    static const char *const TOLD[] = {"unreliable_tracks", "gpu_counters_all_zero",
+                                       "implausible_values"};
     const cJSON *item = NULL;
-    for (size_t i = 0; i < (view->all ? CB_COUNT_OF(HEADINGS) : 2); i++) {
+    cJSON *texts = cJSON_CreateArray();
+    cJSON_ArrayForEach (item, cb_member(view->report, "health")) {
+        if (view->all || (!cb_equal(cb_json_text(item, "severity"), "info") &&
+                          !cb_strings_contain((cb_strings){TOLD, CB_COUNT_OF(TOLD)},
+                                              cb_json_text(item, "name")))) {
+            cb_json_append_text(texts, cb_json_text(item, "text"));
+        }
+    }
+    for (size_t i = 0; (view->all || cJSON_GetArraySize(texts) > 0) && i < CB_COUNT_OF(HEADINGS);
+         i++) {
         if (cb_equal(cb_json_text(view->report, "stats_quality_level"), HEADINGS[i][0])) {
             cb_doc_write(&view->doc, CB_DOC_HEADING, "%s", HEADINGS[i][1]);
         }
     }
-    cJSON_ArrayForEach (item, cb_member(view->report, "health")) {
-        if (view->all || !cb_equal(cb_json_text(item, "severity"), "info")) {
-            cb_doc_write(&view->doc, CB_DOC_ITEM, "%s", cb_json_text(item, "text"));
-        }
-    }
+    put_items(&view->doc, texts, "");
+    cJSON_Delete(texts);
 }
 
 static void put_next(renderer *view) {
@@ -380,10 +390,8 @@ static void note_once(cJSON *notes, const char *format, ...) {
 
 static void note_metric(const renderer *view, const cJSON *metric, cJSON *notes) {
     const char *fidelity = cb_json_text(metric, "fidelity");
-    if (cb_member_true(metric, "unreliable")) {
-        note_once(notes, "An unreliable metric is no evidence: %s",
-                  cb_json_text(metric, "unreliable_cause"));
-    } else if (cb_member_number(metric, "implausible") > 0) {
+    if (cb_member_number(metric, "implausible") > 0 && is_plain(metric) &&
+        !cb_member_true(metric, "unreliable")) {
         note_once(notes, "%s: impossible values were left out (%.0f)", metric->string,
                   cb_member_number(metric, "implausible"));
     }

@@ -55,7 +55,7 @@ typedef struct {
     bool stages_assumed; /* some were placed in time by an assumed alignment */
 
     cb_trend frequency, counters, rails, thermal;
-    const char *unreliable; /* why some GPU counter is */
+    bool counters_unreliable;
     bool dsp_time_assumed;
     bool dsp_seen_free; /* a counter could have shown throttling, and did not */
     bool gpu_loaded, hot, polled_frequency, recovered_names;
@@ -84,11 +84,6 @@ static inline double cb_report_threshold(const cb_report *report, const char *na
 /* Milliseconds since the start of the trace. */
 static inline double cb_report_ms(const cb_report *report, int64_t time_ns) {
     return (double)(time_ns - report->trace.bounds.start_ns) / 1e6;
-}
-/* The trace's own GPU counters gave nothing but zeros, as those of a blocked driver do. */
-static inline bool cb_report_only_zeros(const cb_report *report) {
-    return report->stream->source.trace.scan.counter_packets > 0 &&
-           !report->stream->source.trace.scan.counters_nonzero;
 }
 /* Whether an instant, or any part of a span, is in the window. */
 bool cb_report_touches(const cb_report *report, int64_t start_ns, int64_t end_ns);

@@ -92,13 +92,16 @@ static void put_metric(const cb_report *report, const cb_measured_track *measure
         cb_json_add_text(json, "alignment", figure->alignment);
         cJSON_AddBoolToObject(json, "alignment_assumed", figure->alignment_assumed);
     }
-    /* People see these with their list, and stages with the stages. */
+    /* People see these in another section. */
     if (figure->list > CB_FIGURE_CLOCK || figure->of_stages) {
         cb_json_add_text(json, "shown_in",
                          figure->of_stages ? "stages" : cb_figure_list_key(figure->list));
-    } else {
-        cb_report_plot(report, measured->stats, cb_bins_of(figure), json);
+        return;
     }
+    if (measured->track->basis == CB_FROM_FRAMES) {
+        cb_json_add_text(json, "shown_in", "frames");
+    }
+    cb_report_plot(report, measured->stats, cb_bins_of(figure), json);
 }
 
 /* The trace's own counters outrank merged ones, and both outrank --device. */

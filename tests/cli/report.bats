@@ -200,3 +200,42 @@ with open('dsp.csv', 'w') as out:
     report t.pftrace
     holds '.app_frame_count == 40000 and .jank_count == 4000' '.frames.app.frame_time_ms.p95 == 0.095'
 }
+
+@test "an export gives the report that its trace gives, and takes the flags of export" {
+    python3 -c "
+print('stamp;GPU % Utilization;% Vertex Fetch Stall;Read Total (Bytes/sec);Clocks / Second')
+for i in range(1, 101):
+    busy = i % 4 != 0
+    print(f'{i * 10};{50 * busy};{30 * (i % 4 == 1)};{1000 * busy};{5000 * busy}')" >e.csv
+    flags=(--time-column stamp --time-unit ms)
+    "$CBRIDGE" normalize -q e.csv "${flags[@]}" -o e.pftrace
+    report e.pftrace
+    mv out.json trace.json
+    report e.csv "${flags[@]}"
+    holds '.metrics["gpu.vertex.fetch.stall"] | (.mean | near(7.5)) and (.active_mean | near(10))' '.gpu_vendor == "adreno"' \
+        '.next_tool == "cbridge merge"'
+    figures='[.summary, (.metrics | map_values([.mean, .active_mean, .p95, .coverage]))]'
+    diff <(jq -S "$figures" out.json) <(jq -S "$figures" trace.json)
+    run -1 "$CBRIDGE" report e.csv "${flags[@]}" --window jank
+    contains "$output" "needs a Perfetto trace"
+}
+
+@test "normalizing a trace changes nothing in its report" {
+    build "scene('t.pftrace', counters={LOAD: (20, 60), STALL: 5}, khz=(300000, 600000), mw=100, celsius=40, current=-5000)"
+    report t.pftrace --window jank
+    jq -S 'del(.trace)' out.json >before.json
+    mkdir normalized
+    "$CBRIDGE" normalize -q t.pftrace -o normalized/t.pftrace
+    report normalized/t.pftrace --window jank
+    jq -S 'del(.trace)' out.json | diff before.json -
+}
+
+@test "stages are set against the time that they cover, where the rest was lost" {
+    build "work = stages([(T0 + t * MS, 5 * MS, 'q', 'Render') for t in range(600, 1000, 10)])
+write('idle.pftrace', bounds(S), trace_stats(), work)
+write('wrapped.pftrace', bounds(S), trace_stats(overwritten=9), work)"
+    report idle.pftrace
+    holds '.stages | .busy_percent == 20 and .coverage == 1'
+    report wrapped.pftrace
+    holds '.stages | (.busy_percent | near(200 / 3.95)) and (.coverage | near(0.395))' '.truncated == false'
+}

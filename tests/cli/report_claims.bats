@@ -95,7 +95,8 @@ write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * S, {LOAD: float(v)}) 
 
 @test "a blocked driver's zeros are missing evidence, not counters that did not rise" {
     judge "gpu=3, counters={FRAGMENTS: 0, READS: 0}"
-    holds '.gpu_counter_status == "inconclusive"' 'found("missing_evidence").evidence | says("only zeros")'
+    holds '.gpu_counter_status == "inconclusive"' '.conclusions[0] | .id == "unreliable" and (.evidence | says("blocked"))' \
+        'found("missing_evidence").evidence | says("unreliable")'
 }
 
 @test "counters that stop before the frame do not make a strong conclusion" {

@@ -135,3 +135,22 @@ for name, slow in dict(gpu=dict(gpu={50: 40, 90: 30}, cpu={140: 25}), cpu=dict(c
     holds '.conclusions[0] | .id == "cpu_bound" and (.evidence | says("waited 4 ms for the GPU, so the GPU is not"))' \
         'found("gpu_bound") == null and .next_tool == "Perfetto UI"'
 }
+
+@test "the kernel's word that it capped the GPU is throttling, and one about a CPU is not" {
+    for device in thermal-cpufreq-0:false thermal-gpufreq-0:true; do
+        window "*[ftrace([(T0 + t * S, 0, 342, {1: step, 2: '${device%:*}'}) for t, step in ((0, 0), (3, 2), (5, 0))])]"
+        holds "(.summary | says(\"the kernel capped\")) == ${device#*:}"
+    done
+    report t.pftrace --window 6s..9s
+    holds 'found("gpu_throttled") == null'
+}
+
+@test "the kernel's signals are evidence of a change, but are no GPU counters" {
+    build "scene('t.pftrace', ftrace([(T0 + t * S, 0, 541, {1: 'bus', 2: 900 if 2 <= t < 8 else 400}) for t in range(10)]),
+    ftrace([(T0 + t * 100 * MS, 0, 488, {2: 10123, 3: CLOCKS[MONOTONIC_RAW] + t * 100 * MS, 4: CLOCKS[MONOTONIC_RAW] + (t + 1) * 100 * MS, 5: 90 * MS})
+        for t in range(99)]), late=False, with_stages=False, counters={})"
+    report t.pftrace --window 2s..8s
+    holds 'found("hardware_trend").evidence | says("bus") and says("900")' \
+        '.has_gpu_counters == false and .gpu_counter_status == "unavailable"' \
+        '.metrics["gpu.activity [uid 10123]"].mean | near(90)' '.gpu_work_periods[0] | .periods == 60 and (.active_percent | near(90))'
+}
