@@ -68,6 +68,7 @@ typedef struct {
     int32_t gpu_id;
     const char *group;
 
+    uint32_t row;    /* the same for the tracks of a stream that share their rows; 0 when unknown */
     double min, max; /* a value outside is implausible */
     /* Once its rows have been seen: */
     uint64_t values, missing, implausible;

@@ -148,6 +148,7 @@ static void place_track(cb_engine *self, block *into, cb_derived_track *item) {
     const size_t at = into->count++;
     scaling *scale = &self->scalings[into->first + at];
     self->tracks[into->first + at] = &item->track;
+    item->track.row = (uint32_t)into->first + 1;
     *scale = (scaling){0, 1, item->track.min, item->track.max};
     if (item->set == NULL) {
         scale->column = item->place.column;

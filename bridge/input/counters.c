@@ -44,9 +44,16 @@ const cb_place *cb_counters_add_set(cb_counters *counters, cb_counter_set set,
 
 uint32_t cb_counters_add_track(cb_counters *counters, cb_track track, cb_sampling sampling) {
     const uint32_t group = (uint32_t)counters->groups.count;
-    counters->arena.failed |= !CB_PUSH(counters->groups, (cb_sampling_group){sampling, 1}) ||
-                              !CB_PUSH(counters->ready, (cb_ready_track){track, {group, 0}});
+    counters->arena.failed |= !CB_PUSH(counters->groups, (cb_sampling_group){sampling, 0});
+    cb_counters_add_column(counters, track, group);
     return group;
+}
+
+void cb_counters_add_column(cb_counters *counters, cb_track track, uint32_t group) {
+    counters->arena.failed |=
+        group >= counters->groups.count ||
+        !CB_PUSH(counters->ready,
+                 (cb_ready_track){track, {group, counters->groups.items[group].count++}});
 }
 
 const char *cb_machine_label(uint32_t machine, cb_arena *arena) {

@@ -52,6 +52,8 @@ const cb_place *cb_counters_add_set(cb_counters *counters, cb_counter_set set,
                                     const cb_sampling *const *samplings);
 /* In a group of its own, which this gives. */
 uint32_t cb_counters_add_track(cb_counters *counters, cb_track track, cb_sampling sampling);
+/* In a further column of such a group. */
+void cb_counters_add_column(cb_counters *counters, cb_track track, uint32_t group);
 /* "" for the machine that recorded a trace. */
 const char *cb_machine_label(uint32_t machine, cb_arena *arena);
 void cb_counters_free(cb_counters *counters);

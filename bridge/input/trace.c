@@ -161,6 +161,7 @@ static void add_stored_tracks(const loader *self, const cb_stored_source *source
     cb_arena *arena = &self->counters->arena;
     /* Its metrics rest on names that another fallback now replaces. */
     const bool outdated = source->recovered.count > 0 && trace->options.fallback != NULL;
+    uint32_t rows[2] = {0}, groups[2] = {0}; /* the latest, off and on the GPU */
     for (size_t i = 0; !outdated && i < source->tracks.count; i++) {
         const cb_stored_track *stored = &source->tracks.items[i];
         cb_track track = stored->track;
@@ -171,8 +172,13 @@ static void add_stored_tracks(const loader *self, const cb_stored_source *source
                                       .gaps = CB_GAPS_NEVER,
                                       .closed = true};
         const cb_stored_key key = {stored->id, source->sequence, track.on_gpu};
-        arena->failed |= !cb_map_put(&trace->stored, &key, sizeof key,
-                                     cb_counters_add_track(self->counters, track, sampling));
+        arena->failed |= !cb_map_put(&trace->stored, &key, sizeof key, self->counters->ready.count);
+        if (track.row != 0 && track.row == rows[track.on_gpu]) {
+            cb_counters_add_column(self->counters, track, groups[track.on_gpu]);
+        } else {
+            rows[track.on_gpu] = track.row;
+            groups[track.on_gpu] = cb_counters_add_track(self->counters, track, sampling);
+        }
     }
 }
 

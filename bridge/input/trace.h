@@ -39,7 +39,7 @@ typedef struct {
     CB_VEC(uint32_t) unnamed_ids;
     cb_place *places; /* by counter of the scan's table; the group is CB_NO_INDEX without a name */
     uint32_t own_groups; /* the first ones */
-    cb_map stored;       /* the group of each track that is read back */
+    cb_map stored;       /* the index among the ready tracks of each that is read back */
     uint64_t repeated_packets, late_packets, lost_intervals;
 } cb_trace;
 

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t sequence, losses;
     uint32_t first_slot;
     uint64_t mark;
+    bool gathers; /* stored samples of `latest_ns` wait in its slots */
 } group_state;
 
 /* One packet's samples. A slot is a column of a group, among all of them. */
@@ -176,21 +177,46 @@ static bool take_own_samples(run *self, const cb_packet *packet, cb_diag *diag) 
                                   release_batches(self, self->latest_ns - lateness_ns);
 }
 
-static uint32_t stored_group(const run *self, const cb_packet *packet, uint64_t id) {
+/* CB_NO_INDEX for a track that is not needed. */
+static uint32_t stored_track(const run *self, const cb_packet *packet, uint64_t id) {
     const cb_stored_key key = {id, packet->sequence, packet->kind == CB_PACKET_GPU_COUNTERS};
-    size_t group = CB_NO_INDEX;
-    return cb_map_get(&self->trace->stored, &key, sizeof key, &group) && self->sink->needed[group]
-               ? (uint32_t)group
+    size_t at = 0;
+    return cb_map_get(&self->trace->stored, &key, sizeof key, &at) &&
+                   self->sink->needed[self->counters->ready.items[at].place.group]
+               ? (uint32_t)at
                : CB_NO_INDEX;
 }
 
-static bool feed_stored(run *self, uint32_t group, int64_t time_ns, double value) {
-    if (group == CB_NO_INDEX || time_ns < self->groups[group].latest_ns) {
+/* Feeds what the group has gathered, and starts on that time. A track that gets nothing has a gap.
+ */
+static bool turn_stored(run *self, uint32_t index, int64_t time_ns) {
+    group_state *group = &self->groups[index];
+    double *values = self->values + group->first_slot;
+    const bool ok = !group->gathers ||
+                    self->sink->push(self->sink->engine, index, group->latest_ns, values, false);
+    for (size_t i = 0; i < self->counters->groups.items[index].count; i++) {
+        values[i] = NAN;
+    }
+    group->latest_ns = time_ns;
+    group->gathers = true;
+    return ok;
+}
+
+/* Filler at the time of a GPU sample only opens the neighbours that had none. */
+static inline bool feed_stored(run *self, uint32_t track, int64_t time_ns, double value,
+                               bool on_gpu) {
+    if (track == CB_NO_INDEX) {
         return true;
     }
-    self->groups[group].latest_ns = time_ns;
-    value = value == CB_FILLER ? NAN : value;
-    return self->sink->push(self->sink->engine, group, time_ns, &value, false);
+    const cb_place place = self->counters->ready.items[track].place;
+    const group_state *group = &self->groups[place.group];
+    if (time_ns > group->latest_ns && !turn_stored(self, place.group, time_ns)) {
+        return false;
+    }
+    if (time_ns == group->latest_ns && !(on_gpu && value == CB_FILLER)) {
+        self->values[group->first_slot + place.column] = value == CB_FILLER ? NAN : value;
+    }
+    return true;
 }
 
 static bool take_stored_samples(run *self, const cb_packet *packet, cb_diag *diag) {
@@ -198,7 +224,7 @@ static bool take_stored_samples(run *self, const cb_packet *packet, cb_diag *dia
     if (packet->kind == CB_PACKET_TRACK_EVENT) {
         uint64_t uuid = 0;
         const double value = cb_added_event_value(packet->payload, &uuid);
-        return feed_stored(self, stored_group(self, packet, uuid), time_ns, value);
+        return feed_stored(self, stored_track(self, packet, uuid), time_ns, value, false);
     }
     if (!cb_samples_decode(&self->stored, packet, diag)) {
         return false;
@@ -209,8 +235,9 @@ static bool take_stored_samples(run *self, const cb_packet *packet, cb_diag *dia
     bool ok = CB_RESERVE(shape->targets, shape->ids.count) || cb_fail_memory(diag);
     for (size_t i = 0; ok && i < shape->ids.count; i++) {
         shape->targets.items[i] =
-            known ? shape->targets.items[i] : stored_group(self, packet, shape->ids.items[i]);
-        ok = feed_stored(self, shape->targets.items[i], time_ns, self->stored.values.items[i]);
+            known ? shape->targets.items[i] : stored_track(self, packet, shape->ids.items[i]);
+        ok =
+            feed_stored(self, shape->targets.items[i], time_ns, self->stored.values.items[i], true);
     }
     shape->resolved = true;
     shape->version = packet->sequence;
@@ -240,7 +267,7 @@ static bool start_run(run *self) {
     self->groups = cb_arena_alloc(&self->arena, counters->groups.count, sizeof *self->groups);
     for (size_t i = 0; self->groups != NULL && i < counters->groups.count; i++) {
         self->groups[i] = (group_state){.latest_ns = -1, .first_slot = self->slots};
-        self->slots += i < trace->own_groups ? counters->groups.items[i].count : 0;
+        self->slots += counters->groups.items[i].count;
         self->reads_own |= i < trace->own_groups && self->sink->needed[i];
     }
     for (size_t i = 0; i < counters->ready.count; i++) {
@@ -262,11 +289,14 @@ bool cb_trace_feed(cb_trace *trace, const cb_counters *counters, const cb_sample
                 .on_packet = on_packet,
                 .user = user,
                 .stored = {.marks_filler = true}};
-    const bool ok = (start_run(&self) || cb_fail_memory(diag)) &&
-                    cb_kernel_feed(&trace->kernel, sink, diag) && sink->finish(sink->engine) &&
-                    (!(self.reads_own || self.reads_stored || on_packet != NULL) ||
-                     cb_scan_replay(&trace->scan, "reading samples", take_packet, &self, diag)) &&
-                    release_batches(&self, INT64_MAX);
+    bool ok = (start_run(&self) || cb_fail_memory(diag)) &&
+              cb_kernel_feed(&trace->kernel, sink, diag) && sink->finish(sink->engine) &&
+              (!(self.reads_own || self.reads_stored || on_packet != NULL) ||
+               cb_scan_replay(&trace->scan, "reading samples", take_packet, &self, diag)) &&
+              release_batches(&self, INT64_MAX);
+    for (uint32_t i = 0; ok && i < counters->groups.count; i++) {
+        ok = !self.groups[i].gathers || turn_stored(&self, i, INT64_MAX);
+    }
     for (size_t i = 0; i < self.waiting.count; i++) {
         free(self.waiting.items[i].item);
     }

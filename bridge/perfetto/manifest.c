@@ -116,7 +116,8 @@ static cb_stored_track parse_track(parser *self, const cJSON *json) {
                       (cb_fidelity)get_choice(json, "fidelity", fidelities, CB_FIDELITY_PROXY),
                   .on_gpu = on_gpu,
                   .gpu_id = (int32_t)get_integer(self, json, "gpu_id", INT32_MIN, INT32_MAX),
-                  .group = get_text(self, json, "group")},
+                  .group = get_text(self, json, "group"),
+                  .row = (uint32_t)get_integer(self, json, "row", 0, UINT32_MAX)},
         .id = (uint64_t)get_integer(self, json, "id", 1, on_gpu ? UINT32_MAX : MAX_EXACT_INTEGER),
         .parent = (uint64_t)get_integer(self, json, "parent", 0, MAX_EXACT_INTEGER)};
 }
@@ -263,6 +264,9 @@ static void add_track(cJSON *json, const cb_stored_track *stored) {
     add_text(json, "unreliable", track->unreliable);
     add_text(json, "fidelity", fidelities[track->fidelity]);
     cb_json_add_int(json, "id", (int64_t)stored->id);
+    if (track->row != 0) {
+        cb_json_add_int(json, "row", track->row);
+    }
     if (track->on_gpu) {
         cb_json_add_int(json, "gpu_id", track->gpu_id);
     } else {

@@ -92,15 +92,23 @@ static void put_sample(writer *self, const track_state *track, int64_t time_ns, 
     }
 }
 
-/* A track event describes the time after it, so filler starts a gap. */
-static void put_event(writer *self, track_state *track, const cb_row *row, double value) {
-    if (track->drawn_ns >= 0 && (isnan(value) || track->drawn_ns < row->start_ns)) {
-        put_sample(self, track, track->drawn_ns, NAN);
+/* A track event describes the time after it, so filler starts a gap. A row's filler comes before
+ * any of its values, to keep its tracks in time order together. */
+static void put_events(writer *self, const cb_row *row) {
+    track_state *tracks = self->tracks + row->first;
+    for (size_t i = 0; i < row->count; i++) {
+        if (!tracks[i].on_gpu && tracks[i].drawn_ns >= 0 &&
+            (isnan(row->values[i]) || tracks[i].drawn_ns < row->start_ns)) {
+            put_sample(self, &tracks[i], tracks[i].drawn_ns, NAN);
+            tracks[i].drawn_ns = -1;
+        }
     }
-    if (!isnan(value)) {
-        put_sample(self, track, row->start_ns, value);
+    for (size_t i = 0; i < row->count; i++) {
+        if (!tracks[i].on_gpu && !isnan(row->values[i])) {
+            put_sample(self, &tracks[i], row->start_ns, row->values[i]);
+            tracks[i].drawn_ns = row->end_ns;
+        }
     }
-    track->drawn_ns = isnan(value) ? -1 : row->end_ns;
 }
 
 /* A GPU sample describes the time before it, so filler opens a track, or ends a gap. */
@@ -148,7 +156,7 @@ static bool write_row(void *user, const cb_row *given, cb_diag *diag) {
                                   given->first, given->count, given->values};
     track_state *tracks = self->tracks + row->first;
     const int32_t *gpu_id = NULL;
-    bool needs_filler = false, whole = true;
+    bool needs_filler = false, has_events = false, whole = true;
     (void)diag;
     if (!self->spools && !ensure_header(self)) {
         return false;
@@ -159,8 +167,11 @@ static bool write_row(void *user, const cb_row *given, cb_diag *diag) {
             gpu_id = &tracks[i].gpu_id;
             needs_filler |= tracks[i].drawn_ns < row->start_ns;
         } else {
-            put_event(self, &tracks[i], row, row->values[i]);
+            has_events = true;
         }
+    }
+    if (has_events) {
+        put_events(self, row);
     }
     if (whole) {
         end_gap(self, row);
