@@ -1,28 +1,38 @@
-# `make` builds, `make deps` installs Debian's packages, `make test` tests. See docs/development.md.
+# `make` builds, `make deps` installs the packages, `make test` tests. See docs/development.md.
 BUILD = build
 # One spelling, or the recorded header dependencies would not match their objects.
 override BUILD := $(patsubst $(CURDIR)/%,%,$(abspath $(BUILD)))
 CFLAGS ?= -O2 -g
 VERSION := $(shell sed -n 's/^\#define CBRIDGE_VERSION "\(.*\)"/\1/p' bridge/include/cbridge.h)
 
+.DEFAULT_GOAL := all
+# What cbridge is built for. Its file in mk/hosts sets the variables that start with HOST_.
+HOST := $(if $(filter Darwin,$(shell uname)),macos,linux)
+include mk/hosts/$(HOST).mk
+PKG_CONFIG ?= pkg-config
+
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
-	-Wmissing-prototypes -Wwrite-strings -Wformat=2 -Wundef -Wvla $(if $(WERROR),-Werror)
+	-Wmissing-prototypes -Wwrite-strings -Wformat=2 -Wundef -Wvla $(HOST_WARNINGS) \
+	$(if $(WERROR),-Werror)
 PACKAGES := libprotobuf-c libcjson libxml-2.0 libusb-1.0 zlib libzstd libarchive
 # Expanded late, so that `make deps demo` finds the packages that it has just installed.
 PACKAGE_FLAGS = $(eval PACKAGE_FLAGS := \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. -Ibridge/include -isystem $(BUILD)/gen $(PACKAGE_FLAGS)
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_FLAGS)
+LIBS = $(or $(HOST_LIBS),$(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv -lm)
+SOURCE_FLAGS = -std=c11 $(FEATURES) -I. -Ibridge/include -isystem $(BUILD)/gen $(HOST_FLAGS) \
+	$(PACKAGE_FLAGS)
+# Only base/sys and the tests see the calls that some host lacks.
+FEATURES = -D_POSIX_C_SOURCE=200809L
+ALL_FEATURES := -D_GNU_SOURCE -D_DARWIN_C_SOURCE
+$(BUILD)/obj/base/sys/%.o $(BUILD)/obj/tests/%.o: FEATURES = $(ALL_FEATURES)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -MD -MP
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(HOST_LINK)
 
 find = $(sort $(shell find $1 -type f $2))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 
-# The folder of base/sys that is built.
-SYSTEM = unix
 CORE_SOURCES := $(call find,base catalog,-name '*.c' ! -path 'base/sys/*/*') \
-	$(wildcard base/sys/$(SYSTEM)/*.c)
+	$(wildcard base/sys/$(HOST_SYSTEM)/*.c)
 LIBRARY_SOURCES := $(CORE_SOURCES) $(call find,vendors bridge,-name '*.c')
 COMMAND_SOURCES := $(wildcard tools/*.c)
 # Lists follow this order, so the GPU's metrics come first.
@@ -40,17 +50,16 @@ LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(GENERATED:.c=.o)
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/cbridge
+all: $(BUILD)/cbridge$(HOST_EXE)
 
 deps:
-	scripts/install-packages $(sort $(wildcard packages/build*.txt packages/test*.txt))
+	$(HOST_INSTALL_PACKAGES)
 
 clean:
 	rm -rf $(BUILD)
 
-# At a fixed address, the catalog's tables need no relocating at each start.
-$(BUILD)/cbridge: $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libcbridge-internal.a
-	$(LINK) -no-pie -o $@ $(call objects,$(COMMAND_SOURCES)) $(LIBRARY_OBJECTS) $(LIBS)
+$(BUILD)/cbridge$(HOST_EXE): $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libcbridge-internal.a
+	$(LINK) $(HOST_LINK_COMMAND) -o $@ $(call objects,$(COMMAND_SOURCES)) $(LIBRARY_OBJECTS) $(LIBS)
 
 $(BUILD)/libcbridge-internal.a: $(LIBRARY_OBJECTS) $(BUILD)/inputs
 	@rm -f $@
@@ -76,9 +85,11 @@ $(BUILD)/gen/%.pb-c.c: %.proto $(PROTOS) | $(BUILD)/inputs
 $(BUILD)/compile-catalog: $(call objects,tools/build/compile_catalog.c $(CORE_SOURCES))
 	$(LINK) -o $@ $^ $(LIBS)
 
-$(BUILD)/gen/catalog_tables.c: $(BUILD)/compile-catalog $(CATALOG_FILES) $(BUILD)/inputs
+# A build for another host borrows this machine's.
+COMPILE_CATALOG = $(BUILD)/compile-catalog
+$(BUILD)/gen/catalog_tables.c: $(COMPILE_CATALOG) $(CATALOG_FILES) $(BUILD)/inputs
 	@mkdir -p $(@D)
-	@$(BUILD)/compile-catalog $(CATALOG_FILES) >$@
+	@$(COMPILE_CATALOG) $(CATALOG_FILES) >$@
 
 $(BUILD)/gen/assets.c: tools/build/embed-assets $(ASSETS) $(BUILD)/inputs
 	@mkdir -p $(@D)

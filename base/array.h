@@ -35,6 +35,11 @@ void *cb_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
     (CB_RESERVE(vec, (vec).count + 1) && (vec).items != NULL &&                                    \
      ((vec).items[(vec).count] = (__VA_ARGS__), ++(vec).count))
 
+/* As qsort, but equal items keep their order, which no host's qsort promises, and so results are
+ * the same on all. `items` may be NULL when there are none. */
+void cb_sort(void *items, size_t count, size_t item_size,
+             int (*compare)(const void *, const void *));
+
 bool cb_strings_contain(cb_strings list, const char *text);
 
 #endif

@@ -35,6 +35,31 @@ static bool spool(cb_input *input, int from, cb_diag *diag) {
     return ok;
 }
 
+/* Traces, dumps and binary configs start with the byte of a line feed. A shell that takes one for
+ * text puts a carriage return before it, and may make it UTF-16. No text has protobuf's low bytes.
+ */
+static bool check_not_converted(cb_input *input, cb_diag *diag) {
+    unsigned char head[512];
+    const int64_t size = cb_read_at(input->fd, head, sizeof head, 0);
+    const bool converted =
+        size > 6 && (memcmp(head, "\xff\xfe\r\0\n\0", 6) == 0 ||
+                     memcmp(head, "\xef\xbb\xbf\r\n", 5) == 0 || memcmp(head, "\r\n", 2) == 0);
+    int low_bytes = 0;
+    for (int64_t i = 0; converted && i + 1 < size; i += head[0] == 0xff ? 2 : 1) {
+        const bool low = (head[i] >= 1 && head[i] <= 6) || (head[i] >= 0x10 && head[i] <= 0x1a);
+        low_bytes += low && (head[0] != 0xff || head[i + 1] == 0);
+    }
+    if (low_bytes < 3) {
+        return true;
+    }
+    cb_input_close(input);
+    return cb_fail(
+        diag,
+        "%s: is binary data that was saved as text, as PowerShell's > and `adb shell` do, and "
+        "cannot be mended. Save it again with `adb pull`, with -o, or with `adb exec-out` in cmd",
+        input->name);
+}
+
 bool cb_input_open(cb_input *input, const char *path, cb_diag *diag) {
     *input = (cb_input){.fd = -1};
     if (!cb_given(path)) {
@@ -50,7 +75,7 @@ bool cb_input_open(cb_input *input, const char *path, cb_diag *diag) {
     if (info.kind == CB_FILE_REGULAR && cb_seek(fd, 0, SEEK_CUR) == 0) {
         input->fd = fd;
         input->size = info.size;
-        return true;
+        return check_not_converted(input, diag);
     }
     bool ok;
     if (info.kind == CB_FILE_FOLDER) {
@@ -64,7 +89,7 @@ bool cb_input_open(cb_input *input, const char *path, cb_diag *diag) {
     if (!ok) {
         cb_input_close(input);
     }
-    return ok;
+    return ok && check_not_converted(input, diag);
 }
 
 bool cb_input_from_bytes(cb_input *input, const char *name, const void *bytes, size_t size,

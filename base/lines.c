@@ -1,10 +1,10 @@
 #include "base/lines.h"
 
+#include "base/sys/files.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 enum { CHUNK_BYTES = 64 * 1024, PROGRESS_BYTES = 64 * CHUNK_BYTES, ESCAPE = 0x1b };
 
@@ -36,8 +36,8 @@ static bool refill(cb_lines *lines) {
     if (!cb_buf_reserve(window, CHUNK_BYTES)) {
         return cb_fail_memory(lines->diag);
     }
-    ssize_t got =
-        pread(lines->input->fd, window->data + window->size, CHUNK_BYTES, (off_t)lines->offset);
+    int64_t got =
+        cb_read_at(lines->input->fd, window->data + window->size, CHUNK_BYTES, lines->offset);
     if (got <= 0) {
         return cb_fail(lines->diag, "cannot read line %" PRIu64 ": %s", lines->number + 1,
                        got < 0 ? strerror(errno) : "the file became shorter");

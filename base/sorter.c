@@ -26,7 +26,8 @@ int cb_compare_records(const void *left, const void *right) {
 
 static void sort_records(cb_sorter *sorter) {
     if (sorter->records.count > 1) {
-        qsort(sorter->records.items, sorter->records.count, sizeof(cb_record), cb_compare_records);
+        cb_sort(sorter->records.items, sorter->records.count, sizeof(cb_record),
+                cb_compare_records);
     }
 }
 

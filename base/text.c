@@ -121,7 +121,12 @@ cb_strings cb_split(cb_arena *arena, const char *text, char separator) {
     char *rest = cb_arena_copy(arena, text, strlen(text) + 1, 1);
     const char **pieces = cb_arena_alloc(arena, most, sizeof *pieces);
     while (rest != NULL && pieces != NULL) {
-        const char *piece = cb_trim(strsep(&rest, (const char[]){separator, '\0'}));
+        char *end = strchr(rest, separator);
+        if (end != NULL) {
+            *end++ = '\0';
+        }
+        const char *piece = cb_trim(rest);
+        rest = end;
         if (*piece != '\0') {
             pieces[count++] = piece;
         }

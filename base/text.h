@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 
 #include <string.h>
+#include <strings.h>
 
 static inline bool cb_equal(const char *a, const char *b) { return strcmp(a, b) == 0; }
 /* Neither NULL nor empty. */

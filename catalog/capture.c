@@ -106,7 +106,7 @@ bool cb_capture_finish(cb_capture *capture, cb_diag *diag) {
         }
     }
     if (capture->stages.count > 1) {
-        qsort(capture->stages.items, capture->stages.count, sizeof(cb_slice), by_start);
+        cb_sort(capture->stages.items, capture->stages.count, sizeof(cb_slice), by_start);
     }
     return !capture->arena.failed || cb_fail_memory(diag);
 }

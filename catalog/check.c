@@ -7,7 +7,6 @@
 #include "catalog/schema.h"
 #include "catalog/unit.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 enum { MAX_LISTED_FAULTS = 12 };
@@ -138,7 +137,7 @@ static void check_set(checker *c, const void *entry) {
     for (size_t i = 0; i < set->metrics.count; i++) {
         bool found = false;
         for (size_t m = 0; !found && m < c->catalog->metrics.count; m++) {
-            found = fnmatch(set->metrics.items[i], c->catalog->metrics.items[m].name, 0) == 0;
+            found = cb_glob(set->metrics.items[i], c->catalog->metrics.items[m].name);
         }
         if (!found) {
             fault(c, "'%s' matches no metric", set->metrics.items[i]);

@@ -195,8 +195,8 @@ bool cb_catalog_index(cb_catalog *catalog, cb_arena *arena, cb_diag *diag) {
         }
     }
     count = (size_t)(next - names);
-    qsort(names, count, sizeof *names, by_hash);
-    qsort(keys, counters, sizeof *keys, by_hash);
+    cb_sort(names, count, sizeof *names, by_hash);
+    cb_sort(keys, counters, sizeof *keys, by_hash);
     catalog->by_name = (cb_index){names, count};
     catalog->by_key = (cb_index){keys, counters};
     return true;

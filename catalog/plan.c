@@ -127,7 +127,7 @@ static void keep_program(binder *b, cb_binding *binding) {
             inputs[uses++] = ops[i].input;
         }
     }
-    qsort(inputs, uses, sizeof *inputs, ascending);
+    cb_sort(inputs, uses, sizeof *inputs, ascending);
     for (size_t i = 0; i < uses; i++) {
         if (i == 0 || inputs[i] != inputs[i - 1]) {
             inputs[binding->inputs.count++] = inputs[i];
@@ -289,7 +289,7 @@ static size_t gather(binder *b, candidate *candidates) {
         count++;
     }
     cb_map_free(&families);
-    qsort(candidates, count, sizeof *candidates, best_first);
+    cb_sort(candidates, count, sizeof *candidates, best_first);
     return count;
 }
 

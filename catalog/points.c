@@ -150,7 +150,7 @@ bool cb_points_sort(cb_points *points, const cb_points *model) {
         return true;
     }
     const size_t count = points->count;
-    point *all = reallocarray(NULL, count, sizeof *all);
+    point *all = calloc(count, sizeof *all);
     if (all == NULL) {
         return false;
     }
@@ -159,7 +159,7 @@ bool cb_points_sort(cb_points *points, const cb_points *model) {
     }
     cb_points_free(points);
     points->axis = cb_points_like(model).axis;
-    qsort(all, count, sizeof *all, compare_points);
+    cb_sort(all, count, sizeof *all, compare_points);
     bool ok = cb_points_reserve(points, count + 1);
     for (size_t i = 0; ok && i < count; i++) {
         ok = cb_points_push(points, all[i].time_ns, all[i].value);

@@ -30,8 +30,8 @@ void cb_steps_describe(const cb_steps *steps, cb_sampling *sampling) {
     const size_t count = steps->kept.count;
     int64_t sorted[MOST_STEPS] = {0};
     if (count > 0) {
-        qsort(memcpy(sorted, steps->kept.items, count * sizeof *sorted), count, sizeof *sorted,
-              by_value);
+        cb_sort(memcpy(sorted, steps->kept.items, count * sizeof *sorted), count, sizeof *sorted,
+                by_value);
     }
     sampling->period_ns = sorted[count > 0 ? (count - 1) / 2 : 0];
     sampling->steady = count > 1 && sorted[count * 3 / 4] - sorted[count / 4] <=

@@ -31,5 +31,5 @@ lint-js:
 	@echo $(filter %.js,$(FILES)) | NODE_PATH=/usr/share/nodejs xargs -r eslint --format unix
 
 lint-tidy: $(PROTO_SOURCES)
-	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -P "$$(nproc)" -I{} \
-		clang-tidy --quiet {} -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+	@printf '%s\n' $(filter-out base/sys/windows/%,$(filter %.c,$(FILES))) | xargs -r -P "$$(nproc)" -I{} \
+		clang-tidy --quiet {} -- $(SOURCE_FLAGS) $(ALL_FEATURES) -fno-caret-diagnostics

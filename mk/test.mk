@@ -1,7 +1,7 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SECONDS ?= 300
-SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 TEST_WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror)
 FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
@@ -9,7 +9,7 @@ FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=
 .PHONY: test test-programs sanitized fuzzers fuzz
 
 test: all test-programs sanitized
-	tests/run $(BUILD) $(BUILD)/sanitize
+	PATH="$(HOST_TEST_PATH)$$PATH" tests/run $(BUILD) install sanitized plain lab
 
 test-programs: $(BUILD)/cbridge $(UNIT_TESTS)
 

@@ -1,4 +1,5 @@
 /* cbridge catalog list, search, show, matrix, names, check and import. */
+#include "base/buffer.h"
 #include "tools/cli.h"
 
 #include <stdlib.h>
@@ -71,16 +72,13 @@ static cli_exit run_lookup(const cli_args *args, lookup_function *function) {
     if (!cli_format(args, &options.format) || !cli_count(args, "limit", &options.limit)) {
         return CLI_USAGE;
     }
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    for (size_t i = 0; stream != NULL && i < args->operands.count; i++) {
-        fprintf(stream, "%s%s", i > 0 ? " " : "", args->operands.items[i]);
+    cb_buf text = {0};
+    for (size_t i = 0; i < args->operands.count; i++) {
+        cb_buf_join(&text, " ", args->operands.items[i]);
     }
-    const cbridge_status status = stream != NULL && fclose(stream) == 0
-                                      ? function(args->cb, text, &options)
-                                      : CBRIDGE_NO_MEMORY;
-    free(text);
+    const cbridge_status status =
+        text.failed ? CBRIDGE_NO_MEMORY : function(args->cb, cb_buf_text(&text), &options);
+    cb_buf_free(&text);
     return cli_finish(args, status);
 }
 

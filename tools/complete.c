@@ -1,7 +1,7 @@
 /* Completion for every shell, from the commands' tables and the catalog. */
+#include "base/file.h"
 #include "tools/commands.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* The word being typed. Candidates replace what follows its first `kept` bytes. */
@@ -27,19 +27,24 @@ static void offer_each(typed_word word, const char *list, const char *separator,
 }
 
 static void offer_names(typed_word word, const char *kind, const char *suffix) {
-    char *names = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&names, &size);
+    cb_input names = {0};
+    cb_buf text = {0};
+    cb_diag unused = {0};
     cbridge *cb = cbridge_new();
-    if (stream != NULL && cb != NULL) {
+    FILE *stream = cb != NULL && cb_input_create(&names, kind, &unused)
+                       ? cb_stream_of(cb_duplicate(names.fd), "wb")
+                       : NULL;
+    if (stream != NULL) {
         cbridge_set_results(cb, stream, false);
         cbridge_catalog_names(cb, kind);
+        fclose(stream);
+        names.size = cb_fd_info(names.fd).size;
+        cb_input_head(&names, SIZE_MAX, &text, &unused);
     }
-    if (stream != NULL && fclose(stream) == 0) {
-        offer_each(word, names, "\n", suffix);
-    }
+    offer_each(word, cb_buf_text(&text), "\n", suffix);
+    cb_buf_free(&text);
+    cb_input_close(&names);
     cbridge_free(cb);
-    free(names);
 }
 
 static void offer_value(typed_word word, const cli_option *option) {

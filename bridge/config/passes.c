@@ -339,7 +339,7 @@ bool cb_split_passes(const cb_layout *layout, const cb_indexes *groups, size_t c
     item *items = result->pass_of != NULL ? make_items(&p, groups, &count) : NULL;
     bool ok = items != NULL || cb_fail_memory(diag);
     if (ok) {
-        qsort(items, count, sizeof *items, compare_items);
+        cb_sort(items, count, sizeof *items, compare_items);
         ok = pack_parts(&p, items, count, result, diag);
     }
     cb_arena_free(&p.arena);

@@ -531,7 +531,7 @@ static void select_default(cb_selection *selection) {
     if (!found) {
         select_nothing(selection, "default",
                        "is the descriptor's own choice, and this one marks no counter; name "
-                       "counters with --metrics, or take all with --metrics '*'",
+                       "counters with --metrics, or take all with --metrics \"*\"",
                        "default");
     }
 }
@@ -702,7 +702,7 @@ static cb_pass gather(cb_selection *selection, size_t pass, size_t *marks, const
             }
         }
     }
-    qsort(found, count, sizeof *found, compare_ids);
+    cb_sort(found, count, sizeof *found, compare_ids);
     uint32_t *indexes = cb_arena_alloc(&selection->arena, count, sizeof *indexes);
     for (size_t i = 0; indexes != NULL && i < count; i++) {
         indexes[i] = (uint32_t)(found[i] - specs);

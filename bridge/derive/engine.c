@@ -80,7 +80,7 @@ static size_t find_block(cb_engine *self, cb_map *index, const cb_place *places,
     for (size_t i = 0; i < inputs; i++) {
         groups[i] = places[specs[i]].group;
     }
-    qsort(groups, inputs, sizeof *groups, ascending);
+    cb_sort(groups, inputs, sizeof *groups, ascending);
     size_t count = 1, at = self->blocks.count;
     for (size_t i = 1; i < inputs; i++) {
         groups[count] = groups[i];

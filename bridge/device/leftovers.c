@@ -1,6 +1,6 @@
 #include "bridge/device/leftovers.h"
 
-#include "base/escape.h"
+#include "base/sys/process.h"
 #include "base/text.h"
 #include "bridge/device/app.h"
 
@@ -18,7 +18,7 @@ typedef struct {
 static void note(search *s, const char *what, const char *command, const char *word) {
     cb_buf fix = {0};
     cb_buf_printf(&fix, "%s %s ", s->phone->adb_words, command);
-    cb_escape_shell(&fix, word);
+    cb_escape_host_shell(&fix, word);
     if (s->count < MAX_LEFTOVERS) {
         s->found[s->count++] =
             (cb_trouble){what, cb_arena_printf(&s->phone->arena, "Run `%s`", cb_buf_text(&fix))};

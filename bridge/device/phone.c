@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/sys/clock.h"
+#include "base/sys/process.h"
 #include "base/text.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/discovery.h"
@@ -34,7 +35,7 @@ bool cb_phone_choose(cb_phone *phone, const cbridge_connection *connection, cb_a
     phone->restore_words = "cbridge doctor --restore";
     if (device != NULL && listed.count > 1) {
         cb_buf word = {0};
-        cb_escape_shell(&word, device->serial);
+        cb_escape_host_shell(&word, device->serial);
         phone->adb_words = cb_arena_printf(&phone->arena, "adb -s %s", cb_buf_text(&word));
         phone->restore_words = cb_arena_printf(&phone->arena, "%s --serial %s",
                                                phone->restore_words, cb_buf_text(&word));

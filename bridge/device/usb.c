@@ -141,9 +141,9 @@ bool cb_usb_troubles(cb_arena *arena, cb_adb_devices listed, cb_troubles *troubl
         return false;
     }
     libusb_device **devices = NULL;
-    ssize_t attached = libusb_get_device_list(context, &devices);
+    int64_t attached = libusb_get_device_list(context, &devices);
     size_t count = 0;
-    for (ssize_t i = 0; i < attached && count < CB_USB_MAX_PHONES; i++) {
+    for (int64_t i = 0; i < attached && count < CB_USB_MAX_PHONES; i++) {
         count += find_trouble(arena, devices[i], listed, &found[count]) ? 1 : 0;
     }
     if (attached >= 0) {

@@ -273,7 +273,7 @@ bool cb_export_add_sets(const cb_capture *capture, const cb_source_options *opti
     }
     bool ok =
         (!may_mix_vendors || find_other_vendors(&self, members)) && find_samplings(&self, members);
-    qsort(members, count, sizeof *members, by_set);
+    cb_sort(members, count, sizeof *members, by_set);
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
         const cb_series *series = members[first].series;
         const cb_track model = {.label =

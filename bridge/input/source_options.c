@@ -1,11 +1,10 @@
 #include "bridge/input/source_options.h"
 
+#include "base/match.h"
 #include "base/number.h"
 #include "catalog/lookup.h"
 #include "catalog/unit.h"
 #include "vendors/common/generic_csv.h"
-
-#include <fnmatch.h>
 
 enum { NAMES_SHOWN = 12 };
 
@@ -25,7 +24,7 @@ const cb_export_reader *cb_reader_at(size_t index, const char **vendor) {
 
 bool cb_name_matches(const char *pattern, const char *name) {
     return cb_same_name(pattern, name) ||
-           (strpbrk(pattern, "*?") != NULL && fnmatch(pattern, name, FNM_CASEFOLD) == 0);
+           (strpbrk(pattern, "*?") != NULL && cb_glob_caseless(pattern, name));
 }
 
 static bool parse_format(cb_source_options *options, const char *name, cb_diag *diag) {

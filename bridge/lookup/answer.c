@@ -1,5 +1,5 @@
 /* A lookup's findings as JSON, from which every format is made. */
-#include "base/escape.h"
+#include "base/sys/process.h"
 #include "base/text.h"
 #include "bridge/lookup/lookup.h"
 #include "catalog/check.h"
@@ -138,11 +138,11 @@ static void add_record_step(const cb_lookup *lookup, cJSON *next, const char *ve
     }
     cb_buf step = {0};
     cb_buf_printf(&step, "Record it: cbridge config %s ", format != NULL ? "--format" : "--device");
-    cb_escape_shell(&step, format != NULL           ? format
-                           : lookup->device != NULL ? lookup->device
-                                                    : "DEVICE");
+    cb_escape_host_shell(&step, format != NULL           ? format
+                                : lookup->device != NULL ? lookup->device
+                                                         : "DEVICE");
     cb_buf_puts(&step, " --metrics ");
-    cb_escape_shell(&step, selection);
+    cb_escape_host_shell(&step, selection);
     append_once(next, cb_buf_text(&step));
     cb_buf_free(&step);
 }

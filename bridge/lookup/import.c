@@ -1,5 +1,6 @@
 /* Handing vendors' descriptor files to their backends, and writing the overlay. */
 #include "base/encoding.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "bridge/context.h"
 #include "bridge/lookup/import_descriptor.h"
@@ -8,9 +9,7 @@
 #include "vendors/vendor.h"
 
 #include <errno.h>
-#include <fts.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum { MAX_FILES = 1024, MAX_TOTAL_BYTES = 64 << 20 };
 
@@ -78,30 +77,41 @@ static bool add_file(gathering *g, const char *path, bool named_outright) {
     return ok && ((CB_PUSH(g->sources, next) && !g->arena.failed) || cb_fail_memory(g->diag));
 }
 
-static bool add_path(gathering *g, const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        return add_file(g, path, true);
-    }
-    char *roots[] = {cb_arena_copy(&g->arena, path, strlen(path) + 1, 1), NULL};
-    FTS *walk = roots[0] != NULL ? fts_open(roots, FTS_LOGICAL, NULL) : NULL;
-    if (walk == NULL) {
-        return cb_fail(g->diag, "%s: %s", path, strerror(errno));
-    }
-    const size_t before = g->sources.count;
-    bool ok = true;
-    for (FTSENT *entry = NULL; ok && (entry = fts_read(walk)) != NULL;) {
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
-            fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_F) {
-            ok = add_file(g, entry->fts_path, false);
-        } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
-            ok = cb_fail(g->diag, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
+/* A folder, and those that lead to it. A link can lead back to one of them. */
+typedef struct folder {
+    cb_file_info info;
+    const struct folder *parent;
+} folder;
+
+static bool add_folder(gathering *g, const char *path, const folder *self) {
+    for (const folder *above = self->parent; above != NULL; above = above->parent) {
+        if (cb_same_file(above->info, self->info)) {
+            return true;
         }
     }
-    fts_close(walk);
-    return ok && (g->sources.count > before ||
-                  cb_fail(g->diag, "%s: holds no descriptor file that a backend knows", path));
+    cb_strings paths = {0};
+    bool ok = cb_list_folder(&g->arena, path, &paths) ||
+              cb_fail(g->diag, "%s: %s", path, strerror(errno));
+    for (size_t i = 0; ok && i < paths.count; i++) {
+        const folder entry = {cb_path_info(paths.items[i]), self};
+        if (cb_base_name(paths.items[i])[0] != '.') {
+            ok = entry.info.kind == CB_FILE_FOLDER
+                     ? add_folder(g, paths.items[i], &entry)
+                     : entry.info.kind != CB_FILE_REGULAR || add_file(g, paths.items[i], false);
+        }
+    }
+    return ok;
+}
+
+static bool add_path(gathering *g, const char *path) {
+    const folder root = {cb_path_info(path), NULL};
+    if (root.info.kind != CB_FILE_FOLDER) {
+        return add_file(g, path, true);
+    }
+    const size_t before = g->sources.count;
+    return add_folder(g, path, &root) &&
+           (g->sources.count > before ||
+            cb_fail(g->diag, "%s: holds no descriptor file that a backend knows", path));
 }
 
 static int by_name(const void *left, const void *right) {
@@ -130,7 +140,7 @@ static bool run_importer(gathering *g, const cb_importer *importer, cb_import_re
 
 static bool import_all(gathering *g, const cb_catalog *catalog,
                        const cbridge_import_options *options, cJSON *overlay) {
-    qsort(g->sources.items, g->sources.count, sizeof *g->sources.items, by_name);
+    cb_sort(g->sources.items, g->sources.count, sizeof *g->sources.items, by_name);
     const cb_import_request request = {.catalog = catalog, .with_prose = !options->facts_only};
     bool ok = true;
     for (const cb_vendor *const *vendor = cb_vendors; *vendor != NULL; vendor++) {

@@ -1,6 +1,7 @@
 #include "bridge/lookup/import_descriptor.h"
 
 #include "base/map.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "bridge/profile/profile.h"
 #include "catalog/plan.h"
@@ -123,7 +124,7 @@ bool cb_import_descriptor(const cb_catalog *catalog, const char *path,
             cb_fail(diag, "%s: its counter names do not show whose GPU it is; give --vendor", path);
     }
     if (ok) {
-        const char *file = strrchr(path, '/') != NULL ? strrchr(path, '/') + 1 : path;
+        const char *file = cb_base_name(path);
         const import in = {&profile,
                            &plan,
                            cb_arena_span(&plan.arena, file, 1 + strcspn(file + 1, ".")),

@@ -209,7 +209,7 @@ static int best_first(const void *left, const void *right) {
 static size_t keep_best(ranked *ranks, void *items, size_t count, size_t size, size_t limit,
                         cb_arena *arena) {
     const char *unsorted = cb_arena_copy(arena, items, count, size);
-    qsort(ranks, count, sizeof *ranks, best_first);
+    cb_sort(ranks, count, sizeof *ranks, best_first);
     size_t kept = 0;
     for (; unsorted != NULL && kept < count && kept < limit && ranks[kept].score > 0; kept++) {
         memcpy((char *)items + kept * size, unsorted + ranks[kept].place * size, size);

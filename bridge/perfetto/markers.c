@@ -38,7 +38,7 @@ bool cb_find_markers(const cb_scan *scan, const char *name, cb_markers *markers,
                     cb_slices_finish(decoder, diag);
     cb_slices_free(decoder);
     if (markers->count > 1) {
-        qsort(markers->items, markers->count, sizeof *markers->items, compare_markers);
+        cb_sort(markers->items, markers->count, sizeof *markers->items, compare_markers);
     }
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "bridge/perfetto/slices.h"
 
+#include "base/match.h"
 #include "base/sorter.h"
 #include "bridge/perfetto/ftrace.h"
 #include "bridge/perfetto/interned.h"
@@ -82,7 +83,8 @@ static bool keep_name(cb_slice_decoder *self, cb_bytes text, packed_name *name, 
 static void unpack_name(const cb_slice_decoder *self, packed_name name, char *text) {
     const size_t digits = (name & ((UINT64_C(1) << STEM_SHIFT) - 1)) >> DIGITS_SHIFT;
     uint64_t number = name & ((UINT64_C(1) << DIGITS_SHIFT) - 1);
-    char *end = stpcpy(text, self->interned.texts.items[name >> STEM_SHIFT]);
+    const char *stem = self->interned.texts.items[name >> STEM_SHIFT];
+    char *end = (char *)memcpy(text, stem, strlen(stem) + 1) + strlen(stem);
     end[digits] = '\0';
     for (size_t i = digits; i-- > 0; number /= 10) {
         end[i] = (char)('0' + number % 10);
@@ -131,7 +133,7 @@ static cb_bytes take_first(cb_bytes *line) {
 }
 
 static cb_bytes take_last(cb_bytes *line) {
-    const uint8_t *bar = memrchr(line->data, '|', line->size);
+    const uint8_t *bar = (const uint8_t *)cb_find_last(line->data, '|', line->size);
     const size_t start = bar != NULL ? (size_t)(bar - line->data) + 1 : line->size;
     const cb_bytes piece = {line->data + start, line->size - start};
     line->size = bar != NULL ? start - 1 : line->size;

@@ -1,8 +1,9 @@
 #include "bridge/perfetto/stream.h"
 
+#include "base/sys/files.h"
+
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Both are small enough to stay in the processor's cache. */
 enum { WINDOW_BYTES = 128 << 10, CHUNK_BYTES = 32 << 10 };
@@ -30,7 +31,7 @@ static bool start_codec(cb_byte_stream *stream, cb_codec codec, cb_byte_stream_t
 bool cb_byte_stream_open_file(cb_byte_stream *stream, const cb_input *file,
                               cb_byte_stream_totals *totals, cb_diag *diag) {
     uint8_t magic[4] = {0};
-    if (pread(file->fd, magic, sizeof magic, 0) < 0) {
+    if (cb_read_at(file->fd, magic, sizeof magic, 0) < 0) {
         return cb_fail(diag, "cannot read: %s", strerror(errno));
     }
     const cb_codec codec = memcmp(magic, "\x1f\x8b", 2) == 0           ? CB_CODEC_DEFLATE
@@ -53,8 +54,8 @@ bool cb_byte_stream_open_bytes(cb_byte_stream *stream, cb_bytes packed, cb_codec
 static bool read_file(cb_byte_stream *stream, uint8_t *to, size_t room, size_t *got,
                       cb_diag *diag) {
     const uint64_t left = stream->file->size - stream->totals->read;
-    const ssize_t size =
-        pread(stream->file->fd, to, left < room ? (size_t)left : room, (off_t)stream->totals->read);
+    const int64_t size =
+        cb_read_at(stream->file->fd, to, left < room ? (size_t)left : room, stream->totals->read);
     if (size < 0 || (size == 0 && left > 0)) {
         return cb_fail(diag, "cannot read: %s",
                        size < 0 ? strerror(errno) : "it shrank while being read");

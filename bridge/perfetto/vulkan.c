@@ -44,7 +44,7 @@ bool cb_vulkan_feed(cb_vulkan *vulkan, const cb_packet *packet, cb_diag *diag) {
 
 void cb_vulkan_finish(cb_vulkan *vulkan) {
     if (vulkan->names.count > 1) {
-        qsort(vulkan->names.items, vulkan->names.count, sizeof(cb_record), cb_compare_records);
+        cb_sort(vulkan->names.items, vulkan->names.count, sizeof(cb_record), cb_compare_records);
     }
 }
 

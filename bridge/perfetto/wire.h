@@ -5,7 +5,6 @@
 
 #include "base/buffer.h"
 
-#include <endian.h>
 #include <string.h>
 
 enum { CB_VARINT_MAX = 10, CB_FIELD_NUMBER_MAX = (1 << 29) - 1 };
@@ -58,7 +57,7 @@ static inline cb_bytes cb_take(cb_bytes *from, size_t size) {
 static inline uint64_t cb_load_fixed64(const uint8_t *at) {
     uint64_t bits;
     memcpy(&bits, at, sizeof bits);
-    return le64toh(bits);
+    return bits;
 }
 
 /* A varint in the next 8 bytes, which must be there, without a branch on its length. NULL for a
@@ -105,10 +104,7 @@ __attribute__((always_inline)) static inline bool cb_take_varint(cb_bytes *from,
     return false;
 }
 
-static inline void cb_store_fixed64(uint8_t *at, uint64_t bits) {
-    bits = htole64(bits);
-    memcpy(at, &bits, sizeof bits);
-}
+static inline void cb_store_fixed64(uint8_t *at, uint64_t bits) { memcpy(at, &bits, sizeof bits); }
 
 static inline double cb_double_of_bits(uint64_t bits) {
     double value;
@@ -145,7 +141,7 @@ __attribute__((always_inline)) static inline bool cb_take_value(cb_bytes *from, 
             return false;
         }
         memcpy(&bits, cb_take(from, sizeof bits).data, sizeof bits);
-        field->value = le32toh(bits);
+        field->value = bits;
         return true;
     }
     return false;

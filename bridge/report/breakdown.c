@@ -59,7 +59,7 @@ static uint8_t *rank_names(cb_breakdown *self) {
             (double)(spans->by.kind == CB_BY_PASS ? span.busy_ns : cb_range_ns(span.range)) + 1e-3;
     }
     if (groups != NULL) {
-        qsort(costs, count, sizeof *costs, by_cost);
+        cb_sort(costs, count, sizeof *costs, by_cost);
     }
     for (size_t i = 0; groups != NULL && i < count && costs[i].cost_ns > 0; i++) {
         groups[costs[i].name] = (uint8_t)(i < GROUPS ? i : GROUPS - 1);

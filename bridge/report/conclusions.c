@@ -718,7 +718,7 @@ void cb_report_conclusions(cb_report *report) {
         return;
     }
     if (log->findings.count > 1) {
-        qsort(log->findings.items, log->findings.count, sizeof(cb_finding), by_strength);
+        cb_sort(log->findings.items, log->findings.count, sizeof(cb_finding), by_strength);
     }
     const double least_load = cb_report_threshold(report, "pressure.load") * 100;
     const cb_figure *activity = cb_report_figure(report, "gpu.activity");

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/sys/clock.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +11,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,6 +82,18 @@ int cb_host_start_shell(cb_host_process *process, const char *line, cb_strings v
                          output_fd);
 }
 
+bool cb_host_open_link(cb_host_process *process, const char *link, int output_fd) {
+#ifdef __APPLE__
+    const char *opener = "open";
+#else
+    /* Without a display, it would start a browser that runs no scripts. */
+    const char *opener =
+        cb_given(getenv("DISPLAY")) || cb_given(getenv("WAYLAND_DISPLAY")) ? "xdg-open" : NULL;
+#endif
+    return opener != NULL && cb_host_start(process, (const char *[]){opener, link, NULL},
+                                           (cb_strings){0}, output_fd) == 0;
+}
+
 bool cb_host_wait(cb_host_process *process, int64_t deadline) {
     while (process->id != 0) {
         int status = 0;
@@ -106,6 +120,8 @@ void cb_host_stop(cb_host_process *process) {
 void cb_escape_host_shell(cb_buf *out, const char *text) { cb_escape_shell(out, text); }
 
 uint32_t cb_own_process_id(void) { return (uint32_t)getpid(); }
+
+bool cb_random_bytes(void *bytes, size_t size) { return getentropy(bytes, size) == 0; }
 
 void *cb_enter_c_locale(void) {
     /* libarchive gives a zip's names only in the locale's own encoding. */
