@@ -20,7 +20,7 @@ typedef enum {
 typedef enum { CB_NOTE_INFO, CB_NOTE_WARNING } cb_note_level;
 
 /* A zeroed cb_diag is valid: it keeps the error and drops notes and progress. */
-typedef struct {
+typedef struct cb_diag {
     cb_fault fault;
     char message[CB_MESSAGE_MAX];
     void (*on_note)(void *user, cb_note_level level, const char *text);
@@ -30,7 +30,11 @@ typedef struct {
     const char *const *standing_inputs;
     size_t standing_input_count;
     const char *encoding; /* of text inputs that are neither UTF-8 nor marked; may be NULL */
-    FILE *results;        /* the caller's stream for results that name no file; may be NULL */
+    /* Asked about each file that an output would replace; may be NULL. */
+    bool (*may_replace)(void *handle, const char *path, bool with_trace, struct cb_diag *diag);
+    void *handle;
+    bool recording; /* the traces that are written now come from a device, not from a file */
+    FILE *results;  /* the caller's stream for results that name no file; may be NULL */
 } cb_diag;
 
 void cb_set_error(cb_diag *diag, cb_fault fault, const char *format, ...) CB_PRINTF(3, 4);

@@ -29,6 +29,15 @@ void cb_escape_shell(cb_buf *out, const char *text) {
     cb_buf_putc(out, '\'');
 }
 
+void cb_escape_url(cb_buf *out, const char *text) {
+    for (; *text != '\0'; text++) {
+        const bool plain =
+            strchr("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~", *text) !=
+            NULL;
+        cb_buf_printf(out, plain ? "%c" : "%%%02X", (unsigned char)*text);
+    }
+}
+
 void cb_escape_html(cb_buf *out, const char *text) {
     replace(out, text, "&<>\"'", (const char *const[]){"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"});
 }

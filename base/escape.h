@@ -6,6 +6,8 @@
 
 /* One POSIX shell word, quoted only where it needs to be. */
 void cb_escape_shell(cb_buf *out, const char *text);
+/* One part of a URL: a name in its path, or a value in its query. */
+void cb_escape_url(cb_buf *out, const char *text);
 /* Element content or a quoted attribute value. */
 void cb_escape_html(cb_buf *out, const char *text);
 /* Serialized JSON, made safe inside a <script> element. */

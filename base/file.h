@@ -43,8 +43,10 @@ typedef struct {
     bool borrowed;
 } cb_output;
 
-/* Refuses a path that is one of `inputs`, whose items may be NULL. */
+/* Refuses a path that is one of `inputs`, whose items may be NULL, or that diag->may_replace does.
+ */
 bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag);
+bool cb_output_open_trace(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag);
 bool cb_output_commit(cb_output *output, cb_diag *diag);
 /* Records that writing failed with that errno. False. */
 bool cb_output_fail(const cb_output *output, int error, cb_diag *diag);

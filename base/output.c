@@ -62,7 +62,8 @@ static bool borrow_results(cb_output *output, cb_strings inputs, cb_diag *diag) 
            cb_fail(diag, "standard output is also an input; send it to another file");
 }
 
-bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag) {
+static bool open_output(cb_output *output, bool trace, const char *path, cb_strings inputs,
+                        cb_diag *diag) {
     if (!cb_given(path) || cb_equal(path, "-")) {
         return borrow_results(output, inputs, diag);
     }
@@ -77,6 +78,11 @@ bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_d
     char *target = cb_follow_links(path, &fd);
     if (target != NULL && fd < 0 && (info.kind == CB_FILE_ABSENT || info.kind == CB_FILE_REGULAR)) {
         output->target = target;
+        if (info.size > 0 && diag->may_replace != NULL &&
+            !diag->may_replace(diag->handle, path, trace, diag)) {
+            cb_output_discard(output);
+            return false;
+        }
         fd = open_beside_target(output, info.kind == CB_FILE_REGULAR);
     } else if (target != NULL) {
         /* A device or a pipe must not be replaced, nor the file behind /dev/stdout. */
@@ -90,6 +96,14 @@ bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_d
         return cb_output_fail(output, error, diag);
     }
     return true;
+}
+
+bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag) {
+    return open_output(output, false, path, inputs, diag);
+}
+
+bool cb_output_open_trace(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag) {
+    return open_output(output, true, path, inputs, diag);
 }
 
 bool cb_output_drain(cb_output *output, cb_buf *buffer, cb_diag *diag) {

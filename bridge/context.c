@@ -25,6 +25,7 @@ cbridge *cbridge_new(void) {
         return NULL;
     }
     cb->catalog = cb_builtin_catalog;
+    cbridge_set_force(cb, false);
     return cb;
 }
 

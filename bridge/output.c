@@ -77,7 +77,9 @@ bool cb_choose_format(cbridge_format *format, const char *path, const cbridge_fo
 }
 
 bool cb_check_trace_name(const char *path, cb_diag *diag) {
-    return (format_named(path) == CBRIDGE_FORMAT_DEFAULT && !has_extension(path, NEVER_WRITTEN)) ||
+    const bool forced = diag->may_replace == NULL && path != NULL && cb_exists(path);
+    return forced ||
+           (format_named(path) == CBRIDGE_FORMAT_DEFAULT && !has_extension(path, NEVER_WRITTEN)) ||
            cb_fail_usage(diag, "%s: this command writes no %s files; name a trace (.pftrace)", path,
                          cb_extension(path));
 }

@@ -16,7 +16,9 @@ const cli_option cli_device_options[] = {
     {0},
 };
 
+/* The first is only for commands that take --output. */
 static const cli_option COMMON_OPTIONS[] = {
+    {.name = "force", .help = "let the output replace a capture or a trace"},
     {.name = "catalog",
      .value = "FILE",
      .repeats = true,
@@ -30,10 +32,12 @@ static const cli_option COMMON_OPTIONS[] = {
 };
 
 const cli_option *cli_option_at(const cli_command *command, size_t index) {
+    bool writes = false;
     for (size_t group = 0; group <= CLI_MAX_OPTION_GROUPS; group++) {
         const cli_option *option =
-            group < CLI_MAX_OPTION_GROUPS ? command->options[group] : COMMON_OPTIONS;
+            group < CLI_MAX_OPTION_GROUPS ? command->options[group] : COMMON_OPTIONS + !writes;
         for (; option != NULL && option->name != NULL; option++) {
+            writes |= strcmp(option->name, "output") == 0;
             if (index-- == 0) {
                 return option;
             }

@@ -41,7 +41,8 @@ struct cli_command {
     const char *summary;
     const char *details;  /* lines of at most 80 columns; may be NULL */
     const char *examples; /* one command a line */
-    /* Each group ends in a NULL name. --catalog, --quiet and --help are always there. */
+    /* Each group ends in a NULL name. --catalog, --quiet and --help are always there, and --force
+     * is wherever --output is. */
     const cli_option *options[CLI_MAX_OPTION_GROUPS];
     cli_exit (*run)(const cli_args *args);
 };

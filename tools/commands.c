@@ -6,7 +6,7 @@
 #define COMMANDS(X) \
     X(catalog_list) X(catalog_search) X(catalog_show) X(catalog_matrix) X(catalog_names) \
     X(catalog_check) X(catalog_import) X(probe) X(config) X(explain) X(record) X(doctor) \
-    X(normalize) X(merge) X(export) X(report) X(compare)
+    X(normalize) X(merge) X(export) X(report) X(compare) X(open)
 // clang-format on
 
 #define DECLARE(name) extern const cli_command cli_##name;

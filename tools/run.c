@@ -1,4 +1,7 @@
 /* Parsing a command's words, and running it. */
+#include "base/match.h"
+#include "base/path.h"
+#include "base/sys/terminal.h"
 #include "tools/commands.h"
 
 #include <getopt.h>
@@ -58,7 +61,6 @@ static cli_exit parse(cli_args *args, cli_item *items, size_t room, int argc, ch
     for (int i = optind; i < argc && args->count < room; i++) {
         items[args->count++] = (cli_item){NULL, argv[i]};
     }
-    args->operands = cli_operands(args);
     return CLI_OK;
 }
 
@@ -80,6 +82,7 @@ static cli_exit execute(const cli_args *args) {
     if (decodes != CBRIDGE_OK) {
         return cli_finish(args, decodes);
     }
+    cbridge_set_force(args->cb, cli_has(args, "force"));
     const cbridge_strings overlays = cli_values(args, "catalog");
     for (size_t i = 0; i < overlays.count; i++) {
         const cbridge_status status = cbridge_add_overlay(args->cb, overlays.items[i]);
@@ -90,22 +93,59 @@ static cli_exit execute(const cli_args *args) {
     return command->run(args);
 }
 
+/* Metrics and search words have wildcards of their own. */
+static bool names_inputs(const cli_command *command, const cli_item *item) {
+    static const char *const LABELS[] = {"*TRACE*",   "*INPUT*", "*FILE*",
+                                         "*OVERLAY*", "CONFIG",  "DEVICE"};
+    const char *label = item->option == NULL ? command->operands : NULL;
+    const cli_option *option = NULL;
+    for (size_t i = 0; item->option != NULL && (option = cli_option_at(command, i)) != NULL; i++) {
+        label = strcmp(option->name, item->option) == 0 && option->repeats ? option->value : label;
+    }
+    bool found = false;
+    for (size_t i = 0; label != NULL && i < CB_COUNT_OF(LABELS); i++) {
+        found |= cb_glob(LABELS[i], label);
+    }
+    return found;
+}
+
+/* Does what a Unix shell would have. A pattern that matches nothing stays as it is. */
+static bool expand_wildcards(cli_args *args, cb_arena *arena) {
+    CB_VEC(cli_item) all = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < args->count; i++) {
+        const cli_item *item = &args->items[i];
+        const cb_strings found = names_inputs(args->command, item)
+                                     ? cb_match_files(arena, item->value)
+                                     : (cb_strings){&item->value, 1};
+        for (size_t j = 0; ok && j < found.count; j++) {
+            ok = CB_PUSH(all, (cli_item){item->option, found.items[j]});
+        }
+    }
+    args->items = cb_arena_copy(arena, all.items, all.count, sizeof *all.items);
+    args->count = all.count;
+    free(all.items);
+    return ok && !arena->failed;
+}
+
 cli_exit cli_run(const cli_command *command, int argc, char *const *argv) {
     const size_t room = (size_t)argc + MAX_OPTIONS; /* -qh is one word and two items */
-    cli_item *items = calloc(room, sizeof *items);
-    cli_args args = {.command = command,
-                     .cb = cbridge_new(),
-                     .items = items,
-                     .scratch = calloc(room * (MAX_OPTIONS + 1), sizeof *args.scratch)};
-    cli_exit status = CLI_FAILED;
-    if (items == NULL || args.cb == NULL || args.scratch == NULL) {
+    cb_arena arena = {0};
+    cli_item *items = cb_arena_alloc(&arena, room, sizeof *items);
+    cli_args args = {.command = command, .cb = cbridge_new(), .items = items};
+    bool ok = items != NULL && args.cb != NULL;
+    cli_exit status = ok ? parse(&args, items, room, argc + 1, argv - 1) : CLI_FAILED;
+    if (status == CLI_OK) {
+        ok = (!cb_shell_leaves_wildcards || expand_wildcards(&args, &arena)) &&
+             (args.scratch = cb_arena_alloc(&arena, args.count * (MAX_OPTIONS + 1),
+                                            sizeof *args.scratch)) != NULL;
+        args.operands = ok ? cli_operands(&args) : args.operands;
+        status = ok ? execute(&args) : CLI_FAILED;
+    }
+    if (!ok) {
         cli_print_error("out of memory");
-    } else {
-        status = parse(&args, items, room, argc + 1, argv - 1);
-        status = status == CLI_OK ? execute(&args) : status;
     }
     cbridge_free(args.cb);
-    free(args.scratch);
-    free(items);
+    cb_arena_free(&arena);
     return status;
 }

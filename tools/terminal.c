@@ -1,5 +1,6 @@
 /* Notes, errors and progress on standard error. */
 #include "base/sys/terminal.h"
+#include "base/buffer.h"
 #include "base/sys/clock.h"
 #include "tools/commands.h"
 
@@ -11,6 +12,7 @@ enum { WIDEST_LINE = 100, BAR_WIDTH = 30, FIRST_DRAW_MS = 300, REDRAW_MS = 100 }
 static struct {
     bool quiet, bar_shown;
     int64_t next_draw_ms; /* 0 between tasks */
+    cb_buf warnings;      /* each with its terminator */
 } terminal;
 
 static bool takes_colour(FILE *stream) {
@@ -71,10 +73,27 @@ static void print_message(const char *label, const char *colour, const char *tex
 
 void cli_print_error(const char *text) { print_message("error", "31", text); }
 
+/* Each of several inputs can give the same warning. */
+static bool is_new(const char *warning) {
+    enum { REMEMBERED_BYTES = 64 << 10 };
+    const char *seen = cb_buf_text(&terminal.warnings);
+    for (const char *at = seen; at < seen + terminal.warnings.size; at += strlen(at) + 1) {
+        if (strcmp(at, warning) == 0) {
+            return false;
+        }
+    }
+    if (terminal.warnings.size < REMEMBERED_BYTES) {
+        cb_buf_append(&terminal.warnings, warning, strlen(warning) + 1);
+    }
+    return true;
+}
+
 static void show_note(void *user, cbridge_note_level level, const char *text) {
     (void)user;
     if (level == CBRIDGE_NOTE_WARNING) {
-        print_message("warning", "33", text);
+        if (is_new(text)) {
+            print_message("warning", "33", text);
+        }
     } else if (!terminal.quiet) {
         print_message(NULL, NULL, text);
     }
@@ -102,7 +121,8 @@ static void show_progress(void *user, const char *task, uint64_t done, uint64_t 
 }
 
 void cli_attach_terminal(cbridge *cb, bool quiet) {
-    /* Whole lines, so that parallel runs do not mix their messages. */
+    /* Whole lines, so that parallel runs do not mix their messages. Windows buffers past the end of
+     * a line, so whatever must show at once is flushed too. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     terminal.quiet = quiet;
     cbridge_set_callbacks(cb, &(cbridge_callbacks){.note = show_note,

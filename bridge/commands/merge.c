@@ -4,6 +4,7 @@
 #include "bridge/align/align.h"
 #include "bridge/context.h"
 #include "bridge/derive/summary.h"
+#include "bridge/output.h"
 #include "bridge/write/trace_writer.h"
 
 #include <inttypes.h>
@@ -115,8 +116,9 @@ static bool normalize(job *run, const cbridge_normalize_options *options) {
         return false;
     }
     const char *const paths[] = {options->input->path, run->device.profile.path};
-    if (!cb_output_open(&run->output, options->output, (cb_strings){paths, CB_COUNT_OF(paths)},
-                        run->diag) ||
+    if (!cb_output_open_trace(&run->output, options->output,
+                              (cb_strings){paths, CB_COUNT_OF(paths)}, run->diag) ||
+        !cb_check_trace_name(options->output, run->diag) ||
         !cb_stream_load(input, &(cb_load_options){.device = &run->device}, run->diag)) {
         return false;
     }
@@ -261,7 +263,9 @@ static bool open_files(job *run, const cbridge_merge_options *options, cb_align_
     }
     paths[count++] = options->trace;
     paths[count++] = run->device.profile.path;
-    return cb_output_open(&run->output, options->output, (cb_strings){paths, count}, run->diag);
+    return cb_output_open_trace(&run->output, options->output, (cb_strings){paths, count},
+                                run->diag) &&
+           cb_check_trace_name(options->output, run->diag);
 }
 
 static bool merge(job *run, const cbridge_merge_options *options) {

@@ -35,7 +35,8 @@ static bool check_output(const char *path, const cbridge_record_options *options
         return cb_fail_usage(diag, "%s: a recording goes to a file, such as -o game.pftrace", path);
     }
     cb_output output;
-    const bool ok = cb_output_open(&output, path, (cb_strings){&options->device.device, 1}, diag);
+    const bool ok =
+        cb_output_open_trace(&output, path, (cb_strings){&options->device.device, 1}, diag);
     cb_output_discard(&output);
     return ok;
 }
@@ -315,6 +316,7 @@ static bool write_json(const cJSON *json, cb_diag *diag) {
 
 cbridge_status cbridge_record(cbridge *cb, const cbridge_record_options *options) {
     cb_diag *diag = cb_enter(cb);
+    diag->recording = true;
     cJSON *json = cJSON_CreateObject();
     recording r = {.cb = cb,
                    .options = options,
@@ -331,6 +333,7 @@ cbridge_status cbridge_record(cbridge *cb, const cbridge_record_options *options
     if (options->format == CBRIDGE_FORMAT_JSON && r.made > 0) {
         ok = write_json(json, diag) && ok;
     }
+    diag->recording = false;
     cJSON_Delete(json);
     cb_profiler_free(&r.profiler);
     cb_capture_plan_free(&r.plan);

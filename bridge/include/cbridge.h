@@ -75,6 +75,8 @@ CBRIDGE_API void cbridge_set_callbacks(cbridge *cb, const cbridge_callbacks *cal
 CBRIDGE_API void cbridge_set_results(cbridge *cb, FILE *stream, bool colour);
 /* The encoding of text inputs that are neither UTF-8 nor UTF-16 with its mark; NULL for none. */
 CBRIDGE_API cbridge_status cbridge_set_encoding(cbridge *cb, const char *name);
+/* Lets outputs replace captures, and traces with something else, as --force does. */
+CBRIDGE_API void cbridge_set_force(cbridge *cb, bool force);
 /* Lays a catalog file over the handle's catalog, which a faulty file leaves unchanged. */
 CBRIDGE_API cbridge_status cbridge_add_overlay(cbridge *cb, const char *path);
 
@@ -407,6 +409,21 @@ typedef struct {
 /* Compares runs before and after a change. If a test in `fail_if` holds or has no value to look at,
  * it writes the comparison and returns CBRIDGE_FAILED. */
 CBRIDGE_API cbridge_status cbridge_compare(cbridge *cb, const cbridge_compare_options *options);
+
+/* ---- The Perfetto UI. ---- */
+
+typedef struct {
+    const char *trace;
+    const char *window, *app; /* as for a report */
+    bool no_browser;
+    const char *timeout; /* of the wait for the browser; 2min by default */
+    const char *ui;      /* the address of a Perfetto UI; the public one by default */
+    uint32_t port;       /* 9001 by default, the only one that the public UI may read */
+} cbridge_open_options;
+
+/* Starts a browser and writes the link to the results stream. Serves the trace on loopback, to that
+ * UI alone, and returns once it has been fetched. */
+CBRIDGE_API cbridge_status cbridge_open(cbridge *cb, const cbridge_open_options *options);
 
 #ifdef __cplusplus
 }

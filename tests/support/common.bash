@@ -8,6 +8,8 @@ SHARED=${SHARED:-$ROOT/../shared}
 ADRENO_TRACE=$SHARED/data/traces/adreno660-counters.pftrace
 PIXEL_TRACE=$SHARED/data/traces/pixel6a-frames-power.pftrace
 export ROOT CBRIDGE SHARED ADRENO_TRACE PIXEL_TRACE
+# No test may start a real browser on the Perfetto UI.
+export BROWSER=$ROOT/tests/support/browser
 export PYTHONPATH=$ROOT/tests/support PYTHONDONTWRITEBYTECODE=1
 
 common_setup() {
