@@ -9,13 +9,14 @@ typedef struct {
     const cbridge_source **exports;
     const char **lists;
     size_t count;
+    cbridge_source first;
 } export_list;
 
 static bool is_align(const cli_item *item) {
     return item->option != NULL && strcmp(item->option, "align") == 0;
 }
 
-/* An export takes the options since the export before it. A lone one takes all of them. */
+/* A file takes the options since the file before it. A lone export takes those after it too. */
 static cli_exit gather(const cli_args *args, export_list *list) {
     const bool lone = args->operands.count == 2, one_align = cli_values(args, "align").count == 1;
     const char *align = one_align ? cli_value(args, "align") : NULL;
@@ -30,7 +31,13 @@ static cli_exit gather(const cli_args *args, export_list *list) {
             waiting = waiting_align = item;
         } else if (cli_is_source_option(item) && !lone) {
             waiting = item;
-        } else if (item->option == NULL && operands++ > 0) {
+        } else if (item->option == NULL && operands++ == 0) {
+            list->first.path = item->value;
+            if (!cli_source(args, 0, i, list->lists, &list->first)) {
+                return CLI_USAGE;
+            }
+            from = i + 1;
+        } else if (item->option == NULL) {
             cbridge_source *source = &list->sources[list->count];
             *source = (cbridge_source){.path = item->value, .align = align};
             if (!cli_source(args, from, lone ? args->count : i, list->lists + from, source)) {
@@ -64,7 +71,8 @@ static cli_exit run(const cli_args *args) {
                                                .export_count = list.count,
                                                .output = cli_value(args, "output"),
                                                .device = cli_device(args),
-                                               .no_normalize = cli_has(args, "no-normalize")};
+                                               .no_normalize = cli_has(args, "no-normalize"),
+                                               .first = &list.first};
         status = cli_finish(args, cbridge_merge(args->cb, &options));
     }
     free(list.sources);
@@ -85,21 +93,23 @@ static const cli_option OPTIONS[] = {
 
 const cli_command cli_merge = {
     .name = "merge",
-    .operands = "TRACE EXPORT... -o OUT",
+    .operands = "TRACE|EXPORT EXPORT... -o OUT",
     .min_operands = 2,
     .max_operands = SIZE_MAX,
     .summary = "Put vendor profilers' exports on a trace's timeline",
     .details = "An export is a profiler's output, any CSV, or a second trace of the same run.\n"
+               "The first file is the timeline.\n"
                "--instance and the options listed below it describe the next export. Merging\n"
-               "the same export again replaces it.\n"
+               "the same export again replaces it, and keeps the options that are not given anew.\n"
                "\n"
                "HOW is one of:\n"
                "  clock:NAME    its times are boottime, monotonic, monotonic_raw or realtime\n"
+               "  zone:+01:00   its times are local, in that zone\n"
                "  offset:1.5s   trace time = export time + offset, in ns, us, ms or s\n"
                "  start         it starts when the trace does\n"
                "  marker:NAME   it starts at that slice or instant\n"
                "  signal        match a changing quantity that both recorded\n"
-               "By default: the format's known clock, else a confident signal, else an error.",
+               "By default: a clock that both know, else a confident signal, else an error.",
     .examples = "cbridge merge game.pftrace snapdragon.csv -o merged.pftrace\n"
                 "cbridge merge game.pftrace --align offset:1.5s --instance adsp adsp.txt "
                 "--instance cdsp cdsp.txt -o merged.pftrace",

@@ -12,6 +12,7 @@ typedef enum {
     CB_ALIGN_START,
     CB_ALIGN_MARKER,
     CB_ALIGN_SIGNAL,
+    CB_ALIGN_ZONE, /* the offset is that of local time from UTC */
 } cb_align_kind;
 
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
 } cb_align_request;
 
 typedef struct {
-    cb_stream *trace; /* a search for a signal selects its tracks anew */
+    cb_stream *timeline; /* a trace or an export; a search for a signal selects its tracks anew */
     bool one_request; /* several exports share the request */
 } cb_align_target;
 
@@ -30,7 +31,7 @@ typedef struct {
 bool cb_align_parse(cb_align_request *request, const cbridge_source *spec, cb_diag *diag);
 
 /* Sets the map of a loaded stream, and fills its origin's alignment. Refuses one that lands wholly
- * outside the trace. */
+ * outside the timeline. */
 bool cb_align(cb_placement *placement, const cb_align_request *request,
               const cb_align_target *target, cb_diag *diag);
 /* Warns where exports that ran together on one timer were moved by different offsets. */

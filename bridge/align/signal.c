@@ -287,15 +287,15 @@ bool cb_find_signal_offset(cb_stream *stream, const cb_align_target *target,
     }
     bool ok = (all.variations != NULL || cb_fail_memory(diag)) &&
               cb_stream_run(stream, &(cb_sink){.on_row = note_variation, .user = &all}, diag);
-    for (size_t i = 0; ok && i < target->trace->all.count; i++) {
-        const cb_track *other = &target->trace->all.items[i].track;
+    for (size_t i = 0; ok && i < target->timeline->all.count; i++) {
+        const cb_track *other = &target->timeline->all.items[i].track;
         /* An earlier merge of this export would only confirm its own offset. */
         if (other->origin == NULL || !cb_equal(other->origin->hash, source->origin.hash)) {
             offer(&all, other);
         }
     }
-    ok = ok && cb_stream_select(target->trace, is_paired, &all, diag) &&
-         draw_side(&all, TRACE_SIDE, target->trace, diag) &&
+    ok = ok && cb_stream_select(target->timeline, is_paired, &all, diag) &&
+         draw_side(&all, TRACE_SIDE, target->timeline, diag) &&
          draw_side(&all, EXPORT_SIDE, stream, diag);
     for (pair *one = all.pairs; one < all.pairs + all.count; one++) {
         cb_curve *curves = one->curves;

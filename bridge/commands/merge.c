@@ -14,10 +14,9 @@ typedef struct {
     const cb_catalog *catalog;
     const cb_profile *probed; /* may be NULL */
     cb_device_info device;
-    cb_stream trace;
-    cb_stream *sources;
-    cb_placement *placements;
-    size_t source_count;
+    cb_stream *streams;       /* the first input, and then any exports to merge */
+    cb_placement *placements; /* likewise */
+    size_t count;
     cb_output output;
     cb_arena arena;
     cb_diag *diag;
@@ -33,12 +32,18 @@ static bool load_device(job *run, const cbridge_device_options *options) {
 
 static void job_free(job *run) {
     cb_output_discard(&run->output);
-    for (size_t i = 0; i < run->source_count; i++) {
-        cb_stream_close(&run->sources[i]);
+    for (size_t i = run->count; i-- > 0;) {
+        cb_stream_close(&run->streams[i]);
     }
-    cb_stream_close(&run->trace);
     cb_device_info_free(&run->device);
     cb_arena_free(&run->arena);
+}
+
+static bool make_room(job *run, size_t count) {
+    run->streams = cb_arena_alloc(&run->arena, count, sizeof *run->streams);
+    run->placements = cb_arena_alloc(&run->arena, count, sizeof *run->placements);
+    run->count = run->arena.failed ? 0 : count;
+    return run->count > 0 || cb_fail_memory(run->diag);
 }
 
 /* Perfetto draws the kernel's other signals well already. */
@@ -76,8 +81,11 @@ static void summarize_alignment(const cb_source *source, cb_diag *diag) {
     }
 }
 
-static bool write_trace(job *run, const cb_write_request *request) {
-    cb_stream *trace = request->trace;
+static bool write_trace(job *run, bool normalize) {
+    cb_stream *trace = run->streams->source.reader == NULL ? run->streams : NULL;
+    const size_t skipped = trace != NULL;
+    const cb_write_request *request = &(cb_write_request){
+        trace, trace != NULL && normalize, run->placements + skipped, run->count - skipped};
     const char *name = run->output.name;
     cb_write_result added;
     if (trace != NULL && (!cb_stream_select(trace, is_own_metric, &request->normalize, run->diag) ||
@@ -94,7 +102,7 @@ static bool write_trace(job *run, const cb_write_request *request) {
     }
     for (size_t i = 0; i < request->source_count; i++) {
         cb_stream_summarize(request->sources[i].stream, run->diag);
-        if (trace != NULL) {
+        if (i + skipped > 0) {
             summarize_alignment(&request->sources[i].stream->source, run->diag);
         }
     }
@@ -102,32 +110,36 @@ static bool write_trace(job *run, const cb_write_request *request) {
         cb_warn(run->diag,
                 "%s: has no GPU counter, render stage or kernel event that gives a metric, so "
                 "nothing was added",
-                run->trace.source.input.name);
+                run->streams->source.input.name);
     }
     cb_inform(run->diag, "wrote %s: %" PRIu64 " track%s and %" PRIu64 " stage%s added", name,
               added.tracks, cb_plural(added.tracks), added.stages, cb_plural(added.stages));
     return true;
 }
 
+static bool load_first(job *run) {
+    cb_stream *first = run->streams;
+    if (!cb_stream_load(first, &(cb_load_options){.device = &run->device}, run->diag)) {
+        return false;
+    }
+    if (first->source.reader != NULL) {
+        cb_stream_warn(first, run->diag);
+        run->placements[0] = cb_place_alone(first, run->diag);
+    }
+    return true;
+}
+
 static bool normalize(job *run, const cbridge_normalize_options *options) {
-    cb_stream *input = &run->trace;
-    if (!cb_source_open_alone(&input->source, options->input, run->catalog, run->diag) ||
+    if (!make_room(run, 1) ||
+        !cb_source_open_alone(&run->streams->source, options->input, run->catalog, run->diag) ||
         !load_device(run, &options->device)) {
         return false;
     }
     const char *const paths[] = {options->input->path, run->device.profile.path};
-    if (!cb_output_open_trace(&run->output, options->output,
-                              (cb_strings){paths, CB_COUNT_OF(paths)}, run->diag) ||
-        !cb_check_trace_name(options->output, run->diag) ||
-        !cb_stream_load(input, &(cb_load_options){.device = &run->device}, run->diag)) {
-        return false;
-    }
-    if (input->source.reader == NULL) {
-        return write_trace(run, &(cb_write_request){.trace = input, .normalize = true});
-    }
-    cb_stream_warn(input, run->diag);
-    cb_placement alone = cb_place_alone(input, run->diag);
-    return write_trace(run, &(cb_write_request){.sources = &alone, .source_count = 1});
+    return cb_output_open_trace(&run->output, options->output,
+                                (cb_strings){paths, CB_COUNT_OF(paths)}, run->diag) &&
+           cb_check_trace_name(options->output, run->diag) && load_first(run) &&
+           write_trace(run, true);
 }
 
 bool cb_normalize(const cb_catalog *catalog, const cbridge_normalize_options *options,
@@ -168,8 +180,8 @@ static const cb_track *find_twin(const cb_stream *stream, const cb_track *other)
 }
 
 static bool is_replaced(const job *run, const cb_origin *origin) {
-    for (size_t i = 0; i < run->source_count; i++) {
-        if (cb_equal(run->sources[i].source.origin.hash, origin->hash)) {
+    for (size_t i = 1; i < run->count; i++) {
+        if (cb_equal(run->streams[i].source.origin.hash, origin->hash)) {
             return true;
         }
     }
@@ -180,9 +192,10 @@ static bool is_replaced(const job *run, const cb_origin *origin) {
  * one name are told apart by their files' names. */
 static bool check_distinct(const job *run, const cb_stream *stream) {
     const cb_source *source = &stream->source;
-    const cb_manifest *manifest = &run->trace.source.trace.scan.manifest;
+    const cb_manifest *manifest = &run->streams->source.trace.scan.manifest;
     const bool shares_ids = source->origin.hints.fixed_ids;
-    for (const cb_stream *other = run->sources; other < stream; other++) {
+    for (const cb_stream *other = run->streams + (run->streams->source.reader == NULL);
+         other < stream; other++) {
         const cb_source *earlier = &other->source;
         const cb_tracks tracks = cb_stream_tracks(other);
         if (cb_equal(earlier->origin.hash, source->origin.hash) &&
@@ -212,19 +225,6 @@ static bool check_distinct(const job *run, const cb_stream *stream) {
     return true;
 }
 
-static bool scan_first_operand(job *run) {
-    if (cb_stream_load(&run->trace, &(cb_load_options){.device = &run->device}, run->diag)) {
-        return true;
-    }
-    if (run->diag->fault == CB_FAULT_FAILED && !cb_is_trace(&run->trace.source.input)) {
-        return cb_fail(run->diag,
-                       "%s: is not a Perfetto trace, or is corrupt from its start. Name the trace "
-                       "before the exports; cbridge normalize makes one from an export",
-                       run->trace.source.input.name);
-    }
-    return false;
-}
-
 /* One --align for all of several exports is often meant for only some of them. */
 static bool has_one_align(const cbridge_merge_options *options) {
     bool same = options->export_count > 1;
@@ -232,6 +232,26 @@ static bool has_one_align(const cbridge_merge_options *options) {
         same = same_text(options->exports[i]->align, options->exports[0]->align);
     }
     return same;
+}
+
+/* The options before a trace are for the export after it. */
+static bool recognize_first(job *run) {
+    cb_source *first = &run->streams[0].source, *second = &run->streams[1].source;
+    if (first->options.as_trace) {
+        const cb_source_options given = first->options;
+        first->options = (cb_source_options){.read.catalog = run->catalog, .as_trace = true};
+        return cb_source_options_inherit(&second->options, given.given.items, given.given.count,
+                                         &second->arena, run->diag);
+    }
+    for (size_t i = 1; i < run->count; i++) {
+        if (run->streams[i].source.options.as_trace) {
+            return cb_fail(run->diag,
+                           "%s: is a Perfetto trace, and only the first file keeps all its "
+                           "packets. Name the trace before the exports",
+                           run->streams[i].source.input.name);
+        }
+    }
+    return cb_source_recognize(first, run->diag);
 }
 
 /* Finds every fault in the options and paths before any long read. */
@@ -252,12 +272,14 @@ static bool open_files(job *run, const cbridge_merge_options *options, cb_align_
     if (streams > 1) {
         return cb_fail_usage(run->diag, "only one input can be standard input");
     }
-    const cbridge_source trace = {.path = options->trace, .format = CB_TRACE_FORMAT};
-    bool ok = cb_source_open(&run->trace.source, &trace, run->catalog, run->diag);
-    while (ok && run->source_count < options->export_count) {
-        const size_t i = run->source_count++;
-        ok = cb_source_open(&run->sources[i].source, options->exports[i], run->catalog, run->diag);
+    cbridge_source first = options->first != NULL ? *options->first : (cbridge_source){0};
+    first.path = options->trace;
+    bool ok = true;
+    for (size_t i = 0; ok && i < run->count; i++) {
+        ok = cb_source_open_file(&run->streams[i].source, i == 0 ? &first : options->exports[i - 1],
+                                 run->catalog, run->diag);
     }
+    ok = ok && recognize_first(run);
     if (!ok || !load_device(run, &options->device)) {
         return false;
     }
@@ -274,34 +296,39 @@ static bool merge(job *run, const cbridge_merge_options *options) {
         return cb_fail_usage(run->diag, "merge takes from 1 to %d exports", CB_MAX_SOURCES - 1);
     }
     cb_align_request *aligns = cb_arena_alloc(&run->arena, count, sizeof *aligns);
-    run->sources = cb_arena_alloc(&run->arena, count, sizeof *run->sources);
-    run->placements = cb_arena_alloc(&run->arena, count, sizeof *run->placements);
-    if (aligns == NULL || run->sources == NULL || run->placements == NULL) {
-        return cb_fail_memory(run->diag);
+    if (!make_room(run, count + 1) || !open_files(run, options, aligns) || !load_first(run)) {
+        return false;
     }
+    cb_stream *first = run->streams, *exports = first + 1;
     const cb_load_options load = {.device = &run->device,
-                                  .manifest = &run->trace.source.trace.scan.manifest};
-    bool ok = open_files(run, options, aligns) && scan_first_operand(run);
+                                  .manifest = &first->source.trace.scan.manifest};
+    bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        run->placements[i].stream = &run->sources[i];
-        ok = cb_stream_load(&run->sources[i], &load, run->diag) &&
-             cb_stream_select(&run->sources[i], is_worth_drawing, NULL, run->diag);
+        run->placements[i + 1].stream = &exports[i];
+        ok = cb_stream_load(&exports[i], &load, run->diag) &&
+             cb_stream_select(&exports[i], is_worth_drawing, NULL, run->diag);
         if (ok) {
-            cb_stream_warn(&run->sources[i], run->diag);
+            cb_stream_warn(&exports[i], run->diag);
         }
     }
     for (size_t i = 0; ok && i < count; i++) {
-        ok = check_distinct(run, &run->sources[i]);
+        ok = check_distinct(run, &exports[i]);
     }
-    const cb_align_target target = {&run->trace, ok && has_one_align(options)};
+    const cb_align_target target = {first, ok && has_one_align(options)};
     for (size_t i = 0; ok && i < count; i++) {
-        ok = cb_align(&run->placements[i], &aligns[i], &target, run->diag);
+        ok = cb_align(&run->placements[i + 1], &aligns[i], &target, run->diag);
+        /* A first export that began before time zero was moved, so the rest move with it. */
+        cb_time_map *map = &run->placements[i + 1].map;
+        if (ok && run->placements[0].map.offset_ns > 0) {
+            map->offset_ns += run->placements[0].map.offset_ns;
+            exports[i].source.origin.alignment.offset_ns = map->offset_ns;
+        }
     }
     if (ok) {
-        cb_warn_of_parted_timers(run->sources, count, run->diag);
+        cb_warn_of_parted_timers(exports, count, run->diag);
     }
-    return ok && write_trace(run, &(cb_write_request){&run->trace, !options->no_normalize,
-                                                      run->placements, count});
+    return ok && (first->source.reader == NULL || cb_stream_select(first, NULL, NULL, run->diag)) &&
+           write_trace(run, !options->no_normalize);
 }
 
 bool cb_merge(const cb_catalog *catalog, const cbridge_merge_options *options,

@@ -210,7 +210,7 @@ typedef struct {
     cbridge_strings readings; /* NAME=gauge|rate|ratio|count|cumulative; NAME may be a glob */
     /* Only cbridge_merge reads these two, and `align` outranks `measured`. With neither, it uses
      * the format's known clock, else a confident signal, else fails. */
-    const char *align; /* clock:NAME, offset:DURATION, start, marker:NAME or signal */
+    const char *align; /* clock:NAME, zone:+HH:MM, offset:DURATION, start, marker:NAME, signal */
     const cbridge_measured_offset *measured;
     const char *period; /* how long a sample lasts, such as "50ms", for a table without times */
     const char *member; /* which file of a zip or tar archive: a name, a glob or a number */
@@ -226,12 +226,14 @@ typedef struct {
 CBRIDGE_API cbridge_status cbridge_normalize(cbridge *cb, const cbridge_normalize_options *options);
 
 typedef struct {
-    const char *trace;
+    const char *trace; /* or an export, whose times are then the timeline */
     const cbridge_source *const *exports;
     size_t export_count;
     const char *output;
     cbridge_device_options device;
     bool no_normalize; /* add no unified tracks for the trace's own counters and stages */
+    /* Options for `trace` if it is an export, or else for exports[0]. May be NULL. No path. */
+    const cbridge_source *first;
 } cbridge_merge_options;
 
 /* Puts exports on a trace's timeline. An export that was merged before is replaced. */

@@ -3,16 +3,13 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "bridge/input/export.h"
+#include "bridge/input/identity.h"
 #include "bridge/input/unpack.h"
 #include "bridge/profile/hints.h"
 #include "vendors/common/generic_csv.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <zlib.h>
-
-enum { HASH_BLOCK_BYTES = 64 * 1024 };
 
 /* A sure reader beats an unsure one, then the vendor that the user named, then the earlier. */
 static const cb_export_reader *recognize(const cb_read_options *options, const cb_buf *head) {
@@ -34,20 +31,13 @@ static const cb_export_reader *recognize(const cb_read_options *options, const c
     return best;
 }
 
-static bool choose_reader(cb_source *source, const char *member, cb_diag *diag) {
+bool cb_source_recognize(cb_source *source, cb_diag *diag) {
     const cb_source_options *options = &source->options;
     source->reader = options->reader;
-    bool is_trace = options->as_trace;
-    if (!cb_unpack(&source->input, member, &is_trace, &source->arena, diag)) {
-        return false;
-    }
-    if (source->input.size == 0) {
-        return cb_fail(diag, "%s: the file is empty", source->input.name);
-    }
     if (source->reader != NULL) {
         return true;
     }
-    if (is_trace) {
+    if (options->as_trace) {
         return options->table_flag == NULL ||
                cb_fail_usage(diag, "%s is a Perfetto trace, so --%s does not apply to it",
                              source->input.name, options->table_flag);
@@ -69,15 +59,22 @@ static bool choose_reader(cb_source *source, const char *member, cb_diag *diag) 
                    source->input.name);
 }
 
-bool cb_source_open(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
-                    cb_diag *diag) {
+bool cb_source_open_file(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
+                         cb_diag *diag) {
     *source = (cb_source){0};
     if (spec == NULL || !cb_given(spec->path)) {
         return cb_fail_usage(diag, "no input file was given");
     }
     return cb_source_options_parse(&source->options, spec, catalog, &source->arena, diag) &&
            cb_input_open(&source->input, spec->path, diag) &&
-           choose_reader(source, cb_given(spec->member) ? spec->member : NULL, diag);
+           cb_unpack(&source->input, cb_given(spec->member) ? spec->member : NULL,
+                     &source->options.as_trace, &source->arena, diag) &&
+           (source->input.size > 0 || cb_fail(diag, "%s: the file is empty", source->input.name));
+}
+
+bool cb_source_open(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
+                    cb_diag *diag) {
+    return cb_source_open_file(source, spec, catalog, diag) && cb_source_recognize(source, diag);
 }
 
 bool cb_source_open_alone(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
@@ -86,22 +83,6 @@ bool cb_source_open_alone(cb_source *source, const cbridge_source *spec, const c
            (source->reader != NULL || !cb_given(spec->instance) ||
             cb_fail_usage(diag, "%s is a Perfetto trace, which --instance labels only in a merge",
                           source->input.name));
-}
-
-/* It only has to tell a user's files apart, and must cost little beside reading them. */
-static bool hash_content(cb_source *source, cb_diag *diag) {
-    unsigned char block[HASH_BLOCK_BYTES];
-    uLong crc = 0;
-    uint64_t done = 0;
-    for (int64_t got; (got = cb_read_at(source->input.fd, block, sizeof block, done)) != 0;) {
-        if (got < 0) {
-            return cb_fail(diag, "%s: cannot read: %s", source->input.name, strerror(errno));
-        }
-        crc = crc32(crc, block, (uInt)got);
-        done += (uint64_t)got;
-    }
-    source->origin.hash = cb_arena_printf(&source->arena, "crc32:%08lx:%" PRIu64, crc, done);
-    return true;
 }
 
 bool cb_check_source_times(cb_range range, cb_diag *diag) {
@@ -179,26 +160,37 @@ static bool load_trace(cb_source *source, const cb_load_options *load, cb_hints 
     return true;
 }
 
-static const cb_origin *find_origin(const cb_manifest *manifest, const char *hash) {
-    for (size_t i = 0; manifest != NULL && i < manifest->sources.count; i++) {
-        if (cb_equal(manifest->sources.items[i].origin.hash, hash)) {
-            return &manifest->sources.items[i].origin;
-        }
+/* A source that was merged before keeps its options, until they are given anew. */
+static bool identify(cb_source *source, const cb_manifest *manifest, cb_diag *diag) {
+    cb_source_options *options = &source->options;
+    const char *hash =
+        cb_hash_source(&source->input, !options->as_trace, manifest, &source->arena, diag);
+    if (hash == NULL) {
+        return false;
     }
-    return NULL;
+    const cb_origin *earlier = cb_find_earlier(manifest, hash, options->read.instance);
+    source->origin.hash = hash;
+    source->earlier = earlier;
+    return manifest == NULL ||
+           ((earlier == NULL ||
+             cb_source_options_inherit(options, earlier->options.items, earlier->options.count,
+                                       &source->arena, diag)) &&
+            cb_source_recognize(source, diag));
 }
 
 bool cb_source_load(cb_source *source, const cb_load_options *options, cb_diag *diag) {
     const char *name = source->input.name;
+    source->origin.hash = "";
+    if ((source->reader != NULL || options->manifest != NULL) &&
+        !identify(source, options->manifest, diag)) {
+        return false;
+    }
     source->origin = (cb_origin){
         .name = cb_base_name(name),
         .format = source->reader != NULL ? source->reader->name : CB_TRACE_FORMAT,
+        .hash = source->origin.hash,
         .options = {source->options.given.items, source->options.given.count},
     };
-    if ((source->reader != NULL || options->manifest != NULL) && !hash_content(source, diag)) {
-        return false;
-    }
-    source->earlier = find_origin(options->manifest, source->origin.hash);
     const cb_hints hints =
         cb_hints_lay_over(source->earlier != NULL ? &source->earlier->hints : NULL,
                           &options->device->hints, &source->arena);

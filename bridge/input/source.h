@@ -37,6 +37,11 @@ typedef struct {
 /* Checks the options, opens the file and finds its format. Close the source either way. */
 bool cb_source_open(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
                     cb_diag *diag);
+/* Its two steps. After the first, `options.as_trace` is known. An export of a merge takes only that
+ * one, as loading finds the options that it was merged with before, and then its format. */
+bool cb_source_open_file(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
+                         cb_diag *diag);
+bool cb_source_recognize(cb_source *source, cb_diag *diag);
 /* For a command with one input: refuses --instance on a trace, whose tracks keep their names. */
 bool cb_source_open_alone(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
                           cb_diag *diag);

@@ -116,31 +116,41 @@ static bool parse_rule(cb_series_rule *rule, const char *text, bool is_unit, cb_
     return cb_fail_usage(diag, "--reading %s: use gauge, rate, ratio, count or cumulative", text);
 }
 
+/* The options that take one text. The first few apply to a trace too. */
+enum { FLAGS_FOR_TRACES = 3 };
+static const struct {
+    const char *name;
+    size_t offset;
+} FLAGS[] = {
+    {"instance", offsetof(cbridge_source, instance)},
+    {"input-format", offsetof(cbridge_source, format)},
+    {"vendor", offsetof(cbridge_source, vendor)},
+    {"time-column", offsetof(cbridge_source, time_column)},
+    {"name-column", offsetof(cbridge_source, name_column)},
+    {"id-column", offsetof(cbridge_source, id_column)},
+    {"value-column", offsetof(cbridge_source, value_column)},
+    {"unit-column", offsetof(cbridge_source, unit_column)},
+    {"time-unit", offsetof(cbridge_source, time_unit)},
+    {"instance-column", offsetof(cbridge_source, instance_column)},
+    {"decimal", offsetof(cbridge_source, decimal)},
+    {"stamp", offsetof(cbridge_source, stamp)},
+    {"period", offsetof(cbridge_source, period)},
+};
+
+static const char **flag_in(cbridge_source *spec, size_t index) {
+    return (const char **)(void *)((char *)spec + FLAGS[index].offset);
+}
+
 bool cb_source_options_parse(cb_source_options *options, const cbridge_source *source,
                              const cb_catalog *catalog, cb_arena *arena, cb_diag *diag) {
-    enum { FLAGS_FOR_TRACES = 3 };
-    const cb_fact flags[] = {
-        {"instance", source->instance},
-        {"input-format", source->format},
-        {"vendor", source->vendor},
-        {"time-column", source->time_column},
-        {"name-column", source->name_column},
-        {"id-column", source->id_column},
-        {"value-column", source->value_column},
-        {"unit-column", source->unit_column},
-        {"time-unit", source->time_unit},
-        {"instance-column", source->instance_column},
-        {"decimal", source->decimal},
-        {"stamp", source->stamp},
-        {"period", source->period},
-    };
     const size_t rule_count = source->units.count + source->readings.count;
-    cb_fact *given = cb_arena_alloc(arena, CB_COUNT_OF(flags) + rule_count, sizeof *given);
+    cb_fact *given = cb_arena_alloc(arena, CB_COUNT_OF(FLAGS) + rule_count, sizeof *given);
     cb_series_rule *rules = cb_arena_alloc(arena, rule_count, sizeof *rules);
     if (given == NULL || rules == NULL) {
         return cb_fail_memory(diag);
     }
-    *options = (cb_source_options){.read = {.catalog = catalog,
+    *options = (cb_source_options){.spec = *source,
+                                   .read = {.catalog = catalog,
                                             .instance = source->instance,
                                             .time_column = source->time_column,
                                             .name_column = source->name_column,
@@ -150,10 +160,11 @@ bool cb_source_options_parse(cb_source_options *options, const cbridge_source *s
                                             .instance_column = source->instance_column},
                                    .rules = {rules, rule_count},
                                    .given = {given, 0}};
-    for (size_t i = 0; i < CB_COUNT_OF(flags); i++) {
-        if (cb_given(flags[i].value)) {
-            given[options->given.count++] = flags[i];
-            options->table_flag = i >= FLAGS_FOR_TRACES ? flags[i].label : NULL;
+    for (size_t i = 0; i < CB_COUNT_OF(FLAGS); i++) {
+        const char *value = *flag_in(&options->spec, i);
+        if (cb_given(value)) {
+            given[options->given.count++] = (cb_fact){FLAGS[i].name, value};
+            options->table_flag = i >= FLAGS_FOR_TRACES ? FLAGS[i].name : NULL;
         }
     }
     for (size_t i = 0; i < rule_count; i++) {
@@ -167,6 +178,41 @@ bool cb_source_options_parse(cb_source_options *options, const cbridge_source *s
         }
     }
     return parse_words(options, source, diag) && (!arena->failed || cb_fail_memory(diag));
+}
+
+/* Where two rules name one counter, the later wins. */
+static cbridge_strings inherit_rules(cbridge_strings own, const char *flag, const cb_fact *earlier,
+                                     size_t count, cb_arena *arena) {
+    const char **rules = cb_arena_alloc(arena, count + own.count, sizeof *rules);
+    size_t kept = 0;
+    for (size_t i = 0; rules != NULL && i < count; i++) {
+        if (cb_equal(earlier[i].label, flag) &&
+            !cb_strings_contain((cb_strings){own.items, own.count}, earlier[i].value)) {
+            rules[kept++] = earlier[i].value;
+        }
+    }
+    for (size_t i = 0; rules != NULL && i < own.count; i++) {
+        rules[kept++] = own.items[i];
+    }
+    return (cbridge_strings){rules, kept};
+}
+
+bool cb_source_options_inherit(cb_source_options *options, const cb_fact *earlier, size_t count,
+                               cb_arena *arena, cb_diag *diag) {
+    cbridge_source spec = options->spec;
+    const bool as_trace = options->as_trace;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < CB_COUNT_OF(FLAGS); k++) {
+            if (*flag_in(&spec, k) == NULL && cb_equal(earlier[i].label, FLAGS[k].name)) {
+                *flag_in(&spec, k) = earlier[i].value;
+            }
+        }
+    }
+    spec.units = inherit_rules(spec.units, "unit", earlier, count, arena);
+    spec.readings = inherit_rules(spec.readings, "reading", earlier, count, arena);
+    const bool ok = cb_source_options_parse(options, &spec, options->read.catalog, arena, diag);
+    options->as_trace |= as_trace;
+    return ok;
 }
 
 static bool names_spec(const char *pattern, const cb_spec *spec) {

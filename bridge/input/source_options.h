@@ -15,6 +15,7 @@ typedef struct {
 } cb_series_rule;
 
 typedef struct {
+    cbridge_source spec;
     cb_read_options read;           /* with the vendor's catalog name */
     const cb_export_reader *reader; /* NULL leaves it to the content */
     bool as_trace;
@@ -26,6 +27,9 @@ typedef struct {
 /* A bad value is a usage error. The result borrows from `source` and lives in `arena`. */
 bool cb_source_options_parse(cb_source_options *options, const cbridge_source *source,
                              const cb_catalog *catalog, cb_arena *arena, cb_diag *diag);
+/* Takes from `earlier`, the `given` of other options, whatever these do not say themselves. */
+bool cb_source_options_inherit(cb_source_options *options, const cb_fact *earlier, size_t count,
+                               cb_arena *arena, cb_diag *diag);
 /* Applies --vendor, --stamp, --unit and --reading. Refuses a rule that names no series. */
 bool cb_source_options_apply(const cb_source_options *options, cb_capture *capture, cb_diag *diag);
 

@@ -107,6 +107,11 @@ missing() {
     missing rare no_load "gpu.vertex.fetch.stall > +10%" "for want of a signal of load"
 }
 
+@test "blocked counters fail a gate as missing" {
+    missing rare blocked "gpu.utilization > +10%" "blocked"
+    missing blocked rare "gpu.utilization < -10%" "blocked"
+}
+
 @test "a gate needs a whole file, and its signal over half the window" {
     missing rare brief "$READS > +10%" "covers 0.4% of the window"
     head -c -3 rare.pftrace >cut.pftrace

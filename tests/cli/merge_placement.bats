@@ -102,3 +102,93 @@ END
     run -0 "$CBRIDGE" merge t.pftrace clock.csv --align signal -o out.pftrace
     contains "$output" "aligned by signal, at offset 1004s; uncertainty 10ms"
 }
+
+@test "a source keeps all its options until they are given anew" {
+    py <<<'plain_trace("t.pftrace")'
+    printf 'when;Clocks / Second;Fan\n0;500;1\n500;500;2\n1000;500;3\n' >g.csv
+    shows() { contains "$("$CBRIDGE" export "$1" --metrics gpu.cycle.rate,Fan)" "$2"; }
+    "$CBRIDGE" merge t.pftrace g.csv --time-column when --time-unit ms --instance left \
+        --unit 'Clocks / Second=MHz' --align start -o one.pftrace
+    "$CBRIDGE" merge one.pftrace g.csv --align offset:1000.75s -o two.pftrace
+    shows two.pftrace "1000750000000,500000000,gpu.cycle.rate,left,500000000,Hz"
+    "$CBRIDGE" merge two.pftrace g.csv --unit Fan=Hz --instance right -o three.pftrace
+    shows three.pftrace "1000750000000,500000000,gpu.cycle.rate,right,500000000,Hz"
+    shows three.pftrace ",Fan,right,2,Hz"
+    "$CBRIDGE" merge three.pftrace g.csv --unit 'Clocks*=kHz' --instance '' -o four.pftrace
+    shows four.pftrace ",gpu.cycle.rate,,500000,Hz"
+}
+
+@test "a source is its text, whatever its encoding and line ends" {
+    py <<<'plain_trace("t.pftrace")'
+    printf 'time_ms,Fan\n10,1\n20,2\n30,3\n' >lf.csv
+    sed 's/$/\r/' lf.csv >crlf.csv
+    { printf '\xef\xbb\xbf' && head -c -1 lf.csv; } >marked.csv
+    iconv -t UTF-16 crlf.csv >utf16.csv
+    gzip -k lf.csv
+    "$CBRIDGE" merge t.pftrace crlf.csv --align start -o first.pftrace
+    # The first manifests hold the checksum of the bytes.
+    py <<'END'
+import zlib
+name = lambda data: f"crc32:{zlib.crc32(data):08x}:{len(data)}".encode()
+data, new, old = open("first.pftrace", "rb").read(), *(name(open(f, "rb").read()) for f in ("lf.csv", "crlf.csv"))
+assert data.count(new) == 1 and len(new) == len(old)
+open("released.pftrace", "wb").write(data.replace(new, old))
+END
+    for trace in first released; do
+        for file in lf.csv crlf.csv marked.csv utf16.csv lf.csv.gz; do
+            "$CBRIDGE" merge $trace.pftrace $file -o out.pftrace
+            [ "$("$CBRIDGE" export out.pftrace | grep -c Fan)" = 3 ]
+        done
+    done
+}
+
+@test "two exports merge without a trace, on the times of the first" {
+    py <<END
+$LOAD
+world = levels(2000)
+write("a.csv", ["when,GPU % Utilization"] + [f"{5000 + 10 * (i + 1)},{v:.2f}" for i, v in enumerate(world)])
+write("b.csv", ["time_ms,GPU % Utilization,Fan"] + [f"{50 * (i + 1)},{v:.2f},1" for i, v in enumerate(means(world[300:1500], 5))])
+END
+    "$CBRIDGE" merge --time-column when --time-unit ms --instance a a.csv --instance b b.csv -o out.pftrace
+    run -0 "$CBRIDGE" export out.pftrace
+    contains "$output" $'\n5000000000,10000000,gpu.utilization,a,'
+    contains "$output" $'\n8000000000,50000000,Fan,b,1,'
+    report out.pftrace
+    holds '.window_start_ns == 5e9 and .window_end_ns == 25e9'
+}
+
+@test "local times align with each other as they are, and with a trace by their zone" {
+    py <<<'trace("t.pftrace", counter([50] * 100, period=100 * MS), snapshot(wall=1702649780 * 10**9))'
+    printf 'time,Fan\n2023-12-15 15:16:21,1\n2023-12-15 15:16:22,2\n2023-12-15 15:16:23,3\n' >fan.csv
+    printf 'time,Pump\n12/15/2023 3:16:22 PM,7\n12/15/2023 3:16:23 PM,8\n12/15/2023 3:16:24 PM,9\n' >pump.csv
+    printf 'time,Lamp\n2023-12-15T14:16:22Z,4\n2023-12-15T14:16:23Z,5\n2023-12-15T14:16:24Z,6\n' >lamp.csv
+    refuses 1 "With --align zone:+01:00 the two overlap" merge t.pftrace fan.csv -o out.pftrace
+    refuses 1 "With --align zone:+01:00 the two overlap" merge fan.csv lamp.csv -o out.pftrace
+    refuses 1 "wholly outside" merge t.pftrace fan.csv --align zone:UTC -o out.pftrace
+    refuses 1 "not local dates" merge t.pftrace lamp.csv --align zone:+1 -o out.pftrace
+    for zone in CET +25 +1:5 ""; do
+        refuses 2 "offset from UTC" merge t.pftrace fan.csv --align "zone:$zone" -o out.pftrace
+    done
+    for zone in +01:00 +0100 UTC+1; do
+        "$CBRIDGE" merge t.pftrace fan.csv --align zone:$zone -o out.pftrace
+        contains "$("$CBRIDGE" export out.pftrace)" $'\n1001000000000,1000000000,Fan,,2,'
+    done
+    "$CBRIDGE" merge fan.csv pump.csv -o out.pftrace
+    contains "$("$CBRIDGE" export out.pftrace)" $'\n1702653381000000000,1000000000,Pump,,7,'
+    "$CBRIDGE" merge fan.csv lamp.csv --align zone:+1 -o out.pftrace
+    contains "$("$CBRIDGE" export out.pftrace)" $'\n1702653381000000000,1000000000,Lamp,,4,'
+}
+
+@test "each real pair of Quest logs merges in one command, in either order" {
+    need_shared
+    for run in quest2:72.871 quest-pro:72.838; do
+        logs=("$SHARED/data/quest/${run%:*}"-{ovrgpuprofiler,vrapi}.log)
+        for first in 0 1; do
+            run -0 "$CBRIDGE" merge "${logs[first]}" "${logs[1 - first]}" -o out.pftrace
+            contains "$output" "aligned by local time"
+            report out.pftrace
+            holds ".metrics[\"frame.rate\"] | .coverage > 0.95 and (.mean | near(${run#*:}; 0.1))" \
+                '.metrics["gpu.memory.read.throughput"].coverage > 0.95'
+        done
+    done
+}
