@@ -63,7 +63,8 @@ static bool parse_zone(const char *text, int64_t *east_ns) {
 
 static const char *zone_name(int64_t east_ns, cb_arena *arena) {
     const int minutes = (int)(llabs(east_ns) / MINUTE_NS);
-    return cb_arena_printf(arena, "zone:%c%02d:%02d", east_ns < 0 ? '-' : '+', minutes / 60, minutes % 60);
+    return cb_arena_printf(arena, "zone:%c%02d:%02d", east_ns < 0 ? '-' : '+', minutes / 60,
+                           minutes % 60);
 }
 
 static bool parse_text(cb_align_request *request, const char *text, cb_diag *diag) {
@@ -83,7 +84,10 @@ static bool parse_text(cb_align_request *request, const char *text, cb_diag *dia
     if (after(text, "zone:") != NULL) {
         request->kind = CB_ALIGN_ZONE;
         return parse_zone(after(text, "zone:"), &request->offset_ns) ||
-               cb_fail_usage(diag, "--align %s: give the zone's offset from UTC on that day, as in zone:+01:00", text);
+               cb_fail_usage(
+                   diag,
+                   "--align %s: give the zone's offset from UTC on that day, as in zone:+01:00",
+                   text);
     }
     if (offset != NULL) {
         request->kind = CB_ALIGN_OFFSET;
@@ -98,10 +102,11 @@ static bool parse_text(cb_align_request *request, const char *text, cb_diag *dia
                     : cb_same_name(text, "signal") ? CB_ALIGN_SIGNAL
                                                    : CB_ALIGN_AUTOMATIC;
     return request->kind != CB_ALIGN_AUTOMATIC ||
-           cb_fail_usage(diag,
-                         "--align takes clock:NAME, zone:+HH:MM, offset:DURATION, start, marker:NAME or "
-                         "signal, not '%s'",
-                         text);
+           cb_fail_usage(
+               diag,
+               "--align takes clock:NAME, zone:+HH:MM, offset:DURATION, start, marker:NAME or "
+               "signal, not '%s'",
+               text);
 }
 
 bool cb_align_parse(cb_align_request *request, const cbridge_source *spec, cb_diag *diag) {
@@ -132,7 +137,8 @@ static cb_time_range range_of(const cb_stream *onto) {
 /* From times on that clock to the timeline's. False where it does not know the clock. */
 static bool map_from(cb_clock clock, const cb_stream *onto, cb_time_map *map) {
     const cb_clocks *clocks = clocks_of(onto);
-    const cb_clock own = clocks != NULL ? (cb_clock)cb_clocks_primary(clocks) : onto->source.capture.clock;
+    const cb_clock own =
+        clocks != NULL ? (cb_clock)cb_clocks_primary(clocks) : onto->source.capture.clock;
     int64_t unused = 0;
     *map = (cb_time_map){.clocks = clock == own ? NULL : clocks, .clock = clock};
     return clock != CB_CLOCK_UNKNOWN &&
@@ -162,7 +168,8 @@ static double boot_of(const cb_scan *scan) {
 }
 
 static void warn_of_another_boot(const cb_stream *stream, const cb_stream *onto, cb_diag *diag) {
-    const double apart = fabs(boot_of(&onto->source.trace.scan) - boot_of(&stream->source.trace.scan));
+    const double apart =
+        fabs(boot_of(&onto->source.trace.scan) - boot_of(&stream->source.trace.scan));
     if (apart > SAME_BOOT_NS) {
         cb_warn(diag,
                 "%s and %s disagree by %.0f s on when the device booted, so they may not "
@@ -182,8 +189,10 @@ static int64_t drift_ns(const cb_stream *stream, const cb_time_map *map) {
     return llabs(cb_time_clamp(length_ns) - (stream->range.end_ns - stream->range.start_ns));
 }
 
-static bool refuse_clock(const cb_stream *stream, const char *clock, const cb_stream *onto, cb_diag *diag) {
-    return cb_fail(diag, "%s: %s the %s clock, so %s cannot be placed by it. %s", onto->source.input.name,
+static bool refuse_clock(const cb_stream *stream, const char *clock, const cb_stream *onto,
+                         cb_diag *diag) {
+    return cb_fail(diag, "%s: %s the %s clock, so %s cannot be placed by it. %s",
+                   onto->source.input.name,
                    clocks_of(onto) != NULL ? "has no snapshot of" : "is not known to be on", clock,
                    stream->source.input.name, OPTIONS);
 }
@@ -220,12 +229,16 @@ static bool by_clock(cb_stream *stream, const cb_align_request *request, const c
 }
 
 /* Between local times and a wall clock, whichever side has which. False without such a pair. */
-static bool map_by_zone(const cb_stream *stream, int64_t east_ns, const cb_stream *onto, cb_time_map *map) {
+static bool map_by_zone(const cb_stream *stream, int64_t east_ns, const cb_stream *onto,
+                        cb_time_map *map) {
     const cb_capture *own = &stream->source.capture, *other = &onto->source.capture;
     cb_time_map wall;
     int64_t near_ns = 0;
     if (own->clock == CB_CLOCK_REALTIME && other->calendar.local) {
-        *map = (cb_time_map){.offset_ns = east_ns - cb_calendar_offset(&other->calendar, onto->range.start_ns, &own->calendar, stream->range.start_ns + east_ns)};
+        *map = (cb_time_map){.offset_ns =
+                                 east_ns - cb_calendar_offset(&other->calendar,
+                                                              onto->range.start_ns, &own->calendar,
+                                                              stream->range.start_ns + east_ns)};
         return true;
     }
     /* The timeline's own date, which tells the year, is where its last snapshot puts it. */
@@ -233,13 +246,17 @@ static bool map_by_zone(const cb_stream *stream, int64_t east_ns, const cb_strea
         !cb_map_time(&wall, CB_TIME_MAX_NS, &near_ns)) {
         return false;
     }
-    near_ns = cb_time_clamp(range_of(onto).start_ns) + cb_time_clamp(CB_TIME_MAX_NS - cb_time_clamp(near_ns));
+    near_ns = cb_time_clamp(range_of(onto).start_ns) +
+              cb_time_clamp(CB_TIME_MAX_NS - cb_time_clamp(near_ns));
     *map = wall;
-    map->offset_ns = cb_calendar_offset(&own->calendar, stream->range.start_ns, &(cb_calendar){0}, cb_time_clamp(near_ns + east_ns)) - east_ns;
+    map->offset_ns = cb_calendar_offset(&own->calendar, stream->range.start_ns, &(cb_calendar){0},
+                                        cb_time_clamp(near_ns + east_ns)) -
+                     east_ns;
     return true;
 }
 
-static bool by_zone(cb_stream *stream, int64_t east_ns, const cb_stream *onto, cb_time_map *map, cb_diag *diag) {
+static bool by_zone(cb_stream *stream, int64_t east_ns, const cb_stream *onto, cb_time_map *map,
+                    cb_diag *diag) {
     const char *how = zone_name(east_ns, &stream->source.arena);
     stream->source.origin.alignment.how = how;
     if (map_by_zone(stream, east_ns, onto, map)) {
@@ -247,7 +264,9 @@ static bool by_zone(cb_stream *stream, int64_t east_ns, const cb_stream *onto, c
     }
     return stream->source.capture.calendar.local
                ? refuse_clock(stream, "realtime", onto, diag)
-               : cb_fail(diag, "%s: its times are not local dates, so --align %s does not apply to it", stream->source.input.name, how);
+               : cb_fail(diag,
+                         "%s: its times are not local dates, so --align %s does not apply to it",
+                         stream->source.input.name, how);
 }
 
 /* Names the zone that would put local times inside the timeline; "" without one. Whole hours come
@@ -263,7 +282,10 @@ static const char *zone_advice(cb_stream *stream, const cb_stream *onto) {
     for (int64_t grain = 60; fabs(ahead) <= (MAX_ZONE_HOURS + 1) * 60 && grain >= 15; grain /= 2) {
         const int64_t east_ns = llround(ahead / (double)grain) * grain * MINUTE_NS;
         if (map_by_zone(stream, east_ns, onto, &map) && lands_in(stream, &map, onto)) {
-            return cb_arena_printf(&stream->source.arena, "The local times name no zone. With --align %s the two overlap.\n", zone_name(east_ns, &stream->source.arena));
+            return cb_arena_printf(
+                &stream->source.arena,
+                "The local times name no zone. With --align %s the two overlap.\n",
+                zone_name(east_ns, &stream->source.arena));
         }
     }
     return "";
@@ -273,23 +295,29 @@ static const char *zone_advice(cb_stream *stream, const cb_stream *onto) {
 static bool by_shared_times(cb_stream *stream, const cb_stream *onto, cb_time_map *map) {
     const cb_capture *own = &stream->source.capture, *other = &onto->source.capture;
     const bool local = own->calendar.local && other->calendar.local;
-    if (!local && (own->clock_note == NULL || other->clock_note == NULL || !cb_equal(own->clock_note, other->clock_note))) {
+    if (!local && (own->clock_note == NULL || other->clock_note == NULL ||
+                   !cb_equal(own->clock_note, other->clock_note))) {
         return false;
     }
-    *map = (cb_time_map){.offset_ns = local ? cb_calendar_offset(&own->calendar, stream->range.start_ns, &other->calendar, onto->range.start_ns) : 0};
+    *map = (cb_time_map){.offset_ns =
+                             local ? cb_calendar_offset(&own->calendar, stream->range.start_ns,
+                                                        &other->calendar, onto->range.start_ns)
+                                   : 0};
     if (!lands_in(stream, map, onto)) {
         return false;
     }
     /* Two local times may come from two machines. */
-    stream->source.origin.alignment = local ? (cb_alignment_record){.how = "local time", .uncertainty_ns = UNKNOWN_UNCERTAINTY}
-                                            : (cb_alignment_record){.how = "timer", .detail = "both are on one timer"};
+    stream->source.origin.alignment =
+        local ? (cb_alignment_record){.how = "local time", .uncertainty_ns = UNKNOWN_UNCERTAINTY}
+              : (cb_alignment_record){.how = "timer", .detail = "both are on one timer"};
     return true;
 }
 
 static bool by_marker(cb_stream *stream, const char *name, const cb_stream *onto, cb_time_map *map,
                       cb_diag *diag) {
     cb_markers markers = {0};
-    const bool ok = (clocks_of(onto) == NULL || cb_find_markers(&onto->source.trace.scan, name, &markers, diag)) &&
+    const bool ok = (clocks_of(onto) == NULL ||
+                     cb_find_markers(&onto->source.trace.scan, name, &markers, diag)) &&
                     (markers.count > 0 ||
                      cb_fail(diag, "%s: has no slice or instant named '%s', which --align asks for",
                              onto->source.input.name, name));
@@ -301,8 +329,8 @@ static bool by_marker(cb_stream *stream, const char *name, const cb_stream *onto
     if (ok && markers.count > 1) {
         stream->source.origin.alignment.detail =
             cb_arena_printf(&stream->source.arena, "the first of %zu occurrences", markers.count);
-        cb_warn(diag, "%s: '%s' occurs %zu times; %s starts at the first", onto->source.input.name, name,
-                markers.count, stream->source.input.name);
+        cb_warn(diag, "%s: '%s' occurs %zu times; %s starts at the first", onto->source.input.name,
+                name, markers.count, stream->source.input.name);
     }
     free(markers.items);
     return ok;
@@ -317,18 +345,21 @@ static bool by_signal(cb_stream *stream, const cb_align_target *target, cb_time_
     return ok;
 }
 
-static bool refuse_signal(cb_stream *stream, bool asked, const cb_stream *onto, const cb_buf *why_not,
-                          cb_diag *diag) {
+static bool refuse_signal(cb_stream *stream, bool asked, const cb_stream *onto,
+                          const cb_buf *why_not, cb_diag *diag) {
     const cb_clock clock = stream->source.capture.clock;
     const char *no_clock =
         asked ? ""
         : clock == CB_CLOCK_UNKNOWN
             ? "its clock is not known, and "
-            : cb_arena_printf(&stream->source.arena,
-                              "the %s its %s clock, and ", clocks_of(onto) != NULL ? "trace has no snapshot of" : "first export is not on", clock_name(clock));
-    return cb_fail(
-        diag, "%s: cannot be aligned with %s: %sno signal places it with confidence:\n%s%s%s",
-        stream->source.input.name, onto->source.input.name, no_clock, cb_buf_text(why_not), zone_advice(stream, onto), OPTIONS);
+            : cb_arena_printf(&stream->source.arena, "the %s its %s clock, and ",
+                              clocks_of(onto) != NULL ? "trace has no snapshot of"
+                                                      : "first export is not on",
+                              clock_name(clock));
+    return cb_fail(diag,
+                   "%s: cannot be aligned with %s: %sno signal places it with confidence:\n%s%s%s",
+                   stream->source.input.name, onto->source.input.name, no_clock,
+                   cb_buf_text(why_not), zone_advice(stream, onto), OPTIONS);
 }
 
 /* For any request that needs no search. */
@@ -355,7 +386,8 @@ static bool by_statement(cb_stream *stream, const cb_align_request *request, con
     }
 }
 
-static bool by_own_clock(cb_stream *stream, const cb_stream *onto, cb_time_map *map, cb_diag *diag) {
+static bool by_own_clock(cb_stream *stream, const cb_stream *onto, cb_time_map *map,
+                         cb_diag *diag) {
     const cb_align_request request = {.kind = CB_ALIGN_CLOCK,
                                       .clock = stream->source.capture.clock};
     return by_statement(stream, &request, onto, map, diag);
@@ -382,8 +414,10 @@ static bool find_map(cb_stream *stream, const cb_align_request *request,
     if (!automatic && request->kind != CB_ALIGN_SIGNAL) {
         return by_statement(stream, request, onto, map, diag);
     }
-    /* An earlier alignment holds. But a signal is sought anew, and may correct the guess `start`. */
-    const char *earlier = automatic && stream->source.earlier != NULL ? stream->source.earlier->alignment.how : "";
+    /* An earlier alignment holds. But a signal is sought anew, and may correct the guess `start`.
+     */
+    const char *earlier =
+        automatic && stream->source.earlier != NULL ? stream->source.earlier->alignment.how : "";
     if (cb_given(earlier) && !cb_equal(earlier, "signal") && !cb_equal(earlier, "start")) {
         return by_earlier(stream, onto, map, diag);
     }
@@ -394,10 +428,11 @@ static bool find_map(cb_stream *stream, const cb_align_request *request,
         return true;
     }
     cb_buf why_not = {0};
-    const bool ok = by_signal(stream, target, map, &why_not, diag) &&
-                    (stream->source.origin.alignment.how != NULL ||
-                     (cb_equal(earlier, "start") ? by_earlier(stream, onto, map, diag)
-                                                 : refuse_signal(stream, !automatic, onto, &why_not, diag)));
+    const bool ok =
+        by_signal(stream, target, map, &why_not, diag) &&
+        (stream->source.origin.alignment.how != NULL ||
+         (cb_equal(earlier, "start") ? by_earlier(stream, onto, map, diag)
+                                     : refuse_signal(stream, !automatic, onto, &why_not, diag)));
     cb_buf_free(&why_not);
     return ok;
 }
@@ -442,8 +477,9 @@ static const char *advice_when_outside(cb_stream *stream, const cb_align_request
     return "Check that they are of the same run. To start them together, use --align start";
 }
 
-static bool check_overlap(cb_stream *stream, const cb_align_request *request, const cb_time_map *map, cb_time_range landed,
-                          const cb_stream *onto, cb_diag *diag) {
+static bool check_overlap(cb_stream *stream, const cb_align_request *request,
+                          const cb_time_map *map, cb_time_range landed, const cb_stream *onto,
+                          cb_diag *diag) {
     const cb_time_range trace = range_of(onto);
     if (!lands_in(stream, map, onto)) {
         return cb_fail(diag,
@@ -479,8 +515,7 @@ bool cb_align(cb_placement *placement, const cb_align_request *request,
     }
     cb_time_map map = {0};
     if (!find_map(stream, request, target, &map, diag) ||
-        (target->one_request &&
-         !consult_own_clock(stream, target->timeline, &map, diag))) {
+        (target->one_request && !consult_own_clock(stream, target->timeline, &map, diag))) {
         return false;
     }
     cb_alignment_record *record = &stream->source.origin.alignment;

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     cb_stream *timeline; /* a trace or an export; a search for a signal selects its tracks anew */
-    bool one_request; /* several exports share the request */
+    bool one_request;    /* several exports share the request */
 } cb_align_target;
 
 /* From `align`, else `measured`. Bad text is a usage error. Borrows from `spec`. */

@@ -36,6 +36,7 @@ static bool prepare(compare_job *job, cb_diag *diag) {
     return ok && cb_window_parse(options->window, &job->analysis.window, diag) &&
            cb_frame_options_parse(options->frames, options->target_fps, &job->analysis.frames,
                                   diag) &&
+           cb_by_parse(options->by, &job->analysis.by, diag) &&
            cb_choose_format(&job->format, options->output,
                             CB_FORMATS(CBRIDGE_FORMAT_TEXT, CBRIDGE_FORMAT_MARKDOWN,
                                        CBRIDGE_FORMAT_HTML, CBRIDGE_FORMAT_JSON,
@@ -63,6 +64,10 @@ static bool add_run(compare_job *job, const cb_report_result *report, bool store
     if (stored) {
         run.trace = cb_arena_printf(&all->arena, "%s (in %s)", run.trace, job->file);
     }
+    if (cb_given(job->options->by) && !cb_same_name(job->options->by, run.by)) {
+        cb_comparison_warn(all, "%s: was not reported with --by %s, so it lacks those figures",
+                           job->file, job->options->by);
+    }
     return (!all->arena.failed && CB_PUSH(all->runs, run)) || cb_fail_memory(diag);
 }
 
@@ -87,14 +92,15 @@ static int64_t target_ns_for(const compare_job *job, const char *device) {
 }
 
 /* Only the trace tells its device, so a run from another device than the last is read twice. */
-static bool analyze(const compare_job *job, const char *path, cb_report_result *report,
-                    cb_diag *diag) {
+static bool analyze(const compare_job *job, cb_stream *stream, const char *path,
+                    cb_report_result *report, cb_diag *diag) {
     const size_t count = job->all.runs.count;
     cb_analysis analysis = job->analysis;
     const int64_t guess_ns =
         target_ns_for(job, count > 0 ? job->all.runs.items[count - 1].device : "");
     analysis.frames.target_ns = guess_ns;
-    if (!cb_analyze_file(&analysis, path, report, diag)) {
+    if (!cb_source_recognize_alone(&stream->source, diag) ||
+        !cb_analyze(&analysis, stream, report, diag)) {
         return false;
     }
     analysis.frames.target_ns = target_ns_for(job, report->device);
@@ -106,17 +112,21 @@ static bool analyze(const compare_job *job, const char *path, cb_report_result *
 }
 
 static bool read_file(compare_job *job, const char *path, cb_diag *diag) {
-    cb_input input = {0};
+    cb_stream stream = {0};
     cb_report_result report = cb_result_unknown();
-    bool ok = cb_input_open(&input, path, diag);
-    job->file = input.name;
-    if (ok && cb_is_stored_report(&input)) {
-        ok = cb_read_stored_reports(&input, add_stored, job, diag);
+    cbridge_source spec =
+        job->options->source != NULL ? *job->options->source : (cbridge_source){0};
+    spec.path = path;
+    const cb_input *input = &stream.source.input;
+    bool ok = cb_source_open_file(&stream.source, &spec, job->analysis.catalog, diag);
+    job->file = input->name;
+    if (ok && cb_is_stored_report(input)) {
+        ok = cb_read_stored_reports(input, add_stored, job, diag);
     } else if (ok) {
-        ok = analyze(job, path, &report, diag) && add_run(job, &report, false, diag);
+        ok = analyze(job, &stream, path, &report, diag) && add_run(job, &report, false, diag);
     }
     cb_result_free(&report);
-    cb_input_close(&input);
+    cb_stream_close(&stream);
     return ok;
 }
 

@@ -137,7 +137,8 @@ static bool add_quantity(cb_pairing *pair, cb_map *index, size_t run, const cb_q
     if (!cb_map_get(index, quantity->name, strlen(quantity->name), &at)) {
         const cb_change fresh = {.first = quantity,
                                  .by_run = cb_arena_alloc(arena, pair->runs.count, sizeof(void *)),
-                                 .coverage = NAN};
+                                 .coverage = NAN,
+                                 .shared = NAN};
         if (fresh.by_run == NULL || !CB_PUSH(pair->changes, fresh) ||
             !cb_map_put(index, quantity->name, strlen(quantity->name), at)) {
             return false;
@@ -152,6 +153,7 @@ static bool add_quantity(cb_pairing *pair, cb_map *index, size_t run, const cb_q
         const cb_group group = pair->runs.items[run]->group;
         change->of[group] = quantity;
         change->coverage = fmin(change->coverage, quantity->coverage);
+        change->shared = fmax(change->shared, quantity->shared);
         change->unreliable |= cb_given(quantity->fault);
         cb_runs_add(&change->runs[group], quantity->value);
     }
@@ -192,7 +194,11 @@ static void find_changes(cb_comparison *all, cb_pairing *pair) {
         }
     }
     for (size_t i = 0; i < pair->changes.count; i++) {
-        measure(all, &pair->changes.items[i]);
+        cb_change *change = &pair->changes.items[i];
+        measure(all, change);
+        if (change->trusted && cb_given(change->first->cost)) {
+            judge(pair, change, change->first->cost, false);
+        }
     }
     const char *said = "";
     for (size_t i = 0, at = 0; pair->changes.count > 0 && i < CB_COUNT_OF(HEADLINES); i++) {

@@ -21,9 +21,9 @@ typedef struct {
     const cb_quantity *of[CB_GROUPS]; /* of the group's last run that counts, or NULL */
     const cb_quantity **by_run;       /* for each of the pairing's runs; NULL where it has none */
     cb_runs runs[CB_GROUPS];
-    double step;   /* the mean after less the mean before; NaN without both */
-    double margin; /* half the width of its interval; NaN below two runs a side */
-    double coverage;
+    double step;             /* the mean after less the mean before; NaN without both */
+    double margin;           /* half the width of its interval; NaN below two runs a side */
+    double coverage, shared; /* the worst of the runs */
     bool unreliable;
     bool trusted;      /* both sides have it, reliably and over enough of the window */
     bool moved;        /* by enough to matter, and beyond its interval if it has one */

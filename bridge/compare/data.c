@@ -90,6 +90,9 @@ static void add_change(const cb_pairing *pair, const cb_change *change, cJSON *j
     cb_json_add_number(json, "ci_low_percent", cb_change_percent(change, low));
     cb_json_add_number(json, "ci_high_percent", cb_change_percent(change, high));
     cb_json_add_number(json, "coverage", change->coverage);
+    if (!isnan(change->shared)) {
+        cb_json_add_number(json, "shared", change->shared);
+    }
     cJSON_AddBoolToObject(json, "unreliable", change->unreliable);
     cb_json_add_text(json, "effect", effect_name(change->effect));
 }

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { PLOT_WIDTH = 240, PLOT_MARGIN = 8, LANE_HEIGHT = 14, NAMES_LISTED = 3 };
+enum { PLOT_WIDTH = 240, PLOT_MARGIN = 8, LANE_HEIGHT = 14, NAMES_LISTED = 3, REASONS_LISTED = 6 };
 
 static void put_tests(cb_document *doc, const cb_comparison *all) {
     static const char *const OUTCOMES[] = {"passed", "FAILED", "FAILED", "FAILED"};
@@ -33,17 +33,20 @@ static void put_tests(cb_document *doc, const cb_comparison *all) {
 static void put_answer(cb_document *doc, const cb_pairing *pair) {
     static const char *const VERDICTS[] = {
         [CB_EFFECT_BETTER] = "Better", [CB_EFFECT_WORSE] = "Worse", [CB_EFFECT_MIXED] = "Mixed"};
-    size_t compared = 0, moved = 0;
+    size_t compared = 0, moved = 0, effects = 0;
     cb_buf reasons = {0};
     for (size_t i = 0; i < pair->changes.count; i++) {
         const cb_change *change = &pair->changes.items[i];
         compared += change->trusted && !change->first->repeats;
         moved += change->trusted && change->moved && !change->first->repeats;
-        if (change->effect > CB_EFFECT_UNCHANGED) {
+        if (change->effect > CB_EFFECT_UNCHANGED && effects++ < REASONS_LISTED) {
             cb_buf_join(&reasons, "; ", change->words);
             cb_buf_printf(&reasons, " %s %s", change->step > 0 ? "rose" : "fell",
                           cb_show_step(change, change->step).text + 1);
         }
+    }
+    if (effects > REASONS_LISTED) {
+        cb_buf_printf(&reasons, "; and %zu more", effects - REASONS_LISTED);
     }
     if (reasons.size > 0) {
         cb_doc_write(doc, CB_DOC_LEAD, "%s: %s.", VERDICTS[pair->verdict], cb_buf_text(&reasons));
@@ -77,6 +80,10 @@ static void note_doubts(const cb_pairing *pair, const cb_change *change, cb_buf 
     if (change->coverage < 0.9) {
         cb_buf_join(notes, ", ", "covers ");
         cb_buf_printf(notes, "%.2g%%", change->coverage * 100);
+    }
+    if (change->shared > 0.1) {
+        cb_buf_join(notes, ", ", "");
+        cb_buf_printf(notes, "%.0f%% shared", change->shared * 100);
     }
     if (cb_given(change->first->method) && change->first->basis == CB_BASIS_MEAN) {
         cb_buf_join(notes, ", ", "with idle time");

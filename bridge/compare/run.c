@@ -21,11 +21,12 @@ static cb_quantity plain(const char *name, const char *unit, double value, doubl
     return (cb_quantity){.name = name,
                          .unit = unit,
                          .shown_unit = unit,
-                         .span = "",
+                         .cost = "",
                          .method = "",
                          .target_ms = NAN,
                          .value = value,
                          .coverage = coverage,
+                         .shared = NAN,
                          .fault = "",
                          .vendor = "",
                          .fidelity = "",
@@ -38,6 +39,7 @@ static void add_per_frame(builder *all, cb_quantity rate, const char *unit, doub
         rate.name = cb_arena_printf(all->arena, "%s/frame", rate.name);
         rate.unit = rate.shown_unit = unit;
         rate.basis = CB_BASIS_PER_FRAME;
+        rate.cost = "";
         rate.value = per_second / all->report->frames.rate;
         rate.coverage = fmin(rate.coverage, all->report->frames.coverage);
         add(all, rate);
@@ -167,6 +169,55 @@ static void add_totals(builder *all) {
     }
 }
 
+static void add_span_metric(builder *all, const cb_breakdown_metric *metric, const char *group,
+                            const char *word, double coverage) {
+    cb_arena *arena = all->arena;
+    const bool amount = cb_given(metric->total_unit);
+    cb_quantity quantity =
+        plain(cb_arena_printf(arena, "%s [%s]/%s", metric->name, group, word),
+              cb_arena_text(arena, amount ? metric->total_unit : metric->unit),
+              amount ? metric->per_span : metric->mean, fmin(metric->coverage, coverage));
+    quantity.basis = amount ? CB_BASIS_PER_SPAN : CB_BASIS_MEAN;
+    quantity.shared = metric->shared;
+    quantity.fault = metric->unreliable ? "its track fails a check" : "";
+    if (cb_equal(metric->name, "gpu.memory.read.throughput")) {
+        quantity.cost = cb_arena_printf(arena, "bytes read by %s", group);
+    } else if (cb_equal(metric->name, "gpu.memory.write.throughput")) {
+        quantity.cost = cb_arena_printf(arena, "bytes written by %s", group);
+    }
+    add(all, quantity);
+}
+
+/* Each figure is of one pass, frame or marker. A pass may also come to run more often. */
+static void add_span_group(builder *all, const cb_breakdown_group *group) {
+    const cb_report_result *report = all->report;
+    cb_arena *arena = all->arena;
+    const bool pass = cb_equal(report->breakdown_by, "pass");
+    const char *word = pass ? "pass" : "span";
+    const double coverage = pass                                      ? report->stages_coverage
+                            : cb_equal(report->breakdown_by, "frame") ? report->frames.coverage
+                                                                      : NAN;
+    cb_quantity time = plain(cb_arena_printf(arena, "%s.time [%s]", word, group->name), "s",
+                             group->duration_ns.mean / 1e9, coverage);
+    cb_quantity slow = plain(cb_arena_printf(arena, "%s.time.p95 [%s]", word, group->name), "s",
+                             group->duration_ns.p95 / 1e9, coverage);
+    time.cost = cb_arena_printf(arena, "the time of %s", group->name);
+    time.portable = slow.portable = true;
+    add(all, time);
+    add(all, slow);
+    if (pass) {
+        const double rate = group->count / ((double)report->window_ns / 1e9 * coverage);
+        add_per_frame(all, time, "s", time.value * rate);
+        add_rate(
+            all,
+            plain(cb_arena_printf(arena, "pass.rate [%s]", group->name), "1/s", rate, coverage),
+            "1");
+    }
+    for (size_t i = 0; i < group->metrics.count; i++) {
+        add_span_metric(all, &group->metrics.items[i], group->name, word, coverage);
+    }
+}
+
 static const char *notes_on(const builder *all) {
     const cb_report_result *report = all->report;
     bool sparse = false;
@@ -204,6 +255,10 @@ cb_run cb_run_of(const cb_report_result *report, cb_group group, double least_co
         }
     }
     add_totals(&all);
+    const char *notes = notes_on(&all);
+    for (size_t i = 0; i < report->breakdown.count; i++) {
+        add_span_group(&all, &report->breakdown.items[i]);
+    }
     const size_t count = all.list.count, loose = all.loose_sources.count;
     const cb_run run = {
         .group = group,
@@ -218,7 +273,8 @@ cb_run cb_run_of(const cb_report_result *report, cb_group group, double least_co
         .thermal_state =
             isnan(report->hottest_cel) ? "" : cb_arena_text(arena, report->thermal_status),
         .usb_power = cb_arena_text(arena, report->usb_power_state),
-        .notes = notes_on(&all),
+        .by = cb_arena_text(arena, report->breakdown_by),
+        .notes = notes,
         .rules_version = report->rules_version,
         .duration_ms = (double)report->window_ns / 1e6,
         .refresh_hz = report->frames.refresh_rate_hz,

@@ -24,11 +24,12 @@ typedef enum {
 typedef struct {
     const char *name, *unit;
     const char *shown_unit; /* for people */
-    const char *span;       /* the pass or marker that it is of */
+    const char *cost;       /* for a cost of a pass or marker, what to call it in a sentence */
     cb_basis basis;
     const char *method; /* how it was measured, where there are two ways that do not compare */
     double target_ms;   /* the frame time that it was judged against */
     double value, coverage;
+    double shared;     /* the part of a span's figure that is from samples shared with other work */
     const char *fault; /* why it is unreliable */
     bool portable;     /* defined in the same way for every vendor */
     bool of_process;   /* one process's part of a metric */
@@ -39,7 +40,7 @@ typedef struct {
 typedef struct {
     cb_group group;
     const char *trace; /* for a stored report, its file and its trace */
-    const char *device, *vendor, *build, *config_hash, *app, *window, *window_source;
+    const char *device, *vendor, *build, *config_hash, *app, *window, *window_source, *by;
     const char *thermal_state, *usb_power, *notes;
     int64_t rules_version;
     double duration_ms, refresh_hz, hottest_cel;

@@ -6,7 +6,8 @@
 
 enum { MAX_REPORT_BYTES = 16 << 20, MAX_FILE_BYTES = 512 << 20, HEAD_BYTES = 1 << 20 };
 
-static const char SPACE[] = " \t\r\n";
+/* With the bytes of a byte order mark, which each file that was joined into one may bring. */
+#define SPACE " \t\r\n\xef\xbb\xbf"
 
 static cb_figure figure_in(const cJSON *json, cb_figure_list list, const char *name) {
     const bool ratio = cb_equal(cb_json_text(json, "kind"), "ratio");
@@ -88,6 +89,40 @@ static void read_frames(const cJSON *json, cb_report_result *report) {
     }
 }
 
+static cb_breakdown_group group_in(const cJSON *json, cb_arena *arena) {
+    const cJSON *times = cb_member(json, "duration_ns"), *list = cb_member(json, "metrics"),
+                *one = NULL;
+    cb_breakdown_metric *metrics =
+        cb_arena_alloc(arena, (size_t)cJSON_GetArraySize(list), sizeof *metrics);
+    size_t count = 0;
+    cJSON_ArrayForEach (one, list) {
+        if (metrics != NULL && one->string != NULL) {
+            metrics[count++] =
+                (cb_breakdown_metric){.name = one->string,
+                                      .unit = cb_json_text(one, "unit"),
+                                      .total_unit = cb_json_text(one, "total_unit"),
+                                      .mean = cb_member_number(one, "mean"),
+                                      .per_span = cb_member_number(one, "per_span"),
+                                      .shared = cb_member_number(one, "shared"),
+                                      .coverage = cb_member_number(one, "coverage"),
+                                      .unreliable = cb_member_true(one, "unreliable")};
+        }
+    }
+    return (cb_breakdown_group){.name = cb_json_text(json, "name"),
+                                .count = cb_member_number(json, "count"),
+                                .duration_ns = {.mean = cb_member_number(times, "mean"),
+                                                .p95 = cb_member_number(times, "p95")},
+                                .metrics = {metrics, count}};
+}
+
+static void read_breakdown(const cJSON *json, cb_report_result *report) {
+    const cJSON *group = NULL;
+    report->breakdown_by = cb_json_text(json, "breakdown_by");
+    cJSON_ArrayForEach (group, cb_member(json, "breakdown")) {
+        report->arena.failed |= !CB_PUSH(report->breakdown, group_in(group, &report->arena));
+    }
+}
+
 static void read_health(const cJSON *json, cb_report_result *report) {
     for (cb_quality quality = 0; quality <= CB_QUALITY_LOSS; quality++) {
         if (cb_equal(cb_json_text(json, "stats_quality_level"), cb_quality_name(quality))) {
@@ -136,6 +171,7 @@ static bool read_report(const cJSON *json, cb_report_result *report, cb_diag *di
     read_health(json, report);
     read_frames(json, report);
     read_figures(json, report);
+    read_breakdown(json, report);
     return !report->arena.failed || cb_fail_memory(diag);
 }
 
@@ -156,7 +192,7 @@ bool cb_read_stored_reports(const cb_input *input, cb_stored_visitor *visit, voi
     bool ok = cb_input_read(input, MAX_FILE_BYTES, &file, diag);
     const char *const text = cb_buf_text(&file), *at = text;
     /* One after another, or in an array as `jq -s` gathers them. */
-    while (ok && (at += strspn(at, " \t\r\n[,]")) < text + file.size) {
+    while (ok && (at += strspn(at, SPACE "[,]")) < text + file.size) {
         const size_t left = (size_t)(text + file.size - at);
         const char *start = at;
         cb_report_result report = cb_result_unknown();

@@ -406,6 +406,7 @@ typedef struct {
     const char *frames,
         *target_fps;              /* as for a report; the target is else that of the runs before */
     const cbridge_source *source; /* how to read those that are exports; its path is ignored */
+    const char *by;               /* frame, pass or marker:NAME, to compare each of those too */
 } cbridge_compare_options;
 
 /* Compares runs before and after a change. If a test in `fail_if` holds or has no value to look at,

@@ -79,8 +79,13 @@ bool cb_source_open(cb_source *source, const cbridge_source *spec, const cb_cata
 
 bool cb_source_open_alone(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
                           cb_diag *diag) {
-    return cb_source_open(source, spec, catalog, diag) &&
-           (source->reader != NULL || !cb_given(spec->instance) ||
+    return cb_source_open_file(source, spec, catalog, diag) &&
+           cb_source_recognize_alone(source, diag);
+}
+
+bool cb_source_recognize_alone(cb_source *source, cb_diag *diag) {
+    return cb_source_recognize(source, diag) &&
+           (source->reader != NULL || !cb_given(source->options.read.instance) ||
             cb_fail_usage(diag, "%s is a Perfetto trace, which --instance labels only in a merge",
                           source->input.name));
 }

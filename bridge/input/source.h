@@ -45,6 +45,7 @@ bool cb_source_recognize(cb_source *source, cb_diag *diag);
 /* For a command with one input: refuses --instance on a trace, whose tracks keep their names. */
 bool cb_source_open_alone(cb_source *source, const cbridge_source *spec, const cb_catalog *catalog,
                           cb_diag *diag);
+bool cb_source_recognize_alone(cb_source *source, cb_diag *diag);
 /* Reads an export whole, or scans a trace. The source must not move afterwards. */
 bool cb_source_load(cb_source *source, const cb_load_options *options, cb_diag *diag);
 /* Every sample that the sink needs. `on_packet` may be NULL. */

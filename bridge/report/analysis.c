@@ -195,11 +195,10 @@ static bool write_sections(cb_report *report, cb_stage_totals *stages, cb_diag *
     return (!report->arena.failed && !report->timeline.arena.failed) || cb_fail_memory(diag);
 }
 
-bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_result *result,
-                     cb_diag *diag) {
-    cb_stream stream = {0};
+bool cb_analyze(const cb_analysis *analysis, cb_stream *stream, cb_report_result *result,
+                cb_diag *diag) {
     cb_report report = {.analysis = analysis,
-                        .stream = &stream,
+                        .stream = stream,
                         .trace = {.spec = &analysis->window,
                                   .app = analysis->app,
                                   .options = analysis->frames,
@@ -208,12 +207,9 @@ bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_re
                                   .user = &report.losses},
                         .result = cb_result_unknown(),
                         .json = cJSON_CreateObject()};
-    cbridge_source source = analysis->source != NULL ? *analysis->source : (cbridge_source){0};
     cb_stage_totals *stages = NULL;
-    source.path = path;
     const bool ok =
-        cb_source_open_alone(&stream.source, &source, analysis->catalog, diag) &&
-        locate(&report, &stream.source.input, diag) &&
+        locate(&report, &stream->source.input, diag) &&
         ((stages = cb_stage_totals_new(&report)) != NULL ? write_sections(&report, stages, diag)
                                                          : cb_fail_memory(diag));
     if (stages != NULL) {
@@ -221,12 +217,23 @@ bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_re
     }
     cb_losses_free(&report.losses);
     cb_landmarks_free(&report.trace);
-    cb_stream_close(&stream);
     cb_window_free(&report.window);
     cb_arena_free(&report.timeline.arena);
     free(report.evidence.findings.items);
     *result = report.result;
     result->json = report.json;
     result->arena = report.arena;
+    return ok;
+}
+
+bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_result *result,
+                     cb_diag *diag) {
+    cb_stream stream = {0};
+    cbridge_source source = analysis->source != NULL ? *analysis->source : (cbridge_source){0};
+    source.path = path;
+    *result = cb_result_unknown();
+    const bool ok = cb_source_open_alone(&stream.source, &source, analysis->catalog, diag) &&
+                    cb_analyze(analysis, &stream, result, diag);
+    cb_stream_close(&stream);
     return ok;
 }

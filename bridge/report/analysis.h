@@ -2,6 +2,7 @@
 #ifndef CB_REPORT_ANALYSIS_H
 #define CB_REPORT_ANALYSIS_H
 
+#include "bridge/derive/stream.h"
 #include "bridge/profile/profile.h"
 #include "bridge/report/result.h"
 #include "bridge/window/spans.h"
@@ -25,7 +26,8 @@ typedef struct {
 } cb_analysis;
 
 /* Free the result either way. */
-
+bool cb_analyze(const cb_analysis *analysis, cb_stream *opened, cb_report_result *result,
+                cb_diag *diag);
 bool cb_analyze_file(const cb_analysis *analysis, const char *path, cb_report_result *result,
                      cb_diag *diag);
 

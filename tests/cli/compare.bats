@@ -183,6 +183,28 @@ missing() {
     [[ $output == *"Better: the frame rate rose "*"; bytes read per frame fell "* ]]
 }
 
+@test "--by pass shows which pass changed, and a gate can name one" {
+    build "from passes import *
+for name, length, size in ('old', 6 * MS, 12e6), ('new', 9 * MS, 9e6):
+    write(name + '.pftrace', snapshot(), debug_name(1, 'Shadows'), debug_name(2, 'Main <lit>'), work([
+        stage for t in range(T0, T0 + 400 * MS, 20 * MS)
+        for stage in (Stage(t + 2 * MS, 2 * MS, 1e6, render_pass=1), Stage(t + 4 * MS, length, size, render_pass=2))]))"
+    "$CBRIDGE" report old.pftrace --by pass -o old.json
+    for old in old.pftrace old.json; do
+        run -1 compare --before $old --after new.pftrace --by pass --fail-if "pass.time > +10%" \
+            --fail-if "$READS [Main <lit>]/pass > +0%" --fail-if "pass.time [Shadows] > 2ms"
+        holds '.tests | map(.outcome) == ["failed", "passed", "passed", "passed"]' \
+            '.comparisons[0].changes["pass.time [Main <lit>]"] | .before == 0.006 and .after == 0.009' \
+            ".comparisons[0].changes[\"$READS [Main <lit>]/pass\"] | (.before | near(12e6)) and (.after | near(9e6)) and .unit == \"B\"" \
+            ".comparisons[0].changes[\"$READS [Shadows]/pass\"] | (.before | near(1e6)) and .change == 0"
+    done
+    run -0 "$CBRIDGE" compare --before old.pftrace --after new.pftrace --by pass
+    contains "$output" "Mixed: the time of Main <lit> rose 50.0%; bytes read by Main <lit> fell 25.0%."
+    "$CBRIDGE" report old.pftrace -o plain.json
+    run -1 compare --before plain.json --after new.pftrace --by pass --fail-if "pass.time [Shadows] > +1%"
+    holds '.tests[0].detail | says("that stored report lacks it")' '.warnings | says("not reported with --by pass")'
+}
+
 @test "text opens with the answer, fits 100 columns, and says each warning once" {
     run -1 "$CBRIDGE" compare --before a?.pftrace --after b?.pftrace unlike.pftrace --fail-if "$READS > +1%"
     [ "${lines[0]}" = "The test failed." ]
@@ -232,7 +254,7 @@ with Browser(390, 720, touch=True) as page:
     jq -s . base.jsonl >array.json
     sed 's/$/\r/' base.jsonl | iconv -t UTF-16 >powershell.json
     gzip -k base.jsonl
-    for file in sorted.json array.json -; do
+    for file in sorted.json array.json - powershell.json base.jsonl.gz; do
         compare --before "$file" --after b?.pftrace <base.jsonl
         holds ".comparisons[0].changes[\"$READS\"] | .before_values == [100e6, 110e6, 120e6]"
     done
