@@ -178,13 +178,32 @@ static void add_related_step(cb_lookup *lookup, cJSON *next, const cb_metric *me
     cb_buf_free(&related);
 }
 
-static void add_availability(const cb_lookup *lookup, cJSON *json, const cb_metric *metric) {
+static bool kernel_gives(const cb_catalog *catalog, const cb_metric *metric) {
+    for (size_t m = 0; m < catalog->mappings.count; m++) {
+        const cb_mapping *mapping = &catalog->mappings.items[m];
+        for (size_t s = 0; cb_equal(mapping->metric, metric->name) && s < catalog->signals.count;
+             s++) {
+            if (cb_equal(mapping->vendor, catalog->signals.items[s].vendor)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void add_availability(cb_lookup *lookup, cJSON *json, const cb_metric *metric) {
     const cb_binding *binding = cb_lookup_binding(lookup, metric);
     cJSON *device = cJSON_AddObjectToObject(json, "on_device");
     cJSON_AddBoolToObject(device, "available",
                           binding != NULL && binding->status == CB_BINDING_READY);
-    cb_json_add_text(device, "missing",
-                     binding != NULL ? binding->missing : "needs a mapping for this GPU's vendor");
+    const char *missing =
+        binding != NULL ? binding->missing : "needs a mapping for this GPU's vendor";
+    if (cb_given(missing) && kernel_gives(lookup->catalog, metric)) {
+        missing = binding != NULL
+                      ? cb_arena_printf(&lookup->arena, "%s, or the kernel's events", missing)
+                      : "needs the kernel's events";
+    }
+    cb_json_add_text(device, "missing", missing);
     const bool complete = binding != NULL && binding->status <= CB_BINDING_NEEDS_CONSTANT;
     cb_json_add_text(device, "formula", complete ? binding->mapping->formula : NULL);
     cJSON *ids = cJSON_AddArrayToObject(device, "counter_ids");

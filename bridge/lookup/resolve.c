@@ -323,12 +323,63 @@ static void find_terms(cb_lookup *lookup, const char *name) {
     find_hardware(lookup, name);
 }
 
+/* "kgsl/kgsl_gpubusy" also goes by kgsl_gpubusy and by gpubusy. */
+static bool names_event(const char *event, const char *name) {
+    const size_t group = strcspn(event, "/");
+    const char *bare = event[group] == '/' ? event + group + 1 : event;
+    const bool repeats = strncmp(bare, event, group) == 0 && bare[group] == '_';
+    return cb_equal(name, event) || cb_equal(name, bare) ||
+           (repeats && cb_equal(name, bare + group + 1));
+}
+
+static const char *describe_signal(cb_lookup *lookup, const cb_kernel_signal *signal) {
+    cb_arena *arena = &lookup->arena;
+    const char *origin =
+        cb_given(signal->event) ? cb_arena_printf(arena, "The ftrace event %s.", signal->event)
+        : cb_given(signal->data_source)
+            ? cb_arena_printf(arena, "From the data source %s%s%s.", signal->data_source,
+                              cb_given(signal->setting) ? ", with " : "", signal->setting)
+            : "A packet of its own.";
+    const char *retail =
+        signal->retail_api >= 0
+            ? cb_arena_printf(arena, " A retail phone allows it from API level %" PRId64 ".",
+                              signal->retail_api)
+        : cb_given(signal->event) ? " A retail phone is not known to allow it."
+                                  : "";
+    return cb_arena_printf(
+        arena, "%s%s%s", origin,
+        cb_given(signal->stage) ? " It times the GPU's jobs, which become stages." : "", retail);
+}
+
+/* The kernel is the same whichever GPU --device names. */
+static void find_signals(cb_lookup *lookup, const char *name) {
+    const cb_catalog *catalog = lookup->catalog;
+    for (size_t i = 0; i < catalog->signals.count; i++) {
+        const cb_kernel_signal *signal = &catalog->signals.items[i];
+        if (!(names_event(signal->name, name) || names_event(signal->event, name) ||
+              cb_equal(signal->data_source, name) || cb_equal(signal->setting, name)) ||
+            (lookup->vendor != NULL && !cb_equal(lookup->vendor->name, signal->vendor))) {
+            continue;
+        }
+        add_term(lookup,
+                 (cb_term_hit){"kernel signal", signal->name, "", describe_signal(lookup, signal)});
+        for (size_t f = 0; f < signal->fields.count; f++) {
+            const cb_counter *counter = cb_find_counter_by_key(
+                catalog, signal->vendor, signal->fields.items[f].counter, NULL, NULL);
+            if (counter != NULL && !is_listed(lookup, counter)) {
+                cb_lookup_add_counter(lookup, cb_hit_of_counter(counter));
+            }
+        }
+    }
+}
+
 static bool find_exactly(cb_lookup *lookup, const char *name) {
     const size_t before = found(lookup);
     const cb_metric *metric = cb_find_metric(lookup->catalog, name);
     if (metric != NULL) {
         cb_lookup_add_metric(lookup, metric);
     }
+    find_signals(lookup, name);
     const bool any = find_counters(lookup, name);
     const cb_capability *capability = cb_find_capability(lookup->catalog, name);
     lookup->arena.failed |= capability != NULL && !CB_PUSH(lookup->capabilities, capability);

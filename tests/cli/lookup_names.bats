@@ -81,6 +81,16 @@ END
     [ "$(answer '[.counters[] | select(.key)] | length' list --device ovrgpuprofiler-quest-3)" = 81 ]
 }
 
+@test "kernel events and files" {
+    for pair in power/gpu_frequency=gpu.clock.frequency gpufreq=gpu.clock.frequency gpu_work_period=gpu.activity \
+        android.gpu.memory=gpu.memory.size collect_power_rails=power.rail gpubusy=gpu.activity; do
+        [ "$(answer '.counters[0] | "\(.vendor) \(.metrics[0])"' show "${pair%=*}")" = "kernel ${pair#*=}" ]
+    done
+    run -0 "$CBRIDGE" catalog show 'ftrace_events: "power/gpu_work_period"' --device adreno-660
+    contains "$output" "API level 33"
+    contains "$(answer '.metrics[0].on_device.missing' show gpu.memory.size --device adreno-660)" "kernel's events"
+}
+
 @test "several ids, or a piece of a config, get an answer each" {
     for text in 145,146,147 "145 146 147" "counter_ids: [145, 146, 147]" \
         $'counter_period_ns: 1000000\ncounter_ids: 145  # not id 3\ncounter_ids: 146\ncounter_ids: 147\ngpu_id: 1'; do
