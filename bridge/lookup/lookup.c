@@ -45,6 +45,11 @@ void cb_lookup_close(cb_lookup *lookup) {
 }
 
 void cb_lookup_add_metric(cb_lookup *lookup, const cb_metric *metric) {
+    for (size_t i = 0; i < lookup->metrics.count; i++) {
+        if (lookup->metrics.items[i] == metric) {
+            return;
+        }
+    }
     lookup->arena.failed |= !CB_PUSH(lookup->metrics, metric);
 }
 

@@ -54,7 +54,8 @@ static const char *take_quoted(const char *text, cb_strings *names, const char *
 }
 
 static bool word_is(const char *word, size_t size, const char *label) {
-    return size == strlen(label) && strncasecmp(word, label, size) == 0;
+    return (*word | 0x20) == (*label | 0x20) && strncasecmp(word, label, size) == 0 &&
+           label[size] == '\0';
 }
 
 cb_pasted_list cb_pasted_items(const cb_catalog *catalog, const char *text, cb_arena *arena) {

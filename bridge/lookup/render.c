@@ -238,14 +238,20 @@ static int rarity(writer *w, const cJSON *entry, const cJSON *mapping) {
            (first_of(mapping, "only_on") != NULL);
 }
 
+/* Whether a short card has it: as one of a family, or as one of its vendor's two commonest. */
 static bool leads_its_vendor(writer *w, const cJSON *entry, const char *key, const cJSON *mapping) {
+    size_t ahead = 0;
+    bool passed = false;
     EACH(other, entry, key) {
-        if (cb_equal(field(w, other, "vendor"), field(w, mapping, "vendor")) &&
-            rarity(w, entry, other) < rarity(w, entry, mapping)) {
-            return false;
+        passed |= other == mapping;
+        if (cb_equal(field(w, other, "vendor"), field(w, mapping, "vendor"))) {
+            if (rarity(w, entry, other) < rarity(w, entry, mapping)) {
+                return false;
+            }
+            ahead += !passed && rarity(w, entry, other) == rarity(w, entry, mapping);
         }
     }
-    return true;
+    return ahead < 2 || cb_given(field(w, mapping, "instance"));
 }
 
 static void mapping_rows(writer *w, const cJSON *entry, const char *key, const char *label) {

@@ -260,7 +260,8 @@ static bool find_counters(cb_lookup *lookup, const char *name) {
     return any;
 }
 
-static void find_set_or_glob(cb_lookup *lookup, const char *name) {
+static bool find_set_or_glob(cb_lookup *lookup, const char *name) {
+    bool any = false;
     const cb_metric_set *set = cb_find_set(lookup->catalog, name);
     const cb_strings globs =
         set != NULL ? set->metrics : (cb_strings){&name, strpbrk(name, "*?[") != NULL};
@@ -269,11 +270,13 @@ static void find_set_or_glob(cb_lookup *lookup, const char *name) {
         for (size_t g = 0; g < globs.count; g++) {
             if (cb_glob(globs.items[g], metric->name)) {
                 cb_lookup_add_metric(lookup, metric);
+                any = true;
                 lookup->listing = true;
                 break;
             }
         }
     }
+    return any;
 }
 
 static void add_term(cb_lookup *lookup, cb_term_hit term) {
@@ -380,11 +383,11 @@ static bool find_exactly(cb_lookup *lookup, const char *name) {
         cb_lookup_add_metric(lookup, metric);
     }
     find_signals(lookup, name);
-    const bool any = find_counters(lookup, name);
+    bool any = find_counters(lookup, name) || metric != NULL;
     const cb_capability *capability = cb_find_capability(lookup->catalog, name);
     lookup->arena.failed |= capability != NULL && !CB_PUSH(lookup->capabilities, capability);
     if (!any && found(lookup) == before) {
-        find_set_or_glob(lookup, name);
+        any = find_set_or_glob(lookup, name);
         find_terms(lookup, name);
     }
     return any || found(lookup) > before;
@@ -469,7 +472,7 @@ static bool fail_with_suggestions(cb_lookup *lookup, const char *what) {
 
 /* Those that are unknown become warnings, unless all are. */
 static bool find_each(cb_lookup *lookup, cb_pasted_list list) {
-    enum { MOST_LOOSE_NAMES = 32 };
+    enum { MOST_LOOSE_NAMES = 16 }; /* as each is tried against the whole catalog */
     const size_t count = list.ids.count + list.names.count;
     if (count > CB_MAX_PASTED_ITEMS) {
         return cb_fail(lookup->diag, "give at most %d ids and names at a time",

@@ -99,7 +99,7 @@ END
     done
     [ "$(answer '[.counters[].name]' show 145 adreno-840)" = '["% Time ALUs Working"]' ]
     [ "$(answer '[.counters[].id]' show "qprof --metric-id-list 4097 4098 --profile-time 10")" = '[4097,4098]' ]
-    [ "$(answer '[.metrics[].name]' show gpu.activity, gpu.cycle.rate)" = '["gpu.activity","gpu.cycle.rate"]' ]
+    [ "$(answer '[.metrics[].name]' show gpu.activity, gpu.cycle.rate, "gpu.activ*")" = '["gpu.activity","gpu.cycle.rate"]' ]
     run -0 "$CBRIDGE" catalog show 999,145 --device adreno-660
     contains "$output" "no counter with id 999"
     contains "$output" "Read Total"
@@ -179,9 +179,13 @@ for name, info in {"pixel": {2: "google/panther/panther:14/A/1:user/release-keys
     t.write(name, t.snapshot(), {45: info}, t.descriptor({1: t.ADRENO[141] if name == "mixed" else "Novel"}),
             [t.samples(t.T0 + i * t.MS, {1: 1}) for i in range(3)])
 END
-    for pair in "pixel=Mali-G710 MP7" "quest=Adreno 740" "other=unknown" "mixed=gpu.texture.filter.linear" "chip=Immortalis-G720 MC12"; do
+    for pair in "pixel=Mali-G710 MP7" "quest=Adreno 740" "mixed=gpu.texture.filter.linear" "chip=Immortalis-G720 MC12"; do
         run -0 "$CBRIDGE" report "${pair%=*}"
         contains "$output" "${pair#*=}"
+    done
+    for name in other mixed; do
+        run -0 "$CBRIDGE" report $name
+        lacks "$output" Mali
     done
     need_shared
     run -0 "$CBRIDGE" report "$PIXEL_TRACE"

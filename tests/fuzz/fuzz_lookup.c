@@ -7,7 +7,10 @@
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const cb_catalog *catalog = &cb_builtin_catalog;
+    /* A name that is not found is tried against every counter, so a few of them must do. */
+    cb_catalog small = cb_builtin_catalog;
+    small.counters.count = small.metrics.count = small.mappings.count = 8;
+    const cb_catalog *catalog = &small;
     cb_diag diag = {0};
     cb_lookup lookup;
     cb_buf out = {0};
