@@ -270,6 +270,18 @@ static void apply_to_change(const cb_gate *gate, cb_comparison *all, const cb_pa
                &detail);
 }
 
+/* Without the GPU's clock, a run has gpu.shader.share and no gpu.shader.busy. */
+static const char *share_instead(const cb_gate *gate, const cb_pairing *pair) {
+    const size_t stem = cb_ends_with(gate->name, ".busy") ? strlen(gate->name) - strlen("busy") : 0;
+    for (size_t i = 0; stem > 0 && i < pair->changes.count; i++) {
+        const char *name = pair->changes.items[i].first->name;
+        if (strncasecmp(name, gate->name, stem) == 0 && cb_starts_with(name + stem, "share")) {
+            return name;
+        }
+    }
+    return NULL;
+}
+
 /* A metric's name takes all its instances, but not its parts by process where there is a whole:
  * processes come and go between runs. */
 static void apply_to_pairing(const cb_gate *gate, cb_comparison *all, const cb_pairing *pair) {
@@ -288,7 +300,13 @@ static void apply_to_pairing(const cb_gate *gate, cb_comparison *all, const cb_p
     if (all->tests.count > results) {
         return;
     }
-    if (whole) {
+    const char *share = share_instead(gate, pair);
+    if (whole && share != NULL) {
+        cb_buf_printf(&detail,
+                      "%s is missing from every run, as it needs the GPU's clock; test %s, which "
+                      "leaves out idle time",
+                      gate->full_name, share);
+    } else if (whole) {
         cb_buf_printf(&detail, "%s is missing from every run%s; --all lists the names",
                       gate->full_name,
                       cb_equal(gate->divisor, "/frame")
