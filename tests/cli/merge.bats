@@ -442,7 +442,8 @@ PY
     py <<<'qprof("long.txt", S, MS, dsp=[1] * 2000)'
     ulimit -f 8
     refuses 1 "out.pftrace" normalize long.txt -o out.pftrace
-    refuses 1 "out.pftrace" export long.txt -o out.pftrace
+    refuses 1 "out.csv" export long.txt -o out.csv
+    [ ! -e out.csv ]
 }
 
 @test "an output that is an input is refused, and the input is kept" {
