@@ -59,8 +59,11 @@ static int family_of(const cb_track *track) {
 static int rank_of(const cb_track *own, const cb_track *other) {
     enum { SAME_IN_FAMILY, SAME_METRIC, RELATED, SAME_COUNTER };
     const int family = family_of(own);
-    if (own->unified != other->unified || (own->mapped && other->mapped)) {
+    if (own->mapped && other->mapped) {
         return -1;
+    }
+    if (own->unified != other->unified) {
+        return cb_same_name(own->base, other->base) ? SAME_COUNTER : -1;
     }
     if (!cb_same_name(own->base, other->base)) {
         return family != NO_FAMILY && family == family_of(other) ? RELATED : -1;
@@ -74,6 +77,41 @@ static int rank_of(const cb_track *own, const cb_track *other) {
         return -1;
     }
     return own->unified ? SAME_METRIC : SAME_COUNTER;
+}
+
+static bool add_busy_time(void *user, const cb_row *row, cb_diag *diag) {
+    double *sums = (double *)user + row->first;
+    (void)diag;
+    for (size_t i = 0; i < row->count; i++) {
+        sums[i] +=
+            isnan(row->values[i]) ? 0 : row->values[i] * (double)(row->end_ns - row->start_ns);
+    }
+    return true;
+}
+
+/* One app's share of the GPU. A phone has dozens, which would crowd out every other pair. */
+static bool is_load_part(const void *unused, const cb_track *track) {
+    (void)unused;
+    return track->basis == CB_FROM_KERNEL && track->kernel.id != 0 && family_of(track) != NO_FAMILY;
+}
+
+/* The likeliest of those to be what an export saw; NULL without any. */
+static bool find_busiest(cb_stream *trace, const cb_track **busiest, cb_diag *diag) {
+    if (!cb_stream_select(trace, is_load_part, NULL, diag)) {
+        return false;
+    }
+    const cb_tracks parts = cb_stream_tracks(trace);
+    double *sums = calloc(parts.count + 1, sizeof *sums);
+    const bool ok = (sums != NULL || cb_fail_memory(diag)) &&
+                    (parts.count < 2 ||
+                     cb_stream_run(trace, &(cb_sink){.on_row = add_busy_time, .user = sums}, diag));
+    size_t best = 0;
+    for (size_t i = 1; ok && i < parts.count; i++) {
+        best = sums[i] > sums[best] ? i : best;
+    }
+    *busiest = parts.count > 0 ? parts.items[best] : NULL;
+    free(sums);
+    return ok;
 }
 
 /* Keeps the best pairs, in order. One whose export side never changes only explains a refusal. */
@@ -287,10 +325,13 @@ bool cb_find_signal_offset(cb_stream *stream, const cb_align_target *target,
     }
     bool ok = (all.variations != NULL || cb_fail_memory(diag)) &&
               cb_stream_run(stream, &(cb_sink){.on_row = note_variation, .user = &all}, diag);
+    const cb_track *busiest = NULL;
+    ok = ok && find_busiest(target->timeline, &busiest, diag);
     for (size_t i = 0; ok && i < target->timeline->all.count; i++) {
         const cb_track *other = &target->timeline->all.items[i].track;
         /* An earlier merge of this export would only confirm its own offset. */
-        if (other->origin == NULL || !cb_equal(other->origin->hash, source->origin.hash)) {
+        if ((other->origin == NULL || !cb_equal(other->origin->hash, source->origin.hash)) &&
+            (other == busiest || !is_load_part(NULL, other))) {
             offer(&all, other);
         }
     }

@@ -192,3 +192,19 @@ END
         done
     done
 }
+
+@test "the kernel's work periods align an export, by the busiest of many apps" {
+    py <<END
+$LOAD
+import traces
+world = levels(1000)
+period = lambda uid, i, share: (T0 + (i + 1) * 10 * MS + 1, 0, 488, {
+    1: 0, 2: uid, 3: MONO + i * 10 * MS, 4: MONO + (i + 1) * 10 * MS, 5: round(share * MS / 10)})
+trace("t.pftrace", [traces.ftrace([period(uid, i, v if uid == 10020 else random.uniform(0, 0.3))
+                                   for i, v in enumerate(world) for uid in range(10001, 10021)])])
+write("gpu.csv", ["time_ms,GPU % Utilization"] + [f"{50 * (i + 1)},{v:.2f}" for i, v in enumerate(means(world[200:900], 5))])
+END
+    run -0 "$CBRIDGE" merge t.pftrace gpu.csv -o out.pftrace
+    contains "$output" "at offset 1002s"
+    contains "$output" "against gpu.activity [uid 10020] from the kernel"
+}
