@@ -49,9 +49,10 @@ const cli_command cli_export = {
                "vendor and fidelity. The value holds from the timestamp for the duration.\n"
                "With --by, one row a span, with each metric's mean and each rate's total, for\n"
                "one run or several.",
-    .examples = "cbridge export game.pftrace -o samples.csv\n"
-                "cbridge export game.pftrace --by frame -o frames.csv\n"
-                "cbridge export game.pftrace --metrics 'gpu.memory.*' --window jank --format jsonl",
+    .examples =
+        "cbridge export game.pftrace -o samples.csv\n"
+        "cbridge export game.pftrace --by frame -o frames.csv\n"
+        "cbridge export game.pftrace --metrics \"gpu.memory.*\" --window jank -o jank.jsonl",
     .options = {OPTIONS, cli_device_options, cli_source_options},
     .run = run,
 };

@@ -18,7 +18,7 @@ static bool find_manifest(void *user, const cb_packet *packet, cb_diag *diag) {
     cb_arena arena = {0};
     cb_manifest manifest = {0};
     if (cb_manifest_parse(text, packet->sequence, &arena, &manifest, diag)) {
-        *(holding *)user = HOLDS_RESULT_TRACE;
+        *(holding *)user = manifest.recorded ? HOLDS_RECORDING : HOLDS_RESULT_TRACE;
     }
     cb_arena_free(&arena);
     return cb_fail(diag, "found");

@@ -171,6 +171,7 @@ bool cb_manifest_parse(cb_bytes text, uint32_t sequence, cb_arena *arena, cb_man
     const cJSON *list = member(json, "sources"), *item;
     parser self = {.arena = arena, .damaged = sequence == 0 || !cJSON_IsArray(list)};
     const int64_t version = get_integer(&self, json, "format_version", 1, INT32_MAX);
+    const bool recorded = cJSON_IsTrue(member(json, "recorded"));
     list = cJSON_GetArraySize(list) <= CB_MAX_SOURCES ? list : NULL;
     self.damaged |= list == NULL;
     cb_stored_source *sources = room_for(&self, &list, sizeof *sources);
@@ -178,7 +179,7 @@ bool cb_manifest_parse(cb_bytes text, uint32_t sequence, cb_arena *arena, cb_man
     cJSON_ArrayForEach (item, list) {
         parse_source(&self, item, &sources[count]);
         /* A sequence has one owner, or replacing a source would take another's packets. */
-        const cb_manifest earlier = {sequence, {sources, count}};
+        const cb_manifest earlier = {.sources = {sources, count}};
         const uint32_t claimed = sources[count++].sequence;
         self.damaged |= claimed == sequence || cb_manifest_owner(&earlier, claimed) != NULL;
     }
@@ -196,7 +197,7 @@ bool cb_manifest_parse(cb_bytes text, uint32_t sequence, cb_arena *arena, cb_man
         return cb_fail(diag, "the manifest of what cbridge added is corrupt; start again from the "
                              "original trace");
     }
-    *manifest = (cb_manifest){sequence, {sources, count}};
+    *manifest = (cb_manifest){sequence, recorded, {sources, count}};
     return true;
 }
 
@@ -299,6 +300,9 @@ static void add_source(cJSON *json, const cb_stored_source *source) {
 bool cb_manifest_put(cb_buf *out, const cb_manifest *manifest, cb_diag *diag) {
     cJSON *json = cJSON_CreateObject();
     cb_json_add_int(json, "format_version", CB_MANIFEST_VERSION);
+    if (diag->recording) {
+        cJSON_AddTrueToObject(json, "recorded");
+    }
     cJSON *sources = cJSON_AddArrayToObject(json, "sources");
     for (size_t i = 0; i < manifest->sources.count; i++) {
         add_source(cb_json_append_object(sources), &manifest->sources.items[i]);

@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     uint32_t sequence; /* of the manifest's own packet; 0 when the trace has no manifest */
+    bool recorded;     /* `record` wrote this very file, so it has no original */
     CB_LIST(cb_stored_source) sources;
 } cb_manifest;
 

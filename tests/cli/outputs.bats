@@ -111,6 +111,36 @@ keeps() {
     [ -L loop ]
 }
 
+@test "the extension chooses the format, unless --format does" {
+    "$CBRIDGE" export qprof.txt -o table.JSONL
+    jq -es '.[0].metric' table.JSONL
+    for words in "${WRITERS[@]}" "catalog show gpu.activity" "catalog search busy"; do
+        # shellcheck disable=SC2086
+        [[ $words == export* ]] || { "$CBRIDGE" $words -o out.json && jq -e . out.json >/dev/null; }
+    done
+    "$CBRIDGE" catalog matrix -o page.html
+    grep -qi '<!doctype html' page.html
+    "$CBRIDGE" catalog list -o list.md
+    cmp list.md <("$CBRIDGE" catalog list --format md)
+    "$CBRIDGE" export qprof.txt --format csv -o asked.jsonl
+    cmp asked.jsonl <("$CBRIDGE" export qprof.txt)
+}
+
+@test "a format that the command does not write is refused" {
+    for words in "${WRITERS[@]}" "normalize capture.pftrace" "merge capture.pftrace qprof.txt --align start"; do
+        other=pftrace
+        [[ $words != @(normalize|merge)* ]] || other=csv
+        for name in x.parquet x.csv.gz "x.$other"; do
+            # shellcheck disable=SC2086
+            run -2 "$CBRIDGE" $words -o "$name"
+            contains "$output" "writes no .${name##*.} files"
+            [ ! -e "$name" ]
+        done
+    done
+    run -2 "$CBRIDGE" export qprof.txt -o x.json
+    contains "$output" .jsonl
+}
+
 @test "an interrupt leaves no half-written file" {
     python3 - <<'END'
 import glob, os, signal, subprocess, time
