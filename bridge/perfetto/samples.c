@@ -124,12 +124,66 @@ static inline bool take_usual_sample(cb_bytes *rest, sample *out) {
     return true;
 }
 
+/* The next 8 bytes of an event that has as many, with zeros past its end. */
+static inline uint64_t load_within(const uint8_t *at, const uint8_t *end) {
+    const size_t left = (size_t)(end - at);
+    return left >= sizeof(uint64_t) ? cb_load_fixed64(at)
+                                    : cb_load_fixed64(end - sizeof(uint64_t)) >> (64 - 8 * left);
+}
+
+static cb_sample_head head_of(const sample *found) {
+    uint8_t bytes[2 * CB_VARINT_MAX] = {(uint8_t)cb_tag(CB_COUNTERS_SAMPLE, CB_WIRE_BYTES), 0,
+                                        (uint8_t)cb_tag(CB_SAMPLE_ID, CB_WIRE_VARINT)};
+    uint8_t *last = cb_store_varint(bytes + 3, found->id);
+    const size_t size = (size_t)(last + 1 - bytes);
+    *last = (uint8_t)cb_tag(CB_SAMPLE_INT, CB_WIRE_VARINT);
+    return found->kind != CB_SAMPLE_INT || size > sizeof(uint64_t)
+               ? (cb_sample_head){.bytes = 1}
+               : (cb_sample_head){cb_load_fixed64(bytes),
+                                  UINT64_MAX >> (64 - 8 * size) & ~UINT64_C(0xff00), size};
+}
+
+/* Integers differ in length, so no pattern fits a whole event. Takes those whose ids are as in the
+ * event before, from sample `count` on, and gives the new count. */
+static size_t take_known_integers(cb_samples *samples, cb_bytes *rest, size_t count) {
+    const cb_sample_head *heads = samples->heads.items;
+    const uint8_t *at = rest->data, *end = at + rest->size;
+    double *values = samples->values.items;
+    for (const size_t known = samples->heads.count; count < known && at < end; count++) {
+        const cb_sample_head *head = &heads[count];
+        const bool roomy = end - at >= 2 * (ptrdiff_t)sizeof(uint64_t);
+        const uint64_t word = roomy ? cb_load_fixed64(at) : load_within(at, end);
+        const size_t size = 2 + (word >> 8 & 0xff);
+        uint8_t last[sizeof(uint64_t)];
+        const uint8_t *digits = at + head->size;
+        uint64_t bits = 0;
+        if ((word & head->mask) != head->bytes) {
+            break;
+        }
+        if (!roomy) {
+            if (size <= head->size || size > (size_t)(end - at)) {
+                break;
+            }
+            cb_store_fixed64(last, load_within(digits, end));
+            digits = last;
+        }
+        const uint8_t *after = cb_load_varint(digits, &bits);
+        if (after == NULL || (size_t)(after - digits) + head->size != size) {
+            break;
+        }
+        values[count] = (double)(int64_t)bits;
+        at += size;
+    }
+    *rest = (cb_bytes){at, (size_t)(end - at)};
+    return count;
+}
+
 /* A sample takes at least six bytes. */
 static bool make_room(cb_samples *samples, size_t event_size) {
     const size_t most =
         event_size / 6 < CB_MAX_EVENT_SAMPLES ? event_size / 6 : CB_MAX_EVENT_SAMPLES;
     return CB_RESERVE(samples->ids, most) && CB_RESERVE(samples->offsets, most) &&
-           CB_RESERVE(samples->values, most);
+           CB_RESERVE(samples->values, most) && CB_RESERVE(samples->heads, most);
 }
 
 /* False unless the next field is a usable sample. */
@@ -158,6 +212,9 @@ static bool walk_event(cb_samples *samples, cb_bytes event, cb_shape *key, cb_di
     cb_wire wire = cb_wire_of(event);
     for (cb_bytes rest = event; rest.size > 0;) {
         sample next;
+        if (count < samples->heads.count && event.size >= sizeof(uint64_t)) {
+            count = take_known_integers(samples, &rest, count);
+        }
         if (!take_usual_sample(&rest, &next)) {
             sample unusual = {0};
             wire.rest = rest;
@@ -173,6 +230,10 @@ static bool walk_event(cb_samples *samples, cb_bytes event, cb_shape *key, cb_di
                            CB_MAX_EVENT_SAMPLES);
         }
         samples->ids.items[count] = next.id;
+        if (!samples->marks_filler) {
+            samples->heads.items[count] = head_of(&next);
+            samples->heads.count += count == samples->heads.count;
+        }
         if (next.kind == CB_SAMPLE_DOUBLE) {
             samples->values.items[count++] = cb_double_of_bits(next.bits);
             samples->offsets.items[doubles++] =
@@ -273,6 +334,7 @@ void cb_samples_free(cb_samples *samples) {
     }
     free(samples->values.items);
     free(samples->ids.items);
+    free(samples->heads.items);
     free(samples->offsets.items);
     *samples = (cb_samples){0};
 }

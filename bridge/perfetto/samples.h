@@ -29,6 +29,13 @@ typedef struct {
     cb_numbers offsets; /* of its values */
 } cb_shape;
 
+/* The bytes of an integer sample up to its value, without its size. No bytes fit that of any other.
+ */
+typedef struct {
+    uint64_t bytes, mask;
+    size_t size;
+} cb_sample_head;
+
 /* Start from {0}. The first three describe the latest event. */
 typedef struct {
     cb_shape *shape;
@@ -38,6 +45,7 @@ typedef struct {
     cb_shape shapes[CB_SHAPES];
     size_t used, replaced;
     cb_numbers ids, offsets;
+    CB_VEC(cb_sample_head) heads; /* by `ids`, as the event before left them */
 } cb_samples;
 
 /* The error names no file. */

@@ -116,7 +116,8 @@ static void open_stretch(cb_statistics *stats, int64_t time_ns) {
             stats->stretch.end_ns = cb_earlier(stats->stretch.end_ns, next);
         }
     }
-    stats->open_pages = in_window(timeline, time_ns) ? stats->pages : NULL;
+    stats->in_window = in_window(timeline, time_ns);
+    stats->open_pages = stats->in_window ? stats->pages : NULL;
 }
 
 static inline uint32_t bits_of(float value) {
@@ -128,7 +129,7 @@ static inline uint32_t bits_of(float value) {
 static inline uint32_t page_of(uint32_t bits) { return bits >> 23; }
 static inline uint32_t bucket_of(uint32_t bits) { return (bits >> 16) % CB_HISTOGRAM_BUCKETS; }
 
-/* False once the memory for histograms has run out, which leaves this stats without one. */
+/* False once the memory for histograms has run out, which leaves this track without one. */
 static bool fill_bucket(cb_statistics *stats, double ns, double value) {
     const uint32_t bits = bits_of((float)value), bucket = bucket_of(bits);
     cb_page **page = &stats->pages[page_of(bits)];
@@ -144,6 +145,22 @@ static bool fill_bucket(cb_statistics *stats, double ns, double value) {
     return true;
 }
 
+/* Touches only the small counter, where the bucket is in use and that has room. */
+static inline bool add_to_bucket(cb_statistics *stats, cb_page *const *pages, double ns,
+                                 uint32_t short_ns, double value) {
+    const uint32_t bits = bits_of((float)value);
+    cb_page *page = pages[page_of(bits)];
+    const uint32_t before = page != NULL ? page->recent_ns[bucket_of(bits)] : 0,
+                   after = before + short_ns;
+    if (__builtin_expect(before > 0 && after > before, 1)) {
+        page->recent_ns[bucket_of(bits)] = after;
+        return true;
+    }
+    return fill_bucket(stats, ns, value);
+}
+
+static inline uint32_t short_of(double ns) { return ns > 0 && ns <= UINT32_MAX ? (uint32_t)ns : 0; }
+
 static void weigh(cb_statistics *stats, double ns, double value, bool idle) {
     cb_totals *open = &stats->open;
     open->sum += value * ns;
@@ -153,7 +170,7 @@ static void weigh(cb_statistics *stats, double ns, double value, bool idle) {
     open->min = open->min < value ? open->min : value;
     open->max = open->max > value ? open->max : value;
     if (stats->open_pages != NULL) {
-        fill_bucket(stats, ns, value);
+        add_to_bucket(stats, stats->open_pages, ns, short_of(ns), value);
     }
 }
 
@@ -172,7 +189,9 @@ void cb_statistics_add(cb_statistics *stats, int64_t start_ns, int64_t end_ns,
         return;
     }
     if (value < stats->low || value > stats->high) {
-        stats->implausible += cb_window_overlap(timeline->window, start_ns, end_ns) > 0;
+        stats->implausible += stretch_holds(stats, start_ns, end_ns)
+                                  ? stats->in_window
+                                  : cb_window_overlap(timeline->window, start_ns, end_ns) > 0;
         return;
     }
     if (stretch_holds(stats, start_ns, end_ns)) {
@@ -285,13 +304,7 @@ static void add_column(const cb_statistics_batch *batch, size_t column, const cb
     fetch_pages(pages, totals);
 #pragma GCC unroll 4
     for (size_t row = 0; row < rows; row++, value += stride) {
-        const uint32_t bits = bits_of((float)*value);
-        cb_page *page = pages[page_of(bits)];
-        const uint32_t before = page != NULL ? page->recent_ns[bucket_of(bits)] : 0;
-        const uint32_t after = before + batch->short_ns[row];
-        if (__builtin_expect(before > 0 && after > before, 1)) {
-            page->recent_ns[bucket_of(bits)] = after;
-        } else if (!fill_bucket(stats, batch->ns[row], *value)) {
+        if (!add_to_bucket(stats, pages, batch->ns[row], batch->short_ns[row], *value)) {
             return;
         }
     }
@@ -315,8 +328,7 @@ void cb_statistics_batch_add(cb_statistics_batch *batch, int64_t start_ns, int64
     const size_t row = batch->rows++;
     batch->ranges[row] = (cb_range){start_ns, end_ns};
     batch->ns[row] = (double)(cb_time_clamp(end_ns) - cb_time_clamp(start_ns));
-    batch->short_ns[row] =
-        batch->ns[row] > 0 && batch->ns[row] <= UINT32_MAX ? (uint32_t)batch->ns[row] : 0;
+    batch->short_ns[row] = short_of(batch->ns[row]);
     batch->total_ns += batch->ns[row];
     memcpy(&batch->values[row * batch->stride], values, batch->count * sizeof *values);
     if (batch->rows == BATCH_ROWS) {

@@ -63,6 +63,7 @@ typedef struct {
 typedef struct {
     /* The stretch being filled, inside which neither the window nor any bin changes. */
     cb_range stretch;
+    bool in_window;
     cb_totals open;
     double sample_ns;
     double low, high;     /* the plausible range */

@@ -171,3 +171,14 @@ write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * S, {LOAD: float(v)}) 
     gate 0 'Tiles / Second > +26%'
     gate 1 'Tiles / Second > +24%'
 }
+
+@test "integers of every length are read exactly, as their ids and their order change" {
+    build "import json, random
+rng, names = random.Random(1), {i: f'C{i}' for i in (1, 200, 70000, 3000000, 300000000)}
+rows = [{i: rng.choice([-1, 1, 1, 1]) * rng.randrange(1 << rng.choice([1, 7, 8, 14, 30, 49, 52])) for i in
+         (rng.sample(list(names), 5) if t % 9 == 0 else names)} for t in range(400)]
+write('t.pftrace', descriptor(names), [samples(T0 + t * S, row) for t, row in enumerate(rows)])
+json.dump({name: [row[i] for row in rows[1:]] for i, name in names.items()}, open('wanted.json', 'w'))"
+    "$CBRIDGE" export -q t.pftrace --format jsonl |
+        jq -se --slurpfile wanted wanted.json 'group_by(.metric) | map({(.[0].metric): map(.value)}) | add == $wanted[0]'
+}
