@@ -111,7 +111,7 @@ static bool review_ported(explainer *e, cJSON *problems, cb_diag *diag) {
         for (size_t i = 0, unused; ok && i < review.problems.count; i++) {
             const char *text = review.problems.items[i];
             if (!cb_map_get(&told, text, strlen(text), &unused)) {
-                cb_warn(diag, "in the ported config: %s", text);
+                cb_warn(diag, "in the ported config: %s", review.problems.items[i]);
                 cb_json_append_text(problems, text);
                 ok = cb_map_put(&told, text, strlen(text), 0) || cb_fail_memory(diag);
             }
