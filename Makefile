@@ -33,7 +33,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 
 CORE_SOURCES := $(call find,base catalog,-name '*.c' ! -path 'base/sys/*/*') \
 	$(wildcard base/sys/$(HOST_SYSTEM)/*.c)
-LIBRARY_SOURCES := $(CORE_SOURCES) $(call find,vendors bridge,-name '*.c')
+SAMPLER_SOURCES := vendors/samplers.c $(wildcard vendors/*/sampler.c)
+LIBRARY_SOURCES := $(CORE_SOURCES) $(filter-out $(SAMPLER_SOURCES),$(call find,vendors bridge,-name '*.c'))
 COMMAND_SOURCES := $(wildcard tools/*.c)
 # Lists follow this order, so the GPU's metrics come first.
 CATALOG_FILES := $(call find,catalog,-name 'gpu-load.json') \
@@ -43,7 +44,8 @@ CATALOG_FILES := $(call find,catalog,-name 'gpu-load.json') \
 ASSETS := $(call find,bridge,-path '*/assets/*')
 PROTOS := $(call find,bridge,-name '*.proto')
 PROTO_SOURCES := $(PROTOS:%.proto=$(BUILD)/gen/%.pb-c.c)
-GENERATED := $(PROTO_SOURCES) $(BUILD)/gen/catalog_tables.c $(BUILD)/gen/assets.c
+GENERATED := $(PROTO_SOURCES) $(BUILD)/gen/catalog_tables.c $(BUILD)/gen/assets.c \
+	$(BUILD)/gen/sampler_image.c
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(GENERATED:.c=.o)
 
 .PHONY: all clean deps FORCE
