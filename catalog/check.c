@@ -320,13 +320,28 @@ static void check_signal(checker *c, const void *entry) {
     }
 }
 
+static void check_hardware_block(checker *c, const void *entry) {
+    enum { MAX_SHIFT = 31 };
+    const cb_hardware_block *block = entry;
+    for (size_t i = 0; i < block->counters.count; i++) {
+        const cb_hardware_counter *counter = &block->counters.items[i];
+        if (cb_find_counter_by_key(c->catalog, block->vendor, counter->key, NULL, NULL) == NULL) {
+            fault(c, "no counter has the key '%s'", counter->key);
+        } else if (block->id > UINT16_MAX || counter->index > UINT16_MAX ||
+                   counter->shift > MAX_SHIFT) {
+            fault(c, "%s: an id or index is at most %d, and a shift at most %d", counter->key,
+                  UINT16_MAX, MAX_SHIFT);
+        }
+    }
+}
+
 static const struct {
     const char *section;
     void (*check)(checker *c, const void *entry);
 } RULES[] = {{"metrics", check_metric},   {"counters", check_counter},
              {"mappings", check_mapping}, {"id_tables", check_id_table},
              {"sets", check_set},         {"signals", check_signal},
-             {"checks", check_check}};
+             {"checks", check_check},     {"hardware_blocks", check_hardware_block}};
 
 static void check_section(checker *c, const cb_property *section) {
     const cb_any_list entries = cb_property_list(section, c->catalog);

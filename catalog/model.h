@@ -58,7 +58,7 @@ typedef struct {
 
 typedef struct {
     const char *file, *vendor, *name, *title;
-    cb_strings aliases, families;
+    cb_strings aliases, families, chip_ids, constants;
 } cb_gpu;
 
 typedef struct {
@@ -66,7 +66,7 @@ typedef struct {
     bool is_default;
     cb_strings source_names;
     cb_stamp stamps;
-    bool omit_ids;
+    bool omit_ids, sampler, wakes_gpu;
     const char *caveat;
 } cb_producer;
 
@@ -93,6 +93,8 @@ typedef struct {
     CB_LIST(cb_alias) aliases;
     const char *equation, *description, *caveat, *source;
     CB_LIST(cb_fact) facts;
+    const char *path;
+    int64_t position;
     CB_LIST(int64_t) mappings; /* indexes of those that use it, directly or through an equation */
 } cb_counter;
 
@@ -230,6 +232,19 @@ typedef struct {
     cb_strings related;
 } cb_word;
 
+typedef struct {
+    const char *key;
+    int64_t index, shift;
+} cb_hardware_counter;
+
+typedef struct {
+    const char *file, *vendor, *name;
+    cb_strings gpus;
+    int64_t id;
+    const char *source;
+    CB_LIST(cb_hardware_counter) counters;
+} cb_hardware_block;
+
 /* Sorted by hash. `alias` is 0 for the counter's own name or key, else the alias's index + 1. */
 typedef struct {
     uint32_t hash, counter, alias;
@@ -253,6 +268,7 @@ typedef struct {
     CB_LIST(cb_kernel_signal) signals;
     CB_LIST(cb_soc) socs;
     CB_LIST(cb_word) words;
+    CB_LIST(cb_hardware_block) hardware_blocks;
     cb_index by_name, by_key;
 } cb_catalog;
 

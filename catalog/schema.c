@@ -69,14 +69,16 @@ static SCHEMA(VENDOR, cb_vendor_info, false,
 #define ENTRY cb_gpu
 static SCHEMA(GPU, cb_gpu, false,
     FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(title, NEEDED),
-    LIST(aliases, TEXTS, CB_PROPERTY_ADDS), LIST(families, TEXTS, 0));
+    LIST(aliases, TEXTS, CB_PROPERTY_ADDS), LIST(families, TEXTS, 0),
+    LIST(chip_ids, TEXTS, CB_PROPERTY_ADDS), LIST(constants, TEXTS, 0));
 #undef ENTRY
 
 #define ENTRY cb_producer
 static SCHEMA(PRODUCER, cb_producer, false,
     FILE_NAME, TEXT(vendor, NEEDED), TEXT(name, ID), TEXT(title, NEEDED),
     KEYED("default", is_default, BOOL, 0, NULL, NULL), LIST(source_names, TEXTS, 0),
-    CHOICE(stamps, STAMPS, 0), PROPERTY(omit_ids, BOOL, 0), TEXT(caveat, 0));
+    CHOICE(stamps, STAMPS, 0), PROPERTY(omit_ids, BOOL, 0), TEXT(caveat, 0),
+    PROPERTY(sampler, BOOL, 0), PROPERTY(wakes_gpu, BOOL, 0));
 #undef ENTRY
 
 #define ENTRY cb_metric
@@ -95,7 +97,7 @@ static SCHEMA(COUNTER, cb_counter, false,
     LIST(gpus, TEXTS, SCOPE), LIST(producers, TEXTS, SCOPE), LIST(seen_on, TEXTS, NOTED_LIST),
     LIST(aliases, ALIAS, NOTED_LIST), TEXT(equation, 0), TEXT(description, NOTED),
     TEXT(caveat, NOTED), TEXT(source, NEEDED), LIST(facts, FACT, NOTED_LIST),
-    LIST(mappings, INTEGERS, COMPUTED));
+    TEXT(path, 0), PROPERTY(position, INTEGER, 0), LIST(mappings, INTEGERS, COMPUTED));
 #undef ENTRY
 
 #define ENTRY cb_mapping
@@ -192,9 +194,21 @@ static SCHEMA(WORD, cb_word, false,
     FILE_NAME, TEXT(name, ID), TEXT(same, 0), LIST(related, TEXTS, 0));
 #undef ENTRY
 
+#define ENTRY cb_hardware_counter
+static SCHEMA(HARDWARE_COUNTER, cb_hardware_counter, false,
+    TEXT(key, NEEDED), PROPERTY(index, INTEGER, NEEDED), PROPERTY(shift, INTEGER, 0));
+#undef ENTRY
+
+#define ENTRY cb_hardware_block
+static SCHEMA(HARDWARE_BLOCK, cb_hardware_block, false,
+    FILE_NAME, TEXT(vendor, ID), TEXT(name, ID), LIST(gpus, TEXTS, SCOPE),
+    PROPERTY(id, INTEGER, NEEDED), TEXT(source, NEEDED), LIST(counters, HARDWARE_COUNTER, NEEDED));
+#undef ENTRY
+
 #define ENTRY cb_catalog
 SCHEMA(cb_catalog_schema, cb_catalog, false,
     LIST(vendors, VENDOR, 0), LIST(gpus, GPU, 0), LIST(producers, PRODUCER, 0),
+    LIST(hardware_blocks, HARDWARE_BLOCK, 0),
     LIST(metrics, METRIC, 0), LIST(counters, COUNTER, 0), LIST(mappings, MAPPING, 0),
     LIST(constants, CONSTANT, 0), LIST(checks, CHECK, 0), LIST(signals, SIGNAL, 0),
     LIST(id_tables, ID_TABLE, 0), LIST(stages, STAGE, 0),
