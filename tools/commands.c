@@ -5,7 +5,7 @@
 // clang-format off
 #define COMMANDS(X) \
     X(catalog_list) X(catalog_search) X(catalog_show) X(catalog_matrix) X(catalog_names) \
-    X(catalog_check) X(catalog_import) X(probe) X(config) X(explain) X(record) X(doctor) \
+    X(catalog_check) X(catalog_import) X(probe) X(config) X(explain) X(record) X(top) X(doctor) \
     X(normalize) X(merge) X(export) X(report) X(compare) X(open)
 // clang-format on
 

@@ -5,6 +5,7 @@
 
 static const cli_option options[] = {
     {.name = "output", .value = "FILE", .help = "the trace to write", .letter = 'o'},
+    {.name = "via", .value = "producer|sampler", .help = "who reads the GPU's counters"},
     {.name = "launch", .help = "restart --app before each capture, as stages need"},
     {.name = "start", .value = "now|manual", .help = "manual waits for a key before each capture"},
     {.name = "run", .value = "COMMAND", .help = "a host command that drives each capture"},
@@ -32,6 +33,11 @@ static cli_exit run(const cli_args *args) {
     if (!manual && strcmp(start, "now") != 0) {
         return cli_usage_error(args, "--start is now or manual, not '%s'", start);
     }
+    const char *via = cli_value(args, "via");
+    const bool sampler = via != NULL && strcmp(via, "sampler") == 0;
+    if (via != NULL && !sampler && strcmp(via, "producer") != 0) {
+        return cli_usage_error(args, "--via is producer or sampler, not '%s'", via);
+    }
     bool input_ended = false;
     cbridge_record_options record = {.connection = cli_connection(args),
                                      .device = cli_device(args),
@@ -42,7 +48,10 @@ static cli_exit run(const cli_args *args) {
                                                                      : CBRIDGE_FORMAT_TEXT,
                                      .wait_to_start = manual ? wait_for_key : NULL,
                                      .should_stop = should_stop,
-                                     .user = &input_ended};
+                                     .user = &input_ended,
+                                     .via = sampler       ? CBRIDGE_VIA_SAMPLER
+                                            : via != NULL ? CBRIDGE_VIA_PRODUCER
+                                                          : CBRIDGE_VIA_DEFAULT};
     if (!cli_capture(args, &record.capture) || !cli_count(args, "pass", &record.pass) ||
         !cli_count(args, "repeat", &record.repeat)) {
         return CLI_USAGE;

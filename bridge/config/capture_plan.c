@@ -8,6 +8,7 @@
 
 enum {
     USUAL_PERIOD_NS = CB_NS_PER_MS,
+    WAKING_PERIOD_NS = 10 * CB_NS_PER_MS, /* where each sample wakes the GPU */
     /* A preset's own buffer is meant for no longer than this, so longer captures go to the file. */
     LONGEST_IN_MEMORY_MS = 30000,
     WRITE_PERIOD_MS = 2500,
@@ -171,9 +172,15 @@ static bool check_rate(const cb_capture_plan *plan, cb_diag *diag) {
 
 static bool fit_counters(cb_capture_plan *plan, const cbridge_capture_options *options,
                          cb_diag *diag) {
-    name_source(plan, options->source_name, diag);
-    if (!fit_period(plan, diag) || !check_rate(plan, diag) ||
-        (plan->by_names && !check_names(plan, diag))) {
+    plan->sampled = plan->profile->sampler_places != NULL;
+    if (!plan->sampled) {
+        name_source(plan, options->source_name, diag);
+    } else if (!plan->period_given && plan->mapped.producer->wakes_gpu) {
+        plan->period_ns = WAKING_PERIOD_NS;
+    }
+    if (!fit_period(plan, diag) ||
+        (!plan->sampled &&
+         (!check_rate(plan, diag) || (plan->by_names && !check_names(plan, diag))))) {
         return false;
     }
     if (plan->selection.omit_ids && plan->mapped.producer != NULL &&
@@ -239,7 +246,8 @@ bool cb_capture_plan_build(cb_capture_plan *plan, const cb_catalog *catalog,
     const cb_wanted_signal counters = {CB_SIGNAL_GPU_COUNTERS,
                                        records ? plan->counter_source : CB_SOURCE_COUNTERS,
                                        records ? NULL : "the device describes no GPU counters"};
-    const bool wanted = records || (plan->preset_has_counters && options->metrics.count == 0);
+    const bool wanted =
+        records || (plan->preset_has_counters && options->metrics.count == 0 && !plan->sampled);
     if (!cb_preset_fit(plan, wanted ? &counters : NULL, diag)) {
         return false;
     }

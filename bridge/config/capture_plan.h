@@ -19,6 +19,7 @@ typedef struct {
     bool preset_has_counters;
     const char *app;            /* "" for none */
     const char *counter_source; /* "" when no GPU counters are recorded */
+    bool sampled;               /* the sampler reads them, so no config does */
     int64_t period_ns, duration_ns;
     bool period_given;
     bool by_names; /* counter_names instead of counter_ids */

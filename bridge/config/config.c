@@ -13,6 +13,36 @@ static const cb_config_format FORMATS[] = {
     {"json", ".config.json", cb_capture_plan_json, false},
 };
 
+/* No config reaches the sampler, so say what it would add. */
+static void tell_of_sampler(const cb_config_job *job, cb_diag *diag) {
+    const cb_selection *configured = &job->plan.selection;
+    cb_profile view = job->profile;
+    cb_capture_plan plan = {0};
+    cb_diag quiet = {0};
+    cb_name_list names = {0};
+    view.arena = (cb_arena){0};
+    if (configured->profile != NULL && cb_profile_use_sampler(&view, job->catalog, &quiet)) {
+        cb_capture_plan_select(&plan, job->catalog, &view, &job->options->capture, &quiet);
+    }
+    for (size_t i = 0; i < plan.selection.choices.count; i++) {
+        const char *name = plan.selection.choices.items[i].name;
+        bool lacking = job->profile.descriptor.specs.count == 0;
+        for (size_t k = 0; k < configured->omissions.count; k++) {
+            lacking |= cb_equal(configured->omissions.items[k].name, name);
+        }
+        if (lacking) {
+            cb_list_name(&names, "%s", name);
+        }
+    }
+    if (names.count > 0) {
+        cb_warn(diag, "no config gives these, but `cbridge record --via sampler` does: %s",
+                cb_listed_names(&names));
+    }
+    cb_buf_free(&names.text);
+    cb_capture_plan_free(&plan);
+    cb_arena_free(&view.arena);
+}
+
 static bool configure_one(cb_config_job *job, cb_diag *diag) {
     const char *output = cb_given(job->options->output) ? job->options->output : "-";
     if (job->format->render == cb_capture_plan_binary && cb_equal(output, "-") &&
@@ -24,6 +54,7 @@ static bool configure_one(cb_config_job *job, cb_diag *diag) {
     if (ok) {
         cb_selection_warn_of_omissions(&job->plan.selection, diag);
     }
+    tell_of_sampler(job, diag);
     cb_config_job_free(job);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "bridge/derive/summary.h"
 
 #include "base/text.h"
+#include "catalog/lookup.h"
 
 #include <inttypes.h>
 
@@ -163,6 +164,14 @@ static void tell_export(const cb_stream *stream, cb_diag *diag) {
             cb_list_name(&empty, "'%s'", series->spec.name);
         }
     }
+    /* A source that is not held in memory has no series. */
+    for (size_t i = 0; source->capture.series.count == 0 && i < stream->all.count; i++) {
+        const cb_derived_track *item = &stream->all.items[i];
+        samples +=
+            item->set != NULL && !item->track.unified && item->track.reading != CB_READING_RATE
+                ? item->track.values
+                : 0;
+    }
     if (samples > 0) {
         cb_buf_printf(&text, "%" PRIu64 " sample%s", samples, cb_plural(samples));
     }
@@ -236,6 +245,23 @@ static void warn_of_plans(const cb_source *source, cb_diag *diag) {
     tell_groups(&names, source->input.name, "not mapped:", diag);
 }
 
+const char *cb_stream_power_caveat(const cb_stream *stream) {
+    const cb_manifest *manifest = &stream->source.trace.scan.manifest;
+    bool has_power = false;
+    for (size_t i = 0; i < stream->selected.count; i++) {
+        const char *name = stream->selected.items[i]->track.base;
+        has_power |= cb_starts_with(name, "power.") || cb_starts_with(name, "battery.");
+    }
+    for (size_t i = 0; has_power && i < manifest->sources.count; i++) {
+        const cb_producer *producer = cb_find_producer(
+            stream->source.options.read.catalog, manifest->sources.items[i].origin.hints.producer);
+        if (producer != NULL && producer->wakes_gpu) {
+            return producer->caveat;
+        }
+    }
+    return NULL;
+}
+
 void cb_stream_warn(const cb_stream *stream, cb_diag *diag) {
     const cb_source *source = &stream->source;
     grouping lone = {0}, unreliable = {0};
@@ -244,6 +270,9 @@ void cb_stream_warn(const cb_stream *stream, cb_diag *diag) {
         cb_trace_warn(&source->trace, diag);
     }
     warn_of_plans(source, diag);
+    if (cb_stream_power_caveat(stream) != NULL) {
+        cb_warn(diag, "%s: %s", source->input.name, cb_stream_power_caveat(stream));
+    }
     for (size_t i = 0; i < stream->all.count; i++) {
         const cb_derived_track *item = &stream->all.items[i];
         const cb_track *track = &item->track;

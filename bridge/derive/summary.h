@@ -8,5 +8,7 @@
 void cb_stream_summarize(const cb_stream *stream, cb_diag *diag);
 /* Missing flags, skipped samples, and tracks that are empty, implausible or unreliable. */
 void cb_stream_warn(const cb_stream *stream, cb_diag *diag);
+/* NULL, or how reading the GPU's counters changed the power that the selected tracks show. */
+const char *cb_stream_power_caveat(const cb_stream *stream);
 
 #endif

@@ -62,14 +62,19 @@ static cb_watch watch(const cb_job *job) {
 /* Waits a moment, and takes in what the device has sent. A producer whose log nobody reads would
  * block, and stop sampling. */
 static bool listen_once(session *s, cb_diag *diag) {
-    enum { TRACER, PRODUCER, STARTING, PROFILERS };
+    enum { TRACER, PRODUCER, STARTING, SAMPLER, PROFILERS };
+    cb_sampler *sampler = s->request->sampler;
     cb_job *producer = s->request->producer;
     cb_watch fds[PROFILERS + CB_MAX_PROFILER_RUNS] = {watch(&s->tracer.job), watch(producer),
                                                       watch(&s->starting)};
+    fds[SAMPLER].socket = cb_shell_is_live(&sampler->shell) ? sampler->shell.fd : -1;
     for (size_t i = 0; i < s->profiler->count; i++) {
         fds[PROFILERS + i] = watch(&s->profiler->jobs[i].job);
     }
     cb_wait_for(fds, PROFILERS + s->profiler->count, cb_now() + CB_POLL_INTERVAL);
+    if (fds[SAMPLER].ready) {
+        cb_sampler_read(sampler, s->phone, &s->request->sampling);
+    }
     bool ok = (!fds[TRACER].ready || cb_shell_read(&s->tracer.job.shell, diag)) &&
               (!fds[STARTING].ready || cb_shell_read(&s->starting.shell, diag)) &&
               (!fds[PRODUCER].ready || cb_shell_read(&producer->shell, diag));
@@ -94,6 +99,7 @@ static bool follow(session *s, cb_diag *diag) {
     bool workload_due = cb_given(options->run);
     bool ok = !workload_due || cb_tracer_await_sources(&s->starting, s->phone, diag);
     for (int64_t elapsed = 0; ok && !s->tracer.job.shell.exited && !cb_should_stop(options) &&
+                              s->request->sampling.fault == CB_FAULT_NONE &&
                               elapsed - duration < s->phone->adb.timeout_ns;
          elapsed = cb_now() - start) {
         cb_progress(diag, "Recording", (uint64_t)elapsed, (uint64_t)duration);
@@ -106,7 +112,11 @@ static bool follow(session *s, cb_diag *diag) {
     }
     cb_progress(diag, "Recording", 1, 1);
     const int64_t lasted = cb_now() - s->tracer.job.released_ns;
-    if (ok && cb_should_stop(options)) {
+    const bool cut_short = cb_should_stop(options) || s->request->sampling.fault != CB_FAULT_NONE;
+    if (ok) {
+        cb_sampler_stop(s->request->sampler, s->phone, &s->request->sampling);
+    }
+    if (ok && cut_short) {
         cb_inform(diag, "Stopping early, and keeping what was recorded");
     } else if (ok && workload_due) {
         cb_warn(diag, "the capture ended before the --run command could start");
@@ -115,7 +125,7 @@ static bool follow(session *s, cb_diag *diag) {
                 cb_format_duration(lasted - lasted % CB_MILLISECOND).text,
                 cb_format_duration(duration).text);
     }
-    end_workload(s, !ok || cb_should_stop(options), diag);
+    end_workload(s, !ok || cut_short, diag);
     return ok;
 }
 

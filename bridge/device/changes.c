@@ -239,6 +239,10 @@ static bool undo(cb_phone *phone, size_t index, bool *still_running, cb_diag *di
     if (change->kind == CB_CHANGE_TRACE) {
         return rescue_trace(phone, index, diag);
     }
+    if (change->kind == CB_CHANGE_FILE) {
+        return cb_phone_run(phone, CB_COMMAND("rm -f \"$1\"", change->name), diag) &&
+               cb_journal_remove(&phone->journal, index, diag);
+    }
     const bool process = change->kind == CB_CHANGE_PROCESS;
     bool undone = true;
     const bool ok = process ? undo_process(phone, change, &undone, diag)

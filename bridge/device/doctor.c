@@ -5,6 +5,7 @@
 #include "bridge/device/leftovers.h"
 #include "bridge/device/probe.h"
 #include "bridge/device/profiler.h"
+#include "bridge/device/sampler.h"
 
 typedef enum { FINE, NOTE, PROBLEM } level;
 
@@ -124,12 +125,20 @@ static bool check_producer(visit *v, cb_diag *diag) {
         passed(v, "producer",
                cb_probe_phone(&probe, &v->phone, v->catalog, &(cb_probe_request){0}, diag), diag);
     if (ok && probe.no_counters.what != NULL) {
-        report(v, PROBLEM, "producer", probe.no_counters.what, probe.no_counters.fix);
+        const bool sampled = cb_given(probe.profile.sampler.gpu);
+        report(v, sampled ? NOTE : PROBLEM, "producer", probe.no_counters.what,
+               sampled ? "`record` uses the sampler instead" : probe.no_counters.fix);
     } else if (ok) {
         report(v, FINE, "producer",
                cb_arena_printf(&v->phone.arena, "%s has %zu counters", probe.profile.counter_source,
                                probe.profile.descriptor.specs.count),
                NULL);
+    }
+    if (ok) {
+        const char *offer = cb_sampler_offer(&probe.profile, v->catalog, &v->phone.arena);
+        const char *trouble = probe.profile.sampler.trouble;
+        report(v, trouble == NULL ? FINE : NOTE, "sampler", trouble != NULL ? trouble : offer,
+               trouble != NULL ? offer : NULL);
     }
     const bool undone = passed(v, "restore", cb_changes_undo(&v->phone, earlier, diag), diag);
     cb_probe_free(&probe);

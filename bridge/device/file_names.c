@@ -7,6 +7,10 @@ const char *cb_labelled_path(cb_arena *arena, const char *path, const char *labe
                            extension != NULL ? extension : dot);
 }
 
+const char *cb_samples_path(cb_arena *arena, const char *path) {
+    return cb_labelled_path(arena, path, "sampler", "");
+}
+
 const char *cb_unused_path(cb_arena *arena, const char *path) {
     const char *unused = path;
     for (unsigned number = 2; cb_exists(unused); number++) {

@@ -7,6 +7,8 @@
 /* NAME.EXT becomes NAME.LABEL.EXT, or NAME.LABEL and `extension` where that is not NULL. */
 const char *cb_labelled_path(cb_arena *arena, const char *path, const char *label,
                              const char *extension);
+/* NAME.EXT becomes NAME.sampler. */
+const char *cb_samples_path(cb_arena *arena, const char *path);
 /* The path if no file has it, else NAME.2.EXT or the next that is free. */
 const char *cb_unused_path(cb_arena *arena, const char *path);
 

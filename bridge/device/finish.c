@@ -7,7 +7,7 @@
 typedef struct {
     cbridge_source sources[CB_MAX_PROFILER_RUNS];
     cbridge_measured_offset offset;
-    const cbridge_source *list[CB_MAX_PROFILER_RUNS];
+    const cbridge_source *list[CB_MAX_PROFILER_RUNS + 1];
     size_t count;
 } exports;
 
@@ -38,8 +38,12 @@ static bool gather_exports(cb_profiler *profiler, const char *trace, exports *fo
 }
 
 bool cb_finish_trace(cbridge *cb, const cb_profile *profile, cb_profiler *profiler,
-                     const char *raw_path, const char *path, cb_diag *diag) {
+                     const char *samples, const char *raw_path, const char *path, cb_diag *diag) {
     exports found = {0};
+    const cbridge_source sampled = {.path = samples, .align = "clock:boottime"};
+    if (samples != NULL) {
+        found.list[found.count++] = &sampled;
+    }
     if (!gather_exports(profiler, path, &found, diag)) {
         return false;
     }

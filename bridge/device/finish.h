@@ -4,8 +4,9 @@
 
 #include "bridge/device/profiler.h"
 
-/* Normalizes `raw_path` into `path`, with the profiler's files merged in and moved beside it. */
+/* Normalizes `raw_path` into `path`, with the profiler's files merged in and moved beside it.
+ * `samples` is NULL, or the sampler's file, which is merged in too. */
 bool cb_finish_trace(cbridge *cb, const cb_profile *profile, cb_profiler *profiler,
-                     const char *raw_path, const char *path, cb_diag *diag);
+                     const char *samples, const char *raw_path, const char *path, cb_diag *diag);
 
 #endif

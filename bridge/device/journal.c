@@ -10,8 +10,8 @@
 #include <stdlib.h>
 
 const char *cb_change_kind_name(cb_change_kind kind) {
-    static const char *const names[CB_CHANGE_KINDS] = {"property", "setting", "process", "trace",
-                                                       "switch"};
+    static const char *const names[CB_CHANGE_KINDS] = {"property", "setting", "process",
+                                                       "trace",    "switch",  "file"};
     return names[kind];
 }
 

@@ -14,6 +14,7 @@ typedef enum {
     CB_CHANGE_PROCESS,
     CB_CHANGE_TRACE,
     CB_CHANGE_SWITCH, /* a vendor's cb_device_switch */
+    CB_CHANGE_FILE,   /* one that cbridge put there */
     CB_CHANGE_KINDS
 } cb_change_kind;
 

@@ -5,6 +5,7 @@
 #include "bridge/context.h"
 #include "bridge/device/android_parser.h"
 #include "bridge/device/app.h"
+#include "bridge/device/sampler.h"
 #include "bridge/device/tracer.h"
 #include "bridge/output.h"
 #include "vendors/vendor.h"
@@ -217,6 +218,9 @@ static bool find_counters(cb_probe *probe, cb_phone *phone, const cb_catalog *ca
     if (!cb_query_sources(profile, phone, diag)) {
         return false;
     }
+    if (request->via == CBRIDGE_VIA_SAMPLER) {
+        return true;
+    }
     if (!profile->lists_sources && phone->sdk >= CB_ANDROID_11) {
         cb_warn(diag,
                 "`perfetto --query-raw` gives no list of sources, so a trial capture stands in");
@@ -243,12 +247,10 @@ static bool find_counters(cb_probe *probe, cb_phone *phone, const cb_catalog *ca
         profile->has[CB_SIGNAL_GPU_COUNTERS] =
             probe->claims_support ? CB_EVIDENCE_UNKNOWN : CB_EVIDENCE_NO;
     }
-    /* Stages register only inside an app that is being profiled. */
-    if (probe->claims_support && !cb_given(profile->stage_source)) {
-        profile->has[CB_SIGNAL_GPU_STAGES] = CB_EVIDENCE_UNKNOWN;
-    }
     return true;
 }
+
+/* Names it as the compositor does. */
 
 static bool name_gpu(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog,
                      cb_diag *diag) {
@@ -285,6 +287,13 @@ static bool read_constants(cb_profile *profile, cb_phone *phone, const cb_catalo
     return true;
 }
 
+bool cb_probe_gpu(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog, cbridge_via via,
+                  cb_diag *diag) {
+    return name_gpu(profile, phone, catalog, diag) &&
+           read_constants(profile, phone, catalog, diag) &&
+           (via == CBRIDGE_VIA_PRODUCER || cb_sampler_probe(profile, phone, catalog, diag));
+}
+
 /* The device's own word on its GPU outranks a profile's; the user's constants outrank both. */
 static bool add_given(cb_profile *profile, const cb_profile *given, const cb_catalog *catalog,
                       const cb_probe_request *request, cb_diag *diag) {
@@ -317,8 +326,11 @@ bool cb_probe_phone(cb_probe *probe, cb_phone *phone, const cb_catalog *catalog,
     profile->model = cb_phone_property(phone, "ro.product.model");
     profile->build = cb_phone_property(phone, "ro.build.fingerprint");
     profile->android_sdk = phone->sdk;
-    return name_gpu(profile, phone, catalog, diag) &&
-           read_constants(profile, phone, catalog, diag) &&
+    /* Stages register only inside an app that is being profiled. */
+    if (probe->claims_support && !cb_given(profile->stage_source)) {
+        profile->has[CB_SIGNAL_GPU_STAGES] = CB_EVIDENCE_UNKNOWN;
+    }
+    return cb_probe_gpu(profile, phone, catalog, request->via, diag) &&
            add_given(profile, &probe->given, catalog, request, diag);
 }
 
@@ -330,7 +342,7 @@ void cb_probe_free(cb_probe *probe) {
 }
 
 static bool write_profile(const cb_probe *probe, const cb_catalog *catalog, const char *path,
-                          cb_diag *diag) {
+                          cb_arena *arena, cb_diag *diag) {
     const cb_profile *profile = &probe->profile;
     const cb_trouble trouble = probe->no_counters;
     cb_buf json = {0};
@@ -340,10 +352,16 @@ static bool write_profile(const cb_probe *probe, const cb_catalog *catalog, cons
     if (!ok) {
         return false;
     }
+    const char *offer = cb_sampler_offer(profile, catalog, arena);
+    if (offer != NULL || trouble.what != NULL) {
+        cb_inform(diag, "%s: %s", profile->model, offer != NULL ? offer : profile->sampler.trouble);
+    }
     if (trouble.what == NULL) {
         cb_inform(diag, "%s: %s, %zu counters in %s", profile->model,
                   cb_given(profile->gpu_model) ? profile->gpu_model : "unknown GPU",
                   profile->descriptor.specs.count, profile->counter_source);
+    } else if (cb_given(profile->sampler.gpu)) {
+        cb_inform(diag, "%s, so `cbridge record` uses the sampler", trouble.what);
     } else if (probe->claims_support) {
         return cb_fail(diag, "%s. %s", trouble.what, trouble.fix);
     } else {
@@ -363,7 +381,7 @@ cbridge_status cbridge_probe(cbridge *cb, const cbridge_probe_options *options) 
         cb_changes_begin(&phone, &options->connection, diag) &&
         cb_changes_end(&phone, cb_probe_phone(&probe, &phone, &cb->catalog, &request, diag),
                        diag) &&
-        write_profile(&probe, &cb->catalog, options->output, diag);
+        write_profile(&probe, &cb->catalog, options->output, &phone.arena, diag);
     cb_probe_free(&probe);
     cb_phone_close(&phone);
     return cb_leave(cb, ok);

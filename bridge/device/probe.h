@@ -19,12 +19,16 @@ typedef struct {
 typedef struct {
     cbridge_device_options device; /* what the user adds */
     const char *gpu, *source_name; /* may be NULL */
+    cbridge_via via;               /* the other way is not tried */
 } cb_probe_request;
 
 /* Starts the tracing service and the GPU counter producer if needed. Free it either way. */
 bool cb_probe_phone(cb_probe *probe, cb_phone *phone, const cb_catalog *catalog,
                     const cb_probe_request *request, cb_diag *diag);
 void cb_probe_free(cb_probe *probe);
+/* Only the part that needs no Perfetto: the GPU, its constants, and what the sampler reads. */
+bool cb_probe_gpu(cb_profile *profile, cb_phone *phone, const cb_catalog *catalog, cbridge_via via,
+                  cb_diag *diag);
 
 /* What is registered now, or a profile that knows nothing where the device cannot list its sources.
  * Frees the old one. */

@@ -10,6 +10,8 @@
 #include "bridge/device/verify.h"
 #include "bridge/output.h"
 
+#include <errno.h>
+
 /* How long after its first frame an app may take to set up its GPU. */
 #define STAGE_SOURCE_TIME (3 * CB_SECOND)
 
@@ -22,6 +24,7 @@ typedef struct {
     cb_profile registered; /* the latest list of sources */
     cb_capture_plan plan;
     cb_profiler profiler;
+    cb_sampler sampler; /* of the current capture */
     cb_app app;
     cb_counter_lock lock;
     bool stages_enabled;
@@ -48,6 +51,9 @@ static bool check_options(const cbridge_record_options *options, cb_diag *diag) 
     if (options->launch && !cb_given(options->capture.app)) {
         return cb_fail_usage(diag, "--launch needs --app PACKAGE");
     }
+    if (options->via == CBRIDGE_VIA_SAMPLER && cb_given(options->capture.source_name)) {
+        return cb_fail_usage(diag, "--source-name names a producer, so it is not for the sampler");
+    }
     if (options->format > CBRIDGE_FORMAT_JSON) {
         return cb_fail_usage(diag, "what arrived is listed as text or JSON");
     }
@@ -68,7 +74,13 @@ static const cb_wanted_signal *find_signal(const cb_capture_plan *plan, cb_signa
 static bool build_plan(recording *r, cb_diag *diag) {
     const cb_trouble trouble = r->probe.no_counters;
     cb_capture_plan_free(&r->plan);
-    if (!cb_capture_plan_build(&r->plan, &r->cb->catalog, &r->probe.profile, &r->capture, diag)) {
+    const cb_profile *profile = &r->probe.profile;
+    const bool built = cb_capture_plan_build(&r->plan, &r->cb->catalog, profile, &r->capture, diag);
+    if (profile->sampler_places != NULL &&
+        !cb_sampler_suffices(profile, built ? &r->plan.selection : NULL, diag)) {
+        return false;
+    }
+    if (!built) {
         if (trouble.what == NULL || diag->fault != CB_FAULT_FAILED) {
             return false;
         }
@@ -91,11 +103,36 @@ static void expect_stage_source(cb_profile *profile) {
     profile->stage_source = cb_arena_printf(&profile->arena, CB_SOURCE_STAGES "%s", suffix);
 }
 
+/* The sampler stands in for a missing producer. Where it cannot, that is part of the trouble. */
+static bool choose_reader(recording *r, cb_diag *diag) {
+    cb_profile *profile = &r->probe.profile;
+    cb_trouble *trouble = &r->probe.no_counters;
+    const char *refusal = profile->sampler.trouble;
+    const bool insisted = r->options->via == CBRIDGE_VIA_SAMPLER;
+    const bool asked = r->capture.metrics.count > 0;
+    if (!insisted && (trouble->what == NULL || r->options->via == CBRIDGE_VIA_PRODUCER)) {
+        return true;
+    }
+    /* Files alone are read only for metrics that were asked for. */
+    if (insisted && refusal != NULL && !asked) {
+        return cb_fail(diag, "%s", refusal);
+    }
+    if ((refusal == NULL || asked) &&
+        cb_profile_use_sampler(profile, &r->cb->catalog, insisted ? diag : &(cb_diag){0})) {
+        *trouble = (cb_trouble){0};
+    } else if (!insisted && refusal != NULL) {
+        trouble->what = cb_arena_printf(&r->phone.arena, "%s; %s", trouble->what, refusal);
+    }
+    return !insisted || profile->sampler_places != NULL;
+}
+
 static bool plan_capture(recording *r, cb_diag *diag) {
     const char *source_name = r->capture.source_name;
-    const cb_probe_request request = {.device = r->options->device, .source_name = source_name};
+    const cb_probe_request request = {
+        .device = r->options->device, .source_name = source_name, .via = r->options->via};
     cb_profile *profile = &r->probe.profile;
-    if (!cb_probe_phone(&r->probe, &r->phone, &r->cb->catalog, &request, diag)) {
+    if (!cb_probe_phone(&r->probe, &r->phone, &r->cb->catalog, &request, diag) ||
+        !choose_reader(r, diag)) {
         return false;
     }
     if (cb_given(source_name) && cb_given(profile->counter_source) &&
@@ -139,7 +176,7 @@ static bool prepare_gpu(recording *r, cb_diag *diag) {
                !cb_change_value(&r->phone, CB_CHANGE_SWITCH, service->name, "0", &refusal, diag)) {
         return false;
     }
-    return !counters ||
+    return (!counters && !(r->plan.sampled && cb_sampler_needs_driver(&r->plan.selection))) ||
            (cb_unlock_counters(&r->phone, &r->lock, diag) &&
             (r->lock.state != CB_LOCK_SHUT ||
              cb_fail(diag, "%s. %s, or record without counters: --preset gpu_suspect_short",
@@ -213,6 +250,33 @@ static bool show(recording *r, const cb_capture_request *request, const cb_verdi
     return ok;
 }
 
+/* Until the trace is finished, the sampler's file is named after the raw one. */
+static bool name_samples(recording *r, const char *trace, cb_diag *diag) {
+    const char *path = cb_samples_path(&r->phone.arena, trace);
+    if (r->sampler.stream.samples > 0 && !cb_rename(r->sampler.path, path)) {
+        return cb_fail(diag, "%s: cannot write: %s", path, strerror(errno));
+    }
+    r->sampler.path = r->sampler.stream.samples > 0 ? path : NULL;
+    return true;
+}
+
+static bool capture(recording *r, cb_capture_request *request, cb_diag *diag) {
+    const size_t earlier = r->phone.journal.changes.count;
+    cb_sampler_free(&r->sampler);
+    r->sampler.path =
+        cb_unused_path(&r->phone.arena, cb_samples_path(&r->phone.arena, request->raw_path));
+    const bool ok =
+        (!r->plan.sampled || cb_sampler_start(&r->sampler, &r->phone, &r->plan.selection,
+                                              request->pass, r->plan.period_ns, diag)) &&
+        cb_run_capture(request, &r->phone, &r->profiler, diag);
+    /* Whatever failed after the sampler did has the same cause. */
+    if (!ok && request->sampling.fault != CB_FAULT_NONE) {
+        cb_fail(diag, "%s", request->sampling.message);
+    }
+    return cb_sampler_save(&r->sampler, ok ? diag : &(cb_diag){0}) && ok &&
+           cb_changes_undo(&r->phone, earlier, diag);
+}
+
 /* `arrived` is false for an empty capture, which must not replace an earlier output. */
 static bool verify_and_finish(recording *r, const cb_capture_request *request,
                               cb_capture_context *context, bool *arrived, cb_diag *diag) {
@@ -225,8 +289,10 @@ static bool verify_and_finish(recording *r, const cb_capture_request *request,
                     show(r, request, &verdicts, diag);
     *arrived = cb_verdicts_any_arrived(&verdicts);
     cb_verdicts_free(&verdicts);
-    return ok && (!*arrived || cb_finish_trace(r->cb, &r->probe.profile, &r->profiler,
-                                               request->raw_path, request->path, diag));
+    return ok &&
+           (!*arrived || (name_samples(r, request->path, diag) &&
+                          cb_finish_trace(r->cb, &r->probe.profile, &r->profiler, r->sampler.path,
+                                          request->raw_path, request->path, diag)));
 }
 
 static const char *path_of(recording *r, size_t run, size_t pass) {
@@ -248,12 +314,14 @@ static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_
                                   .pass = pass,
 
                                   .producer = &r->probe.producer,
+                                  .sampler = &r->sampler,
                                   .duration_ns = r->plan.duration_ns,
                                   .path = path_of(r, run, pass)};
     cb_capture_context context = {.plan = &r->plan,
                                   .pass = pass,
                                   .probe = &r->probe,
                                   .lock = r->lock,
+                                  .sampler = &r->sampler,
                                   .app = &r->app,
                                   .launched = r->options->launch};
     bool ok = get_ready(r, request.path, diag);
@@ -265,8 +333,7 @@ static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_
     cb_inform(diag, "Recording %s for %s", request.path,
               cb_format_duration(request.duration_ns).text);
     request.config = context.config = cb_capture_plan_tree(&r->plan, pass);
-    ok = (request.config != NULL || cb_fail_memory(diag)) &&
-         cb_run_capture(&request, &r->phone, &r->profiler, diag) &&
+    ok = (request.config != NULL || cb_fail_memory(diag)) && capture(r, &request, diag) &&
          verify_and_finish(r, &request, &context, arrived, diag);
 
     if (ok && *arrived) {
@@ -275,7 +342,12 @@ static bool record_one(recording *r, size_t run, size_t pass, bool *arrived, cb_
         cb_warn(diag, "%s was not written; the raw trace is kept as %s", request.path,
                 request.raw_path);
     }
+    if (!(ok && *arrived) && r->sampler.stream.samples > 0) {
+        cb_warn(diag, "the samples that arrived are kept as %s", r->sampler.path);
+    }
     return ok &&
+           (request.sampling.fault == CB_FAULT_NONE ||
+            cb_fail(diag, "%s", request.sampling.message)) &&
            (request.workload_status == 0 ||
             cb_fail(diag, "the --run command failed with status %d", request.workload_status));
 }
@@ -335,6 +407,7 @@ cbridge_status cbridge_record(cbridge *cb, const cbridge_record_options *options
     }
     diag->recording = false;
     cJSON_Delete(json);
+    cb_sampler_free(&r.sampler);
     cb_profiler_free(&r.profiler);
     cb_capture_plan_free(&r.plan);
     cb_profile_free(&r.registered);

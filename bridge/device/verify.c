@@ -130,8 +130,10 @@ static cb_verdict verify_counter(const verifier *v, const cb_spec *wanted) {
 /* As its worst input, except that it is all zero only when they all are. */
 static cb_verdict verify_choice(const verifier *v, const cb_choice *choice) {
     const cb_descriptor *descriptor = &v->context->plan->profile->descriptor;
-    cb_verdict worst = {.outcome = CB_ALL_ZERO};
-    for (size_t i = 0; i < choice->inputs.count; i++) {
+    const bool sampled = v->context->plan->sampled;
+    cb_verdict worst = sampled ? cb_sampler_verdict(v->context->sampler, choice)
+                               : (cb_verdict){.outcome = CB_ALL_ZERO};
+    for (size_t i = 0; !sampled && i < choice->inputs.count; i++) {
         const cb_verdict input =
             verify_counter(v, &descriptor->specs.items[choice->inputs.items[i]]);
         if (i == 0 || worst.outcome == CB_ALL_ZERO ||

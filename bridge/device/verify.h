@@ -6,6 +6,7 @@
 #include "bridge/device/checks.h"
 #include "bridge/device/probe.h"
 #include "bridge/device/profiler.h"
+#include "bridge/device/sampler.h"
 #include "bridge/device/verdict.h"
 
 /* What was asked for, and what is known of the device around the capture. */
@@ -14,6 +15,7 @@ typedef struct {
     size_t pass;
     const cb_node *config;
     const cb_probe *probe;
+    const cb_sampler *sampler;
     const cb_profile *after; /* the sources that were registered at the end */
     cb_counter_lock lock;
     const cb_app *app;

@@ -338,6 +338,10 @@ typedef struct {
  * profile and returns CBRIDGE_FAILED. */
 CBRIDGE_API cbridge_status cbridge_probe(cbridge *cb, const cbridge_probe_options *options);
 
+/* Who reads the GPU's counters. The default is the driver's producer, or without one the sampler.
+ */
+typedef enum { CBRIDGE_VIA_DEFAULT, CBRIDGE_VIA_PRODUCER, CBRIDGE_VIA_SAMPLER } cbridge_via;
+
 typedef struct {
     cbridge_connection connection;
     cbridge_capture_options capture;
@@ -353,11 +357,28 @@ typedef struct {
     void (*wait_to_start)(void *user, const char *file);
     bool (*should_stop)(void *user);
     void *user;
+    cbridge_via via;
 } cbridge_record_options;
 
 /* Records, verifies and normalizes, and puts back what it changed on the device. A capture in
  * which nothing requested arrived is CBRIDGE_FAILED. */
 CBRIDGE_API cbridge_status cbridge_record(cbridge *cb, const cbridge_record_options *options);
+
+typedef struct {
+    cbridge_connection connection;
+    cbridge_strings metrics;   /* as for a capture; the overview without any */
+    cbridge_strings constants; /* NAME=VALUE */
+    const char *period;        /* 100ms without it */
+    const char *duration;      /* without it, until should_stop is true */
+    cbridge_format format;     /* TEXT or JSONL */
+    /* For a terminal that takes escapes: sets its size. NULL gives one paragraph after another. */
+    void (*screen_size)(void *user, size_t *columns, size_t *rows);
+    bool (*should_stop)(void *user); /* may be NULL */
+    void *user;
+} cbridge_top_options;
+
+/* Writes the sampler's metrics to the results stream as they arrive. */
+CBRIDGE_API cbridge_status cbridge_top(cbridge *cb, const cbridge_top_options *options);
 
 typedef struct {
     cbridge_connection connection;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "bridge/input/export.h"
 #include "bridge/input/identity.h"
+#include "bridge/input/sampler.h"
 #include "bridge/input/unpack.h"
 #include "bridge/profile/hints.h"
 #include "vendors/common/generic_csv.h"
@@ -33,7 +34,8 @@ static const cb_export_reader *recognize(const cb_read_options *options, const c
 
 bool cb_source_recognize(cb_source *source, cb_diag *diag) {
     const cb_source_options *options = &source->options;
-    source->reader = options->reader;
+    source->reader = cb_is_sampler_file(&source->input) && !options->as_trace ? &cb_sampler_reader
+                                                                              : options->reader;
     if (source->reader != NULL) {
         return true;
     }
@@ -120,8 +122,22 @@ static bool check_capture_times(const cb_capture *capture, cb_diag *diag) {
             cb_check_source_times((cb_range){0, capture->period_ns}, diag));
 }
 
+static bool load_sampler(cb_source *source, const cb_hints *device, cb_diag *diag) {
+    const cb_track model = {.label = source->options.read.instance,
+                            .basis = CB_FROM_COUNTERS,
+                            .group = source->origin.name};
+    source->capture.clock = CB_CLOCK_BOOTTIME;
+    source->origin.hints = *device;
+    return cb_sampler_load(&source->input, source->options.read.catalog, model,
+                           &source->origin.hints, &source->counters,
+                           &source->trace.scan.file.cut_off, diag);
+}
+
 static bool load_export(cb_source *source, const cb_hints *device, cb_diag *diag) {
     cb_capture *capture = &source->capture;
+    if (source->reader == &cb_sampler_reader) {
+        return load_sampler(source, device, diag);
+    }
     if (!source->reader->read(&source->input, &source->options.read, capture, diag)) {
         return false;
     }
@@ -168,8 +184,8 @@ static bool load_trace(cb_source *source, const cb_load_options *load, cb_hints 
 /* A source that was merged before keeps its options, until they are given anew. */
 static bool identify(cb_source *source, const cb_manifest *manifest, cb_diag *diag) {
     cb_source_options *options = &source->options;
-    const char *hash =
-        cb_hash_source(&source->input, !options->as_trace, manifest, &source->arena, diag);
+    const bool is_text = !options->as_trace && !cb_is_sampler_file(&source->input);
+    const char *hash = cb_hash_source(&source->input, is_text, manifest, &source->arena, diag);
     if (hash == NULL) {
         return false;
     }
@@ -212,6 +228,9 @@ bool cb_source_load(cb_source *source, const cb_load_options *options, cb_diag *
 
 bool cb_source_feed(cb_source *source, const cb_sample_sink *sink, cb_packet_fn on_packet,
                     void *user, cb_diag *diag) {
+    if (source->reader == &cb_sampler_reader) {
+        return cb_sampler_feed(&source->input, sink, diag) && sink->finish(sink->engine);
+    }
     return (source->reader != NULL
                 ? cb_export_feed(&source->capture, source->places, &source->counters, sink, diag)
                 : cb_trace_feed(&source->trace, &source->counters, sink, on_packet, user, diag)) &&

@@ -4,6 +4,7 @@
 #include "base/encoding.h"
 #include "base/match.h"
 #include "base/text.h"
+#include "bridge/input/sampler.h"
 #include "bridge/perfetto/reader.h"
 #include "bridge/perfetto/stream.h"
 
@@ -148,5 +149,5 @@ bool cb_unpack(cb_input *input, const char *member, bool *is_trace, cb_arena *ar
     return (member == NULL ||
             cb_fail_usage(diag, "%s is no zip or tar archive, so --member does not apply to it",
                           input->name)) &&
-           (*is_trace || decode(input, diag));
+           (*is_trace || cb_is_sampler_file(input) || decode(input, diag));
 }

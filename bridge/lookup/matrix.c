@@ -175,6 +175,20 @@ static void write_page(cb_lookup *everything, cJSON *matrix, cb_buf *out) {
     cb_buf_free(&json);
 }
 
+/* Turns a device's column into that of its sampler. False where that reads nothing. */
+static bool use_sampler(column *c, const cb_catalog *catalog) {
+    cb_device_info *info = &c->device.info;
+    cb_diag quiet = {0};
+    if (!cb_profile_use_sampler(&info->profile, catalog, &quiet)) {
+        return false;
+    }
+    info->hints = cb_profile_hints(&info->profile);
+    info->descriptor = &info->profile.descriptor;
+    cb_plan_free(&c->device.plan);
+    c->name = cb_arena_printf(&c->device.arena, "%s (sampler)", c->device.device);
+    return cb_plan_build(&c->device.plan, catalog, info->descriptor, &info->hints, &quiet);
+}
+
 static bool open_columns(cb_lookup *everything, const cbridge_matrix_options *options,
                          column *columns, size_t *count) {
     const cb_catalog *catalog = everything->catalog;
@@ -189,6 +203,16 @@ static bool open_columns(cb_lookup *everything, const cbridge_matrix_options *op
         }
         c->name = device.device;
         c->vendor = c->device.plan.vendor;
+        if (cb_given(c->device.info.profile.sampler.vendor)) {
+            c = &columns[(*count)++];
+            if (!cb_lookup_open(&c->device, catalog, NULL, &device, &(cb_diag){0}) ||
+                !use_sampler(c, catalog)) {
+                cb_lookup_close(&c->device);
+                columns[--*count] = (column){0};
+            }
+            c->device.diag = everything->diag;
+            c->vendor = c->device.plan.vendor;
+        }
     }
     for (size_t i = 0; options->devices.count == 0 && i < catalog->vendors.count; i++) {
         const cb_vendor_info *vendor = &catalog->vendors.items[i];
@@ -229,7 +253,7 @@ cbridge_status cbridge_catalog_matrix(cbridge *cb, const cbridge_matrix_options 
     cb_lookup everything;
     bool ok = cb_lookup_open(&everything, &cb->catalog, options->vendor, NULL, diag);
     column *columns = cb_arena_alloc(
-        &everything.arena, options->devices.count + cb->catalog.vendors.count, sizeof *columns);
+        &everything.arena, 2 * options->devices.count + cb->catalog.vendors.count, sizeof *columns);
     size_t count = 0;
     ok = ok && (columns != NULL || cb_fail_memory(diag)) &&
          open_columns(&everything, options, columns, &count);

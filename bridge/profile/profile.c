@@ -125,6 +125,29 @@ bool cb_profile_add_constants(cb_profile *profile, const cb_catalog *catalog,
     return true;
 }
 
+bool cb_profile_use_sampler(cb_profile *profile, const cb_catalog *catalog, cb_diag *diag) {
+    const cb_sampler_info *info = &profile->sampler;
+    const cb_sampler_place *places = NULL;
+    const cb_descriptor descriptor = cb_sampler_descriptor(info, catalog, &places, &profile->arena);
+    if (profile->arena.failed) {
+        return cb_fail_memory(diag);
+    }
+    if (descriptor.specs.count == 0) {
+        return cb_fail(diag, "%s",
+                       cb_given(info->trouble) ? info->trouble
+                                               : "the sampler has no counters here");
+    }
+    const cb_producer *producer = cb_sampler_producer(catalog, info->vendor);
+    profile->descriptor = descriptor;
+    profile->sampler_places = places;
+    profile->vendor = producer->vendor;
+    profile->producer = producer->name;
+    profile->gpu = cb_given(info->gpu) ? info->gpu : profile->gpu;
+    profile->counter_source = "";
+    profile->partial = false;
+    return true;
+}
+
 cb_hints cb_profile_hints(const cb_profile *profile) {
     return (cb_hints){.vendor = profile->vendor,
                       .producer = profile->producer,

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/file.h"
+#include "bridge/profile/sampler.h"
 #include "bridge/traceconfig/request.h"
 #include "catalog/descriptor.h"
 #include "cbridge.h"
@@ -46,6 +47,9 @@ typedef struct {
     bool partial;             /* the device has counters that the descriptor does not list */
     const char *caveat;
     CB_LIST(cb_constant_value) constants;
+
+    cb_sampler_info sampler;
+    const cb_sampler_place *sampler_places; /* by spec, once the descriptor is the sampler's */
     cb_arena arena;
 } cb_profile;
 
@@ -88,6 +92,9 @@ bool cb_profile_check_source(const cb_profile *profile, const char *name, cb_dia
 /* NAME=VALUE texts, which replace the profile's constants of the same name. */
 bool cb_profile_add_constants(cb_profile *profile, const cb_catalog *catalog,
                               cb_strings assignments, cb_diag *diag);
+
+/* Puts the sampler's counters in the place of any producer's. Fails where it has none. */
+bool cb_profile_use_sampler(cb_profile *profile, const cb_catalog *catalog, cb_diag *diag);
 
 /* For cb_plan_build. Borrows from the profile. */
 cb_hints cb_profile_hints(const cb_profile *profile);

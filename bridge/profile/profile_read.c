@@ -221,6 +221,15 @@ static void read_gpu(reader *r, const cJSON *json, const cb_catalog *catalog) {
     profile->driver = text(r, json, "gpu_driver");
 }
 
+static void read_sampler(reader *r, const cJSON *json) {
+    const cJSON *sampler = member(r, json, "sampler", cJSON_IsObject, "an object or null");
+    cb_sampler_info *info = &r->profile->sampler;
+    info->vendor = text(r, sampler, "vendor");
+    info->gpu = text(r, sampler, "gpu");
+    info->trouble = text(r, sampler, "trouble");
+    info->files = texts(r, sampler, "files");
+}
+
 static void read_inventory(reader *r, const cJSON *json) {
     cb_profile *profile = r->profile;
     for (cb_signal signal = 0; signal < CB_SIGNALS; signal++) {
@@ -273,6 +282,7 @@ bool cb_profile_from_json(cb_profile *profile, const cb_catalog *catalog, const 
         profile->partial = evidence(&r, json, "counters_complete") == CB_EVIDENCE_NO;
         read_gpu(&r, json, catalog);
         read_inventory(&r, json);
+        read_sampler(&r, json);
         read_descriptor(&r, json, &profile->descriptor);
         read_constants(&r, json, catalog);
     }

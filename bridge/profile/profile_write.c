@@ -106,6 +106,13 @@ static void add_descriptor(cJSON *json, const cb_profile *profile) {
     }
 }
 
+static void add_sampler(cJSON *json, const cb_sampler_info *info) {
+    cb_json_add_text(json, "vendor", info->vendor);
+    cb_json_add_text(json, "gpu", info->gpu);
+    cb_json_add_text(json, "trouble", info->trouble);
+    add_texts(json, "files", true, info->files);
+}
+
 static void add_identity(cJSON *json, const cb_profile *profile, const cb_plan *plan) {
     cb_json_add_text(json, "origin", cb_profile_origin_name(profile->origin));
     cb_json_add_text(json, "caveat", profile->caveat);
@@ -140,6 +147,9 @@ bool cb_profile_write(const cb_profile *profile, const cb_catalog *catalog, cb_b
                                profile->constants.items[i].value);
         }
         add_descriptor(json, profile);
+        if (cb_given(profile->sampler.gpu) || cb_given(profile->sampler.trouble)) {
+            add_sampler(cJSON_AddObjectToObject(json, "sampler"), &profile->sampler);
+        }
         cb_json_print(json, true, out);
         cJSON_Delete(json);
     }

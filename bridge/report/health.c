@@ -1,4 +1,5 @@
 /* The trace's losses, and what the report had to leave out. */
+#include "bridge/derive/summary.h"
 #include "bridge/report/sections.h"
 
 #include <inttypes.h>
@@ -52,6 +53,9 @@ void cb_report_health(cb_report *report) {
          "GPU stages without a time or a queue, which are left out", trace->stage_decoder.dropped},
         {CB_SEVERITY_WARNING, "power_rail_unknown_index", "power rails without a name",
          nameless_rails},
+        {CB_SEVERITY_WARNING, "gpu_kept_awake",
+         "samplers that kept the GPU awake, and so raised the power figures",
+         cb_stream_power_caveat(report->stream) != NULL},
         {CB_SEVERITY_WARNING, "too_many_series",
          "samples of system signals past the limit, which are left out",
          trace->kernel.collector.left_out},

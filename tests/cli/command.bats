@@ -18,7 +18,7 @@ t.write("big", t.snapshot(), t.descriptor(t.ADRENO),
         "$CBRIDGE" "${name[@]}" --help | sed '1,/^Examples:/d' >examples
         grep -q "^  cbridge ${name[*]}" examples
         # These would look for a phone. The lab runs them.
-        [[ ${name[0]} != @(probe|record|doctor) ]] || continue
+        [[ ${name[0]} != @(probe|record|top|doctor) ]] || continue
         while read -r example; do
             status=0
             bash -c "cbridge() { \"\$CBRIDGE\" \"\$@\"; }; $example" >/dev/null 2>errors </dev/null || status=$?

@@ -36,7 +36,7 @@ END
     ran=0
     for block in blocks/*; do
         if grep -qE '(^| )cbridge [a-z]+ ' "$block" &&
-            ! grep -qE '\badb\b|cbridge (record|doctor|probe( -o|$| --serial))' "$block"; then
+            ! grep -qE '\badb\b|cbridge (record|top|doctor|probe( -o|$| --serial))' "$block"; then
             PATH=$PWD/bin:$PATH bash -eo pipefail "$block" >log 2>&1 || { cat "$block" && tail log && false; }
             ran=$((ran + 1))
         fi

@@ -1,10 +1,12 @@
 """usage: read_trace.py TRACE TRACK [times]
 
-Prints the distinct values but 0 of a GPU counter or a counter track, or else its samples' times.
+Prints the distinct values of a GPU counter or a counter track, but 0 and the filler of gaps, or
+else its samples' times.
 """
 import sys
 
 import pb
+import traces
 
 
 def children(message, number):
@@ -27,4 +29,5 @@ samples += [(packet[8][0], event[44][0]) for packet in packets for event in chil
 if sys.argv[3:]:
     print(*sorted(time for time, _ in samples))
 else:
-    print(*(f"{value:g}" for value in sorted({value for _, value in samples if value})))
+    values = sorted({value for _, value in samples if value not in (0, traces.FILLER)})
+    print(*(f"{value:g}" for value in values))
