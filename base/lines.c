@@ -112,11 +112,19 @@ bool cb_lines_next(cb_lines *lines) {
 }
 
 void cb_lines_strip_colours(cb_lines *lines) {
-    char *to = lines->text + strcspn(lines->text, "\x1b\xc2");
+    char *to = lines->text + strcspn(lines->text, "\x1b\xc2\xef");
     for (const char *from = to; *from != '\0';) {
         if (from[0] == NO_BREAK_SPACE[0] && from[1] == NO_BREAK_SPACE[1]) {
             *to++ = ' ';
             from += strlen(NO_BREAK_SPACE);
+            continue;
+        }
+        /* The wide forms that East Asian keyboards type stand in ASCII's order. */
+        const int narrow =
+            cb_starts_with(from, "\xef\xbc") ? (unsigned char)from[2] - 0x80 + ' ' : 0;
+        if (narrow > ' ' && strchr("%()[]0123456789", narrow) != NULL) {
+            *to++ = (char)narrow;
+            from += 3;
             continue;
         }
         if (*from != ESCAPE) {

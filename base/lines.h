@@ -30,7 +30,8 @@ void cb_lines_open_text(cb_lines *lines, const char *text, size_t size, cb_diag 
 bool cb_lines_next(cb_lines *lines);
 void cb_lines_close(cb_lines *lines);
 
-/* Removes terminal colour codes from the current line, and makes no-break spaces plain. */
+/* Removes terminal colour codes from the current line, and makes no-break spaces, wide digits and
+ * wide brackets plain. */
 void cb_lines_strip_colours(cb_lines *lines);
 
 #endif

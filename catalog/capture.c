@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Stages repeat a few names many times, so each text is kept once. NULL without memory. */
-static const char *keep(cb_capture *capture, const char *text) {
+/* Slices repeat a few names many times. */
+const char *cb_capture_text(cb_capture *capture, const char *text) {
     if (!cb_given(text)) {
         return "";
     }
@@ -21,8 +21,8 @@ static const char *keep(cb_capture *capture, const char *text) {
 
 bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *instance,
                        size_t *index, cb_diag *diag) {
-    cb_series series = {.spec = *spec, .instance = keep(capture, instance)};
-    series.spec.name = keep(capture, spec->name);
+    cb_series series = {.spec = *spec, .instance = cb_capture_text(capture, instance)};
+    series.spec.name = cb_capture_text(capture, spec->name);
     const int64_t key[] = {spec->id, (intptr_t)series.spec.name, (intptr_t)series.instance};
     if (cb_map_get(&capture->series_index, key, sizeof key, index)) {
         return true;
@@ -30,8 +30,8 @@ bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *ins
     if (capture->series.count == CB_MAX_COUNTERS) {
         return cb_fail(diag, "holds more than %d series, which is the limit", CB_MAX_COUNTERS);
     }
-    series.spec.unit = keep(capture, spec->unit);
-    series.spec.description = keep(capture, spec->description);
+    series.spec.unit = cb_capture_text(capture, spec->unit);
+    series.spec.description = cb_capture_text(capture, spec->description);
     *index = capture->series.count;
     return (series.instance != NULL && series.spec.name != NULL && series.spec.unit != NULL &&
             series.spec.description != NULL && CB_PUSH(capture->series, series) &&
@@ -40,9 +40,27 @@ bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *ins
 }
 
 bool cb_capture_add_stage(cb_capture *capture, cb_slice stage, cb_diag *diag) {
-    stage.queue = keep(capture, stage.queue);
-    stage.name = keep(capture, stage.name);
+    stage.queue = cb_capture_text(capture, stage.queue);
+    stage.name = cb_capture_text(capture, stage.name);
     return (stage.queue != NULL && stage.name != NULL && CB_PUSH(capture->stages, stage)) ||
+           cb_fail_memory(diag);
+}
+
+bool cb_capture_add_marker(cb_capture *capture, cb_slice marker, cb_diag *diag) {
+    cb_argument *copies = cb_arena_alloc(&capture->arena, marker.arguments.count, sizeof *copies);
+    bool ok = copies != NULL;
+    for (size_t i = 0; ok && i < marker.arguments.count; i++) {
+        const cb_argument *given = &marker.arguments.items[i];
+        copies[i] = (cb_argument){
+            cb_capture_text(capture, given->name),
+            given->text != NULL ? cb_capture_text(capture, given->text) : NULL, given->number};
+        ok = copies[i].name != NULL && (copies[i].text != NULL) == (given->text != NULL);
+    }
+    marker.arguments.items = copies;
+    marker.queue = cb_capture_text(capture, marker.queue);
+    marker.name = cb_capture_text(capture, marker.name);
+    return (ok && marker.queue != NULL && marker.name != NULL &&
+            CB_PUSH(capture->markers, marker)) ||
            cb_fail_memory(diag);
 }
 
@@ -69,6 +87,49 @@ static int by_start(const void *left, const void *right) {
     order = order != 0 ? order : strcmp(a->queue, b->queue);
     order = order != 0 ? order : strcmp(a->name, b->name);
     return order != 0 ? order : compare(a->pid, b->pid);
+}
+
+static int by_queue(const void *left, const void *right) {
+    const int order = strcmp(((const cb_slice *)left)->queue, ((const cb_slice *)right)->queue);
+    return order != 0 ? order : by_start(left, right);
+}
+
+/* Slices of one track must nest, so each takes the first lane of its queue in which it does. */
+static bool assign_lanes(cb_capture *capture, cb_diag *diag) {
+    enum { MAX_OVERLAP = 256 };
+    cb_slice *markers = capture->markers.items;
+    const cb_slice *innermost[MAX_OVERLAP] = {0};
+    const cb_slice **parents = calloc(capture->markers.count, sizeof(const cb_slice *));
+    bool ok = parents != NULL || cb_fail_memory(diag);
+    for (size_t i = 0, first = 1, used = 0; ok && i < capture->markers.count; i++) {
+        cb_slice *marker = &markers[i];
+        if (i > 0 && marker->queue != marker[-1].queue) {
+            first += used;
+            used = 0;
+        }
+        size_t lane = 0;
+        for (; lane < used; lane++) {
+            while (innermost[lane] != NULL && innermost[lane]->end_ns <= marker->start_ns) {
+                innermost[lane] = parents[innermost[lane] - markers];
+            }
+            if (innermost[lane] == NULL || innermost[lane]->end_ns >= marker->end_ns) {
+                break;
+            }
+        }
+        ok =
+            (lane < MAX_OVERLAP && first + lane <= CB_MAX_COUNTERS) ||
+            cb_fail(diag, "its slices need more than the limit of %d tracks, or of %d side by side",
+                    CB_MAX_COUNTERS, MAX_OVERLAP);
+        if (ok) {
+            parents[i] = lane < used ? innermost[lane] : NULL;
+            marker->depth = parents[i] != NULL ? parents[i]->depth + 1 : 0;
+            marker->lane = (uint32_t)(first + lane);
+            innermost[lane] = marker;
+            used += lane == used;
+        }
+    }
+    free(parents);
+    return ok;
 }
 
 /* `before` is the finished series in front of it. */
@@ -108,7 +169,11 @@ bool cb_capture_finish(cb_capture *capture, cb_diag *diag) {
     if (capture->stages.count > 1) {
         cb_sort(capture->stages.items, capture->stages.count, sizeof(cb_slice), by_start);
     }
-    return !capture->arena.failed || cb_fail_memory(diag);
+    if (capture->markers.count > 0) {
+        qsort(capture->markers.items, capture->markers.count, sizeof(cb_slice), by_queue);
+    }
+    return (capture->markers.count == 0 || assign_lanes(capture, diag)) &&
+           (!capture->arena.failed || cb_fail_memory(diag));
 }
 
 void cb_capture_free(cb_capture *capture) {
@@ -117,6 +182,7 @@ void cb_capture_free(cb_capture *capture) {
     }
     free(capture->series.items);
     free(capture->stages.items);
+    free(capture->markers.items);
     free(capture->kept_texts.items);
     cb_map_free(&capture->series_index);
     cb_map_free(&capture->texts);

@@ -43,6 +43,8 @@ typedef struct {
     int64_t period_ns; /* the length of every sample where the format fixes it, else 0 */
     CB_VEC(cb_series) series;
     CB_VEC(cb_slice) stages;
+    CB_VEC(cb_slice)
+    markers; /* the slices that are no GPU stages; once finished, by queue and start */
     uint64_t skipped_rows, first_skipped_line;
     const char *first_skipped_why;
     cb_arena arena;
@@ -56,6 +58,10 @@ bool cb_capture_series(cb_capture *capture, const cb_spec *spec, const char *ins
                        size_t *index, cb_diag *diag);
 /* Copies the texts. */
 bool cb_capture_add_stage(cb_capture *capture, cb_slice stage, cb_diag *diag);
+/* Copies the texts and the arguments. */
+bool cb_capture_add_marker(cb_capture *capture, cb_slice marker, cb_diag *diag);
+/* The capture's one copy of the text; NULL without memory. */
+const char *cb_capture_text(cb_capture *capture, const char *text);
 /* Counts a row that gave nothing, and keeps the first one's line and reason. */
 void cb_capture_skip(cb_capture *capture, uint64_t line, const char *format, ...) CB_PRINTF(3, 4);
 /* Sorts by time and drops exact repeats. Refuses a series with two values at one time, as it

@@ -85,6 +85,12 @@ typedef struct {
     const double *values; /* `count` of them: finite, or NaN for no value */
 } cb_row;
 
+typedef struct {
+    const char *name;
+    const char *text; /* NULL for a number */
+    double number;
+} cb_argument;
+
 /* A named stretch of time: a GPU stage, or a marker. A number that is unknown is 0. */
 typedef struct {
     int64_t start_ns, end_ns; /* equal for an instant, and for a slice that is unfinished */
@@ -93,8 +99,13 @@ typedef struct {
     uint32_t depth;  /* how many slices enclose it on its track */
     bool unfinished; /* the trace ends before it does */
 
+    const char *queue; /* of a GPU stage; of an export's marker, its track's name */
+
+    /* Of an export's marker: */
+    uint32_t lane; /* from 1; the markers of one lane nest, and have one `queue` */
+    CB_LIST(cb_argument) arguments;
+
     /* Of a GPU stage: */
-    const char *queue;
     const char *kind; /* its name before any override, which gives its class; NULL for `name` */
     cb_stage_class stage_class;
     bool container;  /* it encloses others, so it counts as activity but for no class */

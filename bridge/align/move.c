@@ -80,6 +80,22 @@ static bool move_slice(void *user, const cb_slice *slice, cb_diag *diag) {
     return self->sink->on_slice == NULL || self->sink->on_slice(self->sink->user, &moved, diag);
 }
 
+/* Both ends move alike, so that markers which nested still do. */
+static bool move_markers(mover *self, cb_diag *diag) {
+    const cb_capture *capture = &self->placement->stream->source.capture;
+    bool ok = true;
+    for (size_t i = 0; ok && self->sink->on_slice != NULL && i < capture->markers.count; i++) {
+        cb_slice moved = capture->markers.items[i];
+        const bool fits = cb_map_time(&self->placement->map, moved.start_ns, &moved.start_ns) &&
+                          cb_map_time(&self->placement->map, moved.end_ns, &moved.end_ns) &&
+                          moved.start_ns >= 0 && moved.end_ns >= moved.start_ns;
+        self->stages.lost += !fits;
+        self->any |= fits;
+        ok = !fits || self->sink->on_slice(self->sink->user, &moved, diag);
+    }
+    return ok;
+}
+
 bool cb_run_placed(const cb_placement *placement, const cb_sink *sink, cb_diag *diag) {
     const char *name = placement->stream->source.input.name;
     mover self = {placement, sink,
@@ -87,11 +103,12 @@ bool cb_run_placed(const cb_placement *placement, const cb_sink *sink, cb_diag *
                   .any = false};
     const bool ok =
         (self.rows != NULL || cb_fail_memory(diag)) &&
-        cb_stream_run(placement->stream, &(cb_sink){move_row, move_slice, NULL, &self}, diag);
+        cb_stream_run(placement->stream, &(cb_sink){move_row, move_slice, NULL, &self}, diag) &&
+        move_markers(&self, diag);
     free(self.rows);
     if (ok && self.most_lost + self.stages.lost > 0) {
         cb_warn(diag,
-                "%s: left out %" PRIu64 " stages and up to %" PRIu64 " samples a track, which "
+                "%s: left out %" PRIu64 " slices and up to %" PRIu64 " samples a track, which "
                 "fall before time zero or where the clock was set back",
                 name, self.stages.lost, self.most_lost);
     }

@@ -106,14 +106,20 @@ static bool write_trace(job *run, bool normalize) {
             summarize_alignment(&request->sources[i].stream->source, run->diag);
         }
     }
-    if (added.tracks + added.stages == 0) {
+    if (added.tracks + added.stages + added.markers == 0) {
         cb_warn(run->diag,
                 "%s: has no GPU counter, render stage or kernel event that gives a metric, so "
                 "nothing was added",
                 run->streams->source.input.name);
     }
-    cb_inform(run->diag, "wrote %s: %" PRIu64 " track%s and %" PRIu64 " stage%s added", name,
-              added.tracks, cb_plural(added.tracks), added.stages, cb_plural(added.stages));
+    cb_short_text markers = {""};
+    if (added.markers > 0) {
+        snprintf(markers.text, sizeof markers.text, ", %" PRIu64 " slice%s", added.markers,
+                 cb_plural(added.markers));
+    }
+    cb_inform(run->diag, "wrote %s: %" PRIu64 " track%s%s and %" PRIu64 " stage%s added", name,
+              added.tracks, cb_plural(added.tracks), markers.text, added.stages,
+              cb_plural(added.stages));
     return true;
 }
 

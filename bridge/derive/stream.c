@@ -78,6 +78,9 @@ bool cb_stream_check(cb_stream *stream, cb_diag *diag) {
     if (!cb_stream_run(stream, &(cb_sink){measure_row, measure_slice, NULL, stream}, diag)) {
         return false;
     }
+    for (size_t i = 0; i < stream->source.capture.markers.count; i++) {
+        measure_slice(stream, &stream->source.capture.markers.items[i], diag);
+    }
     stream->checked = true;
     for (size_t i = 0; i < stream->selected.count; i++) {
         stream->selected.items[i]->empty = stream->selected.items[i]->track.values == 0;
@@ -141,9 +144,13 @@ static bool load_with_frames(cb_stream *stream, const cb_load_options *options, 
     scanning.on_packet = scan_packet;
     scanning.user = &self;
     stream->frames.processes = &source->trace.processes;
-    const bool ok = (self.slices != NULL || cb_fail_memory(diag)) &&
-                    cb_source_load(source, &scanning, diag) && cb_slices_finish(self.slices, diag);
+    bool ok = (self.slices != NULL || cb_fail_memory(diag)) &&
+              cb_source_load(source, &scanning, diag) && cb_slices_finish(self.slices, diag);
     cb_slices_free(self.slices);
+    for (size_t i = 0; ok && i < source->capture.markers.count; i++) {
+        const cb_slice *marker = &source->capture.markers.items[i];
+        ok = !wants_marker(stream, marker->name) || take_marker(stream, marker, diag);
+    }
     return ok && cb_frames_finish(&stream->frames, source->input.name, diag) &&
            cb_frame_tracks_add(&stream->frame_tracks, &stream->frames, source, diag);
 }

@@ -179,6 +179,10 @@ static void tell_export(const cb_stream *stream, cb_diag *diag) {
         cb_buf_printf(&text, "%s%" PRIu64 " stage%s", samples > 0 ? " and " : "", stages,
                       cb_plural(stages));
     }
+    if (source->capture.markers.count > 0) {
+        cb_buf_printf(&text, "%s%zu slice%s", text.size > 0 ? " and " : "",
+                      source->capture.markers.count, cb_plural(source->capture.markers.count));
+    }
     cb_inform(diag, "%s (%s): %s over %s", source->input.name, source->reader->title,
               cb_buf_text(&text), cb_format_duration(cb_range_ns(stream->range)).text);
     cb_buf_clear(&text);

@@ -117,6 +117,10 @@ static bool check_capture_times(const cb_capture *capture, cb_diag *diag) {
         cb_range_include(&range, capture->stages.items[i].start_ns,
                          capture->stages.items[i].end_ns);
     }
+    for (size_t i = 0; i < capture->markers.count; i++) {
+        cb_range_include(&range, capture->markers.items[i].start_ns,
+                         capture->markers.items[i].end_ns);
+    }
     return range.start_ns > range.end_ns ||
            (cb_check_source_times(range, diag) &&
             cb_check_source_times((cb_range){0, capture->period_ns}, diag));

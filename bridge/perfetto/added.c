@@ -382,3 +382,66 @@ void cb_put_stage(cb_buf *out, cb_stage_encoder *encoder, const cb_slice *stage)
     cb_end_message(out, event);
     cb_end_message(out, packet);
 }
+
+/* Lane 0 is the source's group. No other track's uuid reaches this bit. */
+static uint64_t marker_track_of(uint32_t sequence, uint32_t lane) {
+    return UINT64_C(1) << 56 | (uint64_t)sequence << 16 | lane;
+}
+
+void cb_put_marker_track(cb_buf *out, const cb_stored_source *source, const cb_slice *marker) {
+    const uint64_t group = marker_track_of(source->sequence, 0);
+    put_group(out, source->sequence,
+              &(cb_stored_track){.track.group = source->origin.name, .parent = group});
+    const size_t packet = begin_packet(out, source->sequence);
+    const size_t track = cb_begin_message(out, CB_PACKET_TRACK_DESCRIPTOR);
+    cb_put_uint(out, CB_TRACK_UUID, marker_track_of(source->sequence, marker->lane));
+    cb_put_uint(out, CB_TRACK_PARENT, group);
+    cb_put_text(out, CB_TRACK_NAME, marker->queue);
+    cb_end_message(out, track);
+    cb_end_message(out, packet);
+}
+
+static void put_argument(cb_buf *out, const cb_argument *argument) {
+    enum {
+        EVENT_ANNOTATION = 4,
+        ANNOTATION_INT = 4,
+        ANNOTATION_DOUBLE,
+        ANNOTATION_TEXT,
+        ANNOTATION_NAME = 10
+    };
+    const size_t annotation = cb_begin_message(out, EVENT_ANNOTATION);
+    cb_put_text(out, ANNOTATION_NAME, argument->name);
+    if (argument->text != NULL) {
+        cb_put_text(out, ANNOTATION_TEXT, argument->text);
+    } else if (fabs(argument->number) < 1e18 && argument->number == floor(argument->number)) {
+        cb_put_uint(out, ANNOTATION_INT, (uint64_t)(int64_t)argument->number);
+    } else {
+        uint8_t field[1 + sizeof(double)] = {(uint8_t)cb_tag(ANNOTATION_DOUBLE, CB_WIRE_FIXED64)};
+        cb_store_fixed64(field + 1, cb_bits_of_double(argument->number));
+        cb_buf_append(out, field, sizeof field);
+    }
+    cb_end_message(out, annotation);
+}
+
+void cb_put_marker_edge(cb_buf *out, uint32_t sequence, const cb_slice *marker, bool begins) {
+    const bool instant = marker->start_ns == marker->end_ns;
+    if (instant && !begins) {
+        return;
+    }
+    const size_t packet = begin_packet(out, sequence);
+    cb_put_uint(out, CB_PACKET_TIMESTAMP, (uint64_t)(begins ? marker->start_ns : marker->end_ns));
+    const size_t event = cb_begin_message(out, CB_PACKET_TRACK_EVENT);
+    cb_put_uint(out, CB_EVENT_TYPE,
+                instant  ? CB_EVENT_INSTANT
+                : begins ? CB_EVENT_BEGIN
+                         : CB_EVENT_END);
+    cb_put_uint(out, CB_EVENT_TRACK, marker_track_of(sequence, marker->lane));
+    if (begins) {
+        cb_put_text(out, CB_EVENT_NAME, marker->name);
+    }
+    for (size_t i = 0; begins && i < marker->arguments.count; i++) {
+        put_argument(out, &marker->arguments.items[i]);
+    }
+    cb_end_message(out, event);
+    cb_end_message(out, packet);
+}

@@ -67,4 +67,9 @@ typedef struct {
 
 void cb_put_stage(cb_buf *out, cb_stage_encoder *encoder, const cb_slice *stage);
 
+/* Describes the track of an export's marker, in a group that is named for the source. */
+void cb_put_marker_track(cb_buf *out, const cb_stored_source *source, const cb_slice *marker);
+/* Its start with its arguments, or its end. An instant has no end. */
+void cb_put_marker_edge(cb_buf *out, uint32_t sequence, const cb_slice *marker, bool begins);
+
 #endif

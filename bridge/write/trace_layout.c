@@ -124,8 +124,10 @@ static cb_stored_source *add_source(planner *self, const cb_stream *stream,
     source.tracks.count = cb_stream_tracks(stream).count;
     source.tracks.items =
         cb_arena_alloc(&self->layout->arena, source.tracks.count, sizeof(cb_stored_track));
-    if (source.tracks.items == NULL ||
-        source.tracks.count + source.recovered.count + source.stage_count == 0) {
+    if (source.tracks.items == NULL || source.tracks.count + source.recovered.count +
+                                               source.stage_count +
+                                               stream->source.capture.markers.count ==
+                                           0) {
         return NULL;
     }
     source.sequence = claim_sequence(self);

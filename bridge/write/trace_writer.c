@@ -25,6 +25,7 @@ typedef struct {
     cb_output *output;
     cb_buf out;
     bool has_header;
+    uint64_t markers;
     size_t window;
     /* What is made before the copy starts waits here for the window of its time. */
     bool spools;
@@ -35,6 +36,7 @@ typedef struct {
     track_state *tracks;
     size_t track_count;
     cb_stage_encoder stages;
+    cb_map lanes; /* those that are described */
     cb_diag *diag;
 } writer;
 
@@ -185,10 +187,21 @@ static bool write_row(void *user, const cb_row *given, cb_diag *diag) {
     return drain(self);
 }
 
-static bool write_stage(void *user, const cb_slice *stage, cb_diag *diag) {
+static bool write_slice(void *user, const cb_slice *slice, cb_diag *diag) {
     writer *self = user;
-    (void)diag;
-    cb_put_stage(place(self, stage->start_ns), &self->stages, stage);
+    if (slice->lane == 0) {
+        cb_put_stage(place(self, slice->start_ns), &self->stages, slice);
+        return drain(self);
+    }
+    if (!cb_map_get(&self->lanes, &slice->lane, sizeof slice->lane, NULL)) {
+        cb_put_marker_track(place(self, slice->start_ns), self->source, slice);
+        if (!cb_map_put(&self->lanes, &slice->lane, sizeof slice->lane, 0)) {
+            return cb_fail_memory(diag);
+        }
+    }
+    cb_put_marker_edge(place(self, slice->start_ns), self->source->sequence, slice, true);
+    cb_put_marker_edge(place(self, slice->end_ns), self->source->sequence, slice, false);
+    self->markers++;
     return drain(self);
 }
 
@@ -232,6 +245,7 @@ static bool copy_packet(void *user, const cb_packet *packet, cb_diag *diag) {
 
 /* `source` may be NULL. */
 static bool start_stream(writer *self, const cb_stored_source *source) {
+    cb_map_free(&self->lanes);
     cb_map_free(&self->stages.names);
     cb_map_free(&self->stages.contexts);
     self->stages = (cb_stage_encoder){.sequence = source != NULL ? source->sequence : 0};
@@ -253,7 +267,7 @@ static bool start_stream(writer *self, const cb_stored_source *source) {
 }
 
 static bool write_sources(writer *self) {
-    const cb_sink sink = {write_row, write_stage, NULL, self};
+    const cb_sink sink = {write_row, write_slice, NULL, self};
     bool ok = true;
     for (size_t i = 0; ok && i < self->request->source_count; i++) {
         ok = start_stream(self, self->layout.sources[i]) &&
@@ -303,7 +317,8 @@ static bool write_all(writer *self) {
 
 static cb_write_result summarize(const writer *self) {
     const cb_trace_layout *layout = &self->layout;
-    cb_write_result added = {layout->normalized != NULL ? layout->normalized->tracks.count : 0, 0};
+    cb_write_result added = {layout->normalized != NULL ? layout->normalized->tracks.count : 0, 0,
+                             self->markers};
     for (size_t i = 0; self->scan != NULL && i < self->scan->manifest.sources.count; i++) {
         const cb_stored_source *old = &self->scan->manifest.sources.items[i];
         if (!layout->kept[i]) {
@@ -332,6 +347,7 @@ bool cb_write_trace(const cb_write_request *request, cb_output *output, cb_write
     const bool ok = cb_trace_layout_build(&self.layout, request, diag) && write_all(&self) &&
                     cb_output_drain(output, &self.out, diag);
     *added = ok ? summarize(&self) : (cb_write_result){0};
+    cb_map_free(&self.lanes);
     cb_map_free(&self.stages.names);
     cb_map_free(&self.stages.contexts);
     cb_spool_free(&self.spool);

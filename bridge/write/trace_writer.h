@@ -5,7 +5,7 @@
 #include "bridge/write/trace_layout.h"
 
 typedef struct {
-    uint64_t tracks, stages;
+    uint64_t tracks, stages, markers;
 } cb_write_result;
 
 /* Writes to an open output, which the caller commits or discards. Notes replaced sources and

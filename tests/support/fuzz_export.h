@@ -26,6 +26,12 @@ static inline bool fuzz_capture_is_sound(const cb_capture *capture) {
             return false;
         }
     }
+    for (size_t i = 0; i < capture->markers.count; i++) {
+        const cb_slice *marker = &capture->markers.items[i];
+        if (marker->end_ns < marker->start_ns || marker->lane == 0 || !cb_given(marker->name)) {
+            return false;
+        }
+    }
     return capture->period_ns >= 0;
 }
 

@@ -16,6 +16,7 @@ static void every_shape_reads_like_the_clean_one(void **state) {
         "more\n3,50,800\n",
         "time\u00a0(ms),\033[1mload (%)\033[0m,clock (MHz)\n1.5,12.5,1200\n3,50,800\n",
         "time_ms,load,clock\n,%,MHz\n1.5,12.5,1200\n3,50,800\n",
+        "time\uff08ms\uff09,load \uff08%\uff09,clock (MHz)\n1.5,12.5,1200\n\uff13,50,800\n",
         "time_ms|load (%)|clock (MHz)\n1.5|12.5|1200\n3|50|800\n",
         ",time/ms,load (%),clock (MHz)\n0,1.5,12.5,1200\n1,3,50,800\n",
         "time_ms,name,value,unit\n1.5,load,12.5,%\n1.5,clock,1200,MHz\n3,Load,50,%\n3,clock,0.8,"

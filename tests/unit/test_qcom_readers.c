@@ -155,9 +155,9 @@ static void events_keep_processes_and_arguments_apart(void **state) {
              "]"),
         "Thermal Zone Temperature #6464 [cpu0] 1us=1; Thermal Zone Temperature #6464 [gpu] 1us=2");
     assert_string_equal(JSON("[{\"ph\":\"C\",\"ts\":1e3,\"name\":\"pets\",\"args\":{\"cats\":1}},"
-                             "{\"ph\":\"X\",\"ts\":1},\n{\"ph\":\"C\",\"ts\":2,\"na"),
+                             "{\"ph\":\"s\",\"ts\":1},\n{\"ph\":\"C\",\"ts\":2,\"na"),
                         "pets cats 1ms=1; skipped 1 from line 2");
-    assert_contains(cb_buf_text(&capture_notes), "not counters: 1");
+    assert_contains(cb_buf_text(&capture_notes), "neither counters nor slices: 1");
     assert_contains(JSON("[\n{\"ph\": C}]"), "line 2: this event is not valid JSON");
     assert_contains(JSON("{\"a\": 1}"), "not trace-event JSON");
 }
