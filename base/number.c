@@ -55,8 +55,9 @@ static const char *skip_spaces(const char *text) {
 static inline const char *take_digits(const char *at, bool fraction, cb_number *number) {
     uint64_t digits = number->digits;
     const char *start = at;
-    for (; is_digit(*at) && digits < (uint64_t)POWERS[MAX_POWER - 1]; at++) {
-        digits = digits * 10 + (uint64_t)(*at - '0');
+    for (unsigned digit;
+         (digit = (unsigned)(*at - '0')) < 10 && digits < (uint64_t)POWERS[MAX_POWER - 1]; at++) {
+        digits = digits * 10 + digit;
     }
     number->digits = digits;
     number->exponent -= fraction ? (int32_t)(at - start) : 0;
@@ -175,7 +176,7 @@ static double magnitude(uint64_t digits, int32_t exponent) {
     if (exponent <= 0 && exponent >= -MAX_POWER) {
         /* A division of two exact numbers rounds once, so it gives what strtod would. */
         if (digits <= UINT64_C(1) << DBL_MANT_DIG) {
-            return (double)digits / POWERS[-exponent];
+            return (double)(int64_t)digits / POWERS[-exponent];
         }
         /* So does a wide one, unless it lands between two doubles. */
         long double wide = (long double)digits / POWERS[-exponent];
@@ -190,7 +191,9 @@ static double magnitude(uint64_t digits, int32_t exponent) {
 }
 
 double cb_number_value(const cb_number *number) {
-    const double value = magnitude(number->digits, number->exponent);
+    const bool is_small_whole = number->exponent == 0 && number->digits <= INT64_MAX;
+    const double value = is_small_whole ? (double)(int64_t)number->digits
+                                        : magnitude(number->digits, number->exponent);
     return number->negative ? -value : value;
 }
 

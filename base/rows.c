@@ -8,10 +8,20 @@
 
 static bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 
-static inline bool add_cell(cb_rows *rows, const char *start, char *end) {
-    if (rows->starts.count == CB_MAX_COLUMNS) {
+static bool make_room(cb_rows *rows) {
+    const size_t needed = rows->starts.count + 1;
+    if (needed > CB_MAX_COLUMNS) {
         return cb_fail(rows->lines.diag, "line %" PRIu64 " has more than the limit of %d columns",
                        rows->line, CB_MAX_COLUMNS);
+    }
+    return (CB_RESERVE(rows->starts, needed) && CB_RESERVE(rows->ends, needed)) ||
+           cb_fail_memory(rows->lines.diag);
+}
+
+static inline bool add_cell(cb_rows *rows, const char *start, char *end) {
+    const size_t count = rows->starts.count;
+    if ((count == rows->ends.capacity || count == CB_MAX_COLUMNS) && !make_room(rows)) {
+        return false;
     }
     while (start < end && is_blank(*start)) {
         start++;
@@ -19,9 +29,10 @@ static inline bool add_cell(cb_rows *rows, const char *start, char *end) {
     while (end > start && is_blank(end[-1])) {
         end--;
     }
-    rows->ends.count = rows->starts.count;
-    return (CB_PUSH(rows->starts, start) && CB_PUSH(rows->ends, end)) ||
-           cb_fail_memory(rows->lines.diag);
+    rows->starts.items[count] = start;
+    rows->ends.items[count] = end;
+    rows->starts.count = count + 1;
+    return true;
 }
 
 /* Leaves the line unchanged. Sets `plain` unless the line needs libcsv. */

@@ -246,11 +246,8 @@ static void weigh_evidence(cb_table *table, const char *text, char mark) {
     }
 }
 
-static cb_cell read_any(cb_table *table, const char *text, cb_number *number) {
-    if (table->failed) {
-        return CB_CELL_ERROR;
-    }
-    const cb_number_status status = cb_number_read(text, table->decimal.mark, number);
+static cb_cell settle(cb_table *table, cb_number_status status, const char *text,
+                      cb_number *number) {
     if (status == CB_NUMBER_AMBIGUOUS) {
         weigh_evidence(table, text, number->mark);
     }
@@ -266,6 +263,17 @@ static cb_cell read_any(cb_table *table, const char *text, cb_number *number) {
     }
     table->failed = true;
     return CB_CELL_ERROR;
+}
+
+static inline cb_cell read_any(cb_table *table, const char *text, cb_number *number) {
+    const cb_number_status status = cb_number_read(text, table->decimal.mark, number);
+    if (status != CB_NUMBER_FOUND || table->failed) {
+        return table->failed ? CB_CELL_ERROR : settle(table, status, text, number);
+    }
+    if (table->decimal.mark == 0) {
+        cb_decimal_note(&table->decimal, number);
+    }
+    return CB_CELL_NUMBER;
 }
 
 cb_cell cb_table_number(cb_table *table, size_t column, double *value, const char **unit) {
