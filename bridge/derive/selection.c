@@ -52,9 +52,10 @@ static bool refuse(const cb_stream *stream, const cb_term *term, cb_strings name
 
 bool cb_stream_select_named(cb_stream *stream, const char *metrics, cb_diag *diag) {
     if (stream->all.count == 0) {
-        return cb_fail(diag,
-                       "%s: has no GPU counters, render stages, kernel signals or merged tracks",
-                       stream->source.input.name);
+        return cb_fail(
+            diag, "%s: has no GPU counters, render stages, kernel signals or merged tracks%s",
+            stream->source.input.name,
+            stream->source.capture.markers.count > 0 ? "; --by marker:NAME lists its slices" : "");
     }
     if (!cb_given(metrics)) {
         return cb_stream_select(stream, cb_is_main_track, NULL, diag);

@@ -103,10 +103,18 @@ static bool check_systrace(const cb_buf *head, const char *name, cb_diag *diag) 
                    name);
 }
 
+static bool check_kind(const cb_input *input, cb_diag *diag) {
+    cb_buf head = {0};
+    const bool ok = cb_input_head(input, HEAD_BYTES, &head, diag) &&
+                    check_magic(&head, input->name, diag) &&
+                    check_systrace(&head, input->name, diag);
+    cb_buf_free(&head);
+    return ok;
+}
+
 static bool decode(cb_input *input, cb_diag *diag) {
     cb_buf head = {0};
-    bool ok = cb_input_head(input, HEAD_BYTES, &head, diag) &&
-              check_magic(&head, input->name, diag) && check_systrace(&head, input->name, diag);
+    bool ok = cb_input_head(input, HEAD_BYTES, &head, diag);
     const bool marked = cb_has_utf16_mark(head.data, head.size);
     if (ok && !cb_input_decode(input, diag)) {
         ok = false;
@@ -117,17 +125,14 @@ static bool decode(cb_input *input, cb_diag *diag) {
                     input->name);
         }
     }
-    cb_buf_clear(&head);
-    ok = ok && (!marked || (cb_input_head(input, HEAD_BYTES, &head, diag) &&
-                            check_systrace(&head, input->name, diag)));
     cb_buf_free(&head);
-    return ok;
+    return ok && (!marked || check_kind(input, diag));
 }
 
 bool cb_unpack(cb_input *input, const char *member, bool *is_trace, cb_arena *arena,
                cb_diag *diag) {
     const uint64_t limit = CB_EXPANSION_ALLOWANCE + CB_EXPANSION_RATIO * input->size;
-    bool changed = true;
+    bool changed = true, found = false;
     for (int layers = 0; changed; layers++) {
         if (layers > MAX_LAYERS) {
             return cb_fail(diag, "%s: is packed more than the limit of %d times over", input->name,
@@ -140,14 +145,16 @@ bool cb_unpack(cb_input *input, const char *member, bool *is_trace, cb_arena *ar
             member = NULL;
             continue;
         }
-        *is_trace = *is_trace || cb_is_trace(input);
+        found = cb_is_trace(input);
         changed = false;
-        if (!*is_trace && !decompress(input, limit, &changed, diag)) {
+        if (!found && !decompress(input, limit, &changed, diag)) {
             return false;
         }
     }
+    *is_trace |= found;
     return (member == NULL ||
             cb_fail_usage(diag, "%s is no zip or tar archive, so --member does not apply to it",
                           input->name)) &&
-           (*is_trace || cb_is_sampler_file(input) || decode(input, diag));
+           (found || cb_is_sampler_file(input) ||
+            (check_kind(input, diag) && (*is_trace || decode(input, diag))));
 }

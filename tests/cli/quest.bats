@@ -132,3 +132,18 @@ quest2 251 1987835721 89.568 255 27.208 72.871 0.0011153
 quest-pro 258 2401897963 87.982 260 21.777 72.838 0.0008776
 FIGURES
 }
+
+@test "the two logs of a real run merge in one command, by their local times" {
+    need_shared
+    while read -r run activity; do
+        logs=$SHARED/data/quest/$run
+        [ "$(mean "$logs-ovrgpuprofiler.log" gpu.activity %.3f | cut -d' ' -f2)" = "$activity" ]
+        run -0 "$CBRIDGE" merge "$logs-ovrgpuprofiler.log" "$logs-vrapi.log" -o run.pftrace
+        start=$(column 1 gpu.memory.read.throughput run.pftrace | cut -d' ' -f1)
+        lead=$((start - $(column 1 frame.rate run.pftrace | cut -d' ' -f1)))
+        ((lead > 0 && lead < 7000000000))
+    done <<'FIGURES'
+quest2 34.186
+quest-pro 27.664
+FIGURES
+}

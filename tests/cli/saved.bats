@@ -105,6 +105,8 @@ PY
     same_rows trace.zip
     tar czf trace.tgz rig.pftrace
     same_rows trace.tgz
+    "$CBRIDGE" report trace.zip -o report.txt
+    "$CBRIDGE" merge trace.tgz rig.csv --instance again --align start -o merged.pftrace
 }
 
 @test "an archive of several names its files, and --member chooses" {

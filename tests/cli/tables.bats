@@ -7,17 +7,19 @@ rows() {
     "$CBRIDGE" export "$@" 2>/dev/null | tail -n +2 | cut -d, -f1-6
 }
 
-@test "an exported table reads back with its durations, gaps and instances" {
+@test "an exported table reads back as the same table" {
     cat >own.csv <<'CSV'
-timestamp_ns,duration_ns,metric,instance,value,unit,vendor,fidelity
-0,10,gpu.utilization,0,10,%,adreno,exact
-10,10,gpu.utilization,0,20,%,adreno,exact
-20,10,gpu.utilization,0,30,%,adreno,exact
-30,500,gpu.utilization,0,40,%,adreno,exact
-560,7,gpu.utilization,0,50,%,adreno,exact
-5,3,'=Fan (Hz),core 1,2.5,1/s,,raw
+timestamp_ns,duration_ns,metric,instance,value,unit,vendor,fidelity,reliability
+0,10,gpu.utilization,0,10,%,adreno,exact,
+10,10,gpu.utilization,0,20,%,adreno,exact,
+20,10,gpu.utilization,0,30,%,adreno,exact,
+30,500,gpu.utilization,0,40,%,adreno,exact,
+560,7,gpu.utilization,0,50,%,adreno,exact,
+0,10,dsp.utilization,,0,%,qcom_dsp,proxy,unreliable
+5,3,'=Fan (Hz),core 1,2.5,1/s,,raw,
+5,3,QDSP6 load,,2.5,Mcycles/s,qcom_dsp,raw,
 CSV
-    [ "$(rows own.csv | sort)" = "$(tail -n +2 own.csv | cut -d, -f1-6 | sort)" ]
+    [ "$("$CBRIDGE" export -q own.csv | sed 's/,"\?unreliable.*/,unreliable/' | sort)" = "$(sort own.csv)" ]
 }
 
 @test "a duration has its own unit, and ends at the next sample at the latest" {
