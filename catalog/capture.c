@@ -170,7 +170,7 @@ bool cb_capture_finish(cb_capture *capture, cb_diag *diag) {
         cb_sort(capture->stages.items, capture->stages.count, sizeof(cb_slice), by_start);
     }
     if (capture->markers.count > 0) {
-        qsort(capture->markers.items, capture->markers.count, sizeof(cb_slice), by_queue);
+        cb_sort(capture->markers.items, capture->markers.count, sizeof(cb_slice), by_queue);
     }
     return (capture->markers.count == 0 || assign_lanes(capture, diag)) &&
            (!capture->arena.failed || cb_fail_memory(diag));
