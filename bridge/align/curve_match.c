@@ -89,8 +89,9 @@ static cb_range overlap_of(const pairing *pairs, peak line) {
 /* Moves the middle of the overlap by `by_ns`, and each of its ends outwards by `stretch_ns`. */
 static peak moved(const pairing *pairs, peak line, int64_t by_ns, int64_t stretch_ns) {
     const cb_range overlap = overlap_of(pairs, line);
-    const double half = fmax((double)cb_range_ns(overlap) / 2, 1),
-                 drift = (double)stretch_ns / half;
+    const double half = fmax((double)cb_range_ns(overlap) / 2, 1);
+    /* With next to no overlap, any stretch is far past the largest drift, and must not overflow. */
+    const double drift = fmax(-0.25, fmin((double)stretch_ns / half, 0.25));
     const double middle = (double)(overlap.start_ns - first_ns(pairs->coarse)) + half;
     return (peak){line.shift_ns + by_ns - (int64_t)(drift * middle), line.drift + drift, 0};
 }
@@ -488,18 +489,17 @@ static void search(shift_grid *all, pairing *pairs, cb_curve_match *match) {
     }
 }
 
-static peak top_of(const shift_grid *all, pairing *pairs) {
-    const size_t top = best_shift(all, all->min_overlap, 0, 0);
-    return top < all->count ? peak_at(all, pairs, top) : (peak){0};
-}
-
 /* Refits `all` at the best drift, where no drift is surely worse. Drift smears the peak of a signal
  * that changes quickly, so the search also starts from the peak of long means. */
 static bool fit_drift(shift_grid *all, pairing *pairs) {
     const int64_t part_ns =
         cb_earlier(length_ns(pairs->fine), length_ns(pairs->coarse)) / DRIFT_PARTS;
     const int64_t step = cb_later(part_ns / 2, pairs->period_ns / 2);
-    const peak steady = top_of(all, pairs);
+    const size_t steady_top = best_shift(all, all->min_overlap, 0, 0);
+    if (steady_top == all->count) {
+        return true;
+    }
+    const peak steady = peak_at(all, pairs, steady_top);
     peak best = refine(pairs, steady, step, true);
     if (part_ns > pairs->period_ns) {
         shift_grid rough = {0};
@@ -509,7 +509,7 @@ static bool fit_drift(shift_grid *all, pairing *pairs) {
         const size_t top = best_shift(&rough, rough.min_overlap, 0, 0);
         peak other = {rough.first_shift_ns + (int64_t)top * rough.step_ns, 0, 0};
         free(rough.fits);
-        if (llabs(other.shift_ns - steady.shift_ns) > step) {
+        if (top < rough.count && llabs(other.shift_ns - steady.shift_ns) > step) {
             other = refine(pairs, other, step, true);
         }
         best = other.correlation > best.correlation ? other : best;
