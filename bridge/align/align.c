@@ -313,11 +313,27 @@ static bool by_shared_times(cb_stream *stream, const cb_stream *onto, cb_time_ma
     return true;
 }
 
+/* The earliest is first. */
+static bool find_markers(const cb_stream *onto, const char *name, cb_markers *markers,
+                         cb_diag *diag) {
+    const cb_capture *capture = &onto->source.capture;
+    for (size_t i = 0; i < capture->markers.count; i++) {
+        const cb_slice *marker = &capture->markers.items[i];
+        if (cb_equal(marker->name, name)) {
+            if (!CB_PUSH(*markers, *marker)) {
+                return cb_fail_memory(diag);
+            }
+            markers->items[0].start_ns = cb_earlier(markers->items[0].start_ns, marker->start_ns);
+        }
+    }
+    return clocks_of(onto) == NULL ||
+           cb_find_markers(&onto->source.trace.scan, name, markers, diag);
+}
+
 static bool by_marker(cb_stream *stream, const char *name, const cb_stream *onto, cb_time_map *map,
                       cb_diag *diag) {
     cb_markers markers = {0};
-    const bool ok = (clocks_of(onto) == NULL ||
-                     cb_find_markers(&onto->source.trace.scan, name, &markers, diag)) &&
+    const bool ok = find_markers(onto, name, &markers, diag) &&
                     (markers.count > 0 ||
                      cb_fail(diag, "%s: has no slice or instant named '%s', which --align asks for",
                              onto->source.input.name, name));

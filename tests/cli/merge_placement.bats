@@ -208,3 +208,11 @@ END
     contains "$output" "at offset 1002s"
     contains "$output" "against gpu.activity [uid 10020] from the kernel"
 }
+
+@test "a slice of the first export serves as a marker" {
+    echo '[{"ph": "X", "name": "run", "pid": 1, "tid": 1, "ts": 9000, "dur": 50000},
+           {"ph": "X", "name": "run", "pid": 1, "tid": 2, "ts": 7000, "dur": 1000}]' >model.json
+    printf 'time_ms,Fan\n10,1\n20,2\n30,3\n' >fan.csv
+    "$CBRIDGE" merge model.json fan.csv --align marker:run -o out.pftrace
+    contains "$("$CBRIDGE" export out.pftrace)" $'\n7000000,10000000,Fan,,1,'
+}
