@@ -12,6 +12,15 @@ setup() {
     PATH=$PREFIX/bin:$PATH
 }
 
+# symbols --defined-only|--undefined-only: the installed library's, by their names in C.
+symbols() {
+    if [ "$(uname)" = Darwin ]; then
+        nm -g "$1" "$PREFIX/lib/libcbridge.dylib" | awk '{ print substr($NF, 2) }'
+    else
+        nm -D "$1" "$PREFIX/lib/libcbridge.so" | awk '{ print $NF }'
+    fi
+}
+
 runs_the_three_jobs() {
     python3 "$ROOT/examples/synthetic_capture.py"
     run -0 --separate-stderr "$1" config --device capture.pftrace --format ids \
@@ -32,28 +41,29 @@ runs_the_three_jobs() {
 }
 
 @test "the library exports the header's functions and nothing else" {
-    nm -D --defined-only "$PREFIX/lib/libcbridge.so" | awk '{ print $3 }' | sort >exported
+    symbols --defined-only | sort >exported
     cc -E -P "$PREFIX/include/cbridge.h" | grep -oE '\bcbridge_[a-z_]+\(' | tr -d '(' | sort >declared
     diff declared exported
     grep -qx cbridge_merge exported
 }
 
 @test "the library never prints or exits" {
-    nm -D --undefined-only "$PREFIX/lib/libcbridge.so" >imported
+    symbols --undefined-only >imported
     grep -qw malloc imported
     run -1 grep -Ew 'stdout|stderr|printf|puts|putchar|perror|exit|abort' imported
 }
 
 @test "the examples build against the installed library" {
+    export LD_LIBRARY_PATH=$PREFIX/lib DYLD_LIBRARY_PATH=$PREFIX/lib
     read -ra flags < <(PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=$STAGE \
         pkg-config --cflags --libs cbridge)
     cc -std=c11 -Wall -Wextra -Werror "$PREFIX/share/doc/cbridge/examples/explain_id.c" "${flags[@]}"
-    LD_LIBRARY_PATH=$PREFIX/lib run -0 ./a.out adreno-660 145
+    run -0 ./a.out adreno-660 145
     contains "$output" "Read Total (Bytes/sec)"
-    LD_LIBRARY_PATH=$PREFIX/lib run -1 ./a.out adreno-660 9999
+    run -1 ./a.out adreno-660 9999
     contains "$output" "no counter with id 9999"
     cc -std=c11 -Wall -Wextra -Werror "$PREFIX/share/doc/cbridge/examples/mali_bandwidth.c" "${flags[@]}"
-    LD_LIBRARY_PATH=$PREFIX/lib run -0 ./a.out mali-g715 mali.bus_bytes=32 <<<"1000000 50000 20000"
+    run -0 ./a.out mali-g715 mali.bus_bytes=32 <<<"1000000 50000 20000"
     contains "$output" "gpu.memory.total.throughput 2240000000 B/s"
 }
 

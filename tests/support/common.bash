@@ -9,7 +9,7 @@ ADRENO_TRACE=$SHARED/data/traces/adreno660-counters.pftrace
 PIXEL_TRACE=$SHARED/data/traces/pixel6a-frames-power.pftrace
 export ROOT CBRIDGE SHARED ADRENO_TRACE PIXEL_TRACE
 # No test may start a real browser on the Perfetto UI.
-export BROWSER=$ROOT/tests/support/browser
+export BROWSER=$ROOT/tests/support/ui-client
 export PYTHONPATH=$ROOT/tests/support PYTHONDONTWRITEBYTECODE=1
 
 common_setup() {

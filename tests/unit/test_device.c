@@ -12,6 +12,7 @@
 
 #include <sys/socket.h>
 #include <unistd.h>
+#include <fcntl.h>
 
 #define BYTES(text) (text), sizeof(text) - 1
 
@@ -71,7 +72,8 @@ static void a_shell_is_read_whole_from_single_bytes(void **state) {
     (void)state;
     static const char frames[] = "\1\3\0\0\0a\0b\2\2\0\0\0no\1\1\0\0\0c\3\1\0\0\0\x82";
     int ends[2];
-    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    assert_int_equal(fcntl(ends[0], F_SETFL, O_NONBLOCK), 0);
     assert_int_equal(write(ends[1], BYTES("OKAYOKAY")), 8);
     cb_shell shell;
     cb_diag diag = {0};
@@ -94,7 +96,8 @@ static void a_shell_is_read_whole_from_single_bytes(void **state) {
 
 static void expect_failure(const char *reply, size_t size, bool hang_up, const char *message) {
     int ends[2];
-    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    assert_int_equal(fcntl(ends[0], F_SETFL, O_NONBLOCK), 0);
     assert_int_equal(write(ends[1], reply, size), size);
     if (hang_up) {
         shutdown(ends[1], SHUT_WR);
