@@ -31,7 +31,7 @@ blocks() {
 FIELDS='FPS=71/72,Prd=38ms,Stale2/5/10/max=0/0/0/0,Fov=3D,CPU4/GPU=2/3,1171/441MHz,OC=70,Mem=2092MHz,Temp=32.5C/0.0C,App=4.50ms,LCnt=2(DR72,LM2),GPU%=0.25,CPU%=0.125(W0.50)'
 
 @test "ovrgpuprofiler reads alike behind any logger's time" {
-    for form in '2/8/2024 3:55:@ AM - ' 'Feb  8 03:55:@ ' '[03:55:@] ' '17073645@.250 ' \
+    for form in '2/8/2024 3:55:@ AM - ' 'Feb  8 03:55:@ ' '[03:55:@] ' '03:55:@ – ' '17073645@.250 ' \
         '2024-02-08T03:55:@.5+01:00: ' '02-08 03:55:@.120   61   77 I gpu     : '; do
         blocks "${form/@/10}" "${form/@/11}" "${form/@/12}" >log.txt
         [ "$(column 2,5 gpu.utilization log.txt)" = "1000000000,10 1000000000,20 1000000000,30" ]
@@ -97,6 +97,8 @@ FIELDS='FPS=71/72,Prd=38ms,Stale2/5/10/max=0/0/0/0,Fov=3D,CPU4/GPU=2/3,1171/441M
     [ "$(mean ovr.csv frame.gpu.time %.4f)" = "2 0.0085" ]
     [ "$(column 5 gpu.shader.fragment.share ovr.csv)" = "80 90" ]
     [ "$(column 5 gpu.texture.l1.miss ovr.csv)" = "30 0" ]
+    sed '1s/_/ /g' ovr.csv >retitled.csv
+    [ "$(column 5 gpu.activity retitled.csv)" = "70 0 72" ]
     run -0 "$CBRIDGE" export ovr.csv
     lacks "$output" compute
     lacks "$output" 9999
