@@ -79,6 +79,7 @@ static bool add_device_cell(cJSON *row, column *c, const cb_metric *metric) {
                        binding->status != CB_BINDING_NEEDS_COUNTER;
     add_support(row, c, given ? binding->mapping : NULL, given ? binding->missing : NULL);
     if (given || c->vendor == NULL ||
+        device->info.profile.has[CB_SIGNAL_GPU_COUNTERS] == CB_EVIDENCE_NO ||
         (device->info.descriptor != NULL && !device->info.profile.partial)) {
         return given;
     }

@@ -223,6 +223,7 @@ END
     contains "$output" "cbridge record"
     "$CBRIDGE" catalog matrix --device phone.json --json | jq -e '.metrics[] |
         select(.name == "gpu.memory.read.throughput") | .support["phone.json (sampler)"].missing == null and
+        .unknown == [] and
         .support["phone.json (sampler)"].fidelity == "exact"'
     gpu g710 "refuse_open 13"
     run -1 cbridge doctor
