@@ -40,10 +40,10 @@ const cli_command cli_report = {
     .operands = "TRACE|EXPORT...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .summary = "Summarize one window of a trace, and grade the evidence",
-    .details = "Reads frames, GPU stages, counters, clocks, power and trace health over the same\n"
-               "time, and says what they support: strong, correlated or missing. `jank` is the\n"
-               "frame furthest past its deadline. Several traces give one JSON line each.",
+    .summary = "Say what a trace shows, and how strong the evidence is",
+    .details = "Gives the answer first, then the figures behind it: frames, GPU stages, counters,\n"
+               "clocks and power. Without a window it states the levels; with one, what changed.\n"
+               "`jank` is the frame furthest past its deadline. Several inputs give JSON Lines.",
     .examples = "cbridge report trace.pftrace --window jank --app com.example.app\n"
                 "cbridge report trace.pftrace --window 1s..2s -o report.html\n"
                 "cbridge report runs/*.pftrace > reports.jsonl",

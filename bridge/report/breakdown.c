@@ -228,13 +228,13 @@ static difference differ(const cb_breakdown *self, const cb_catalog *catalog, si
                         counts ? step / (fabs(values[0]) + fabs(values[1])) : 0, total};
 }
 
-static void put_slow_span(const cb_breakdown *self, const cb_catalog *catalog, size_t index,
-                          size_t rank, cJSON *json) {
+static void put_slow_span(const cb_breakdown *self, cb_report *report, size_t index, size_t rank,
+                          cJSON *json) {
     const cb_span span = CB_READ(cb_span, &self->spans->spans, self->groups[index].slowest[rank]);
     const size_t slots[] = {detail_slot(index, rank), detail_slot(index, TYPICAL)};
     difference most[DIFFERENCES + 1] = {0};
     for (size_t track = 0; track < self->sums.described.count; track++) {
-        const difference one = differ(self, catalog, track, slots);
+        const difference one = differ(self, report->analysis->catalog, track, slots);
         size_t at = DIFFERENCES;
         for (; at > 0 && one.strength > most[at - 1].strength; at--) {
             most[at] = most[at - 1];
@@ -247,11 +247,23 @@ static void put_slow_span(const cb_breakdown *self, const cb_catalog *catalog, s
     cJSON *list = cJSON_AddArrayToObject(json, "differences");
     for (const difference *one = most; one < most + DIFFERENCES && one->strength > 0; one++) {
         cJSON *item = cb_json_append_object(list);
-        cb_json_add_text(item, "metric", self->sums.described.items[one->track]->name);
+        const cb_track *track = self->sums.described.items[one->track];
+        const char *unit = one->total ? self->sums.tracks[one->track].total_unit : track->unit;
+        const char *shown = cb_unit_shown(
+            unit, track->metric != NULL ? cb_metric_kind_name(track->metric->kind) : "");
+        if (index == 0 && rank == 0 && track->fidelity != CB_FIDELITY_PROXY) {
+            cb_report_add_finding(
+                report,
+                (cb_finding){.kind = CB_FINDING_SLOW_SPAN,
+                             .strength = 1.0 / (double)(1 + one - most),
+                             .text = cb_arena_printf(&report->arena, "%s %s %s against %s",
+                                                     track->name, one->total ? "came to" : "was",
+                                                     cb_show(one->value, shown).text,
+                                                     cb_show(one->typical, shown).text)});
+        }
+        cb_json_add_text(item, "metric", track->name);
         cb_json_add_text(item, "of", one->total ? "total" : "mean");
-        cb_json_add_text(item, "unit",
-                         one->total ? self->sums.tracks[one->track].total_unit
-                                    : self->sums.described.items[one->track]->unit);
+        cb_json_add_text(item, "unit", unit);
         cb_json_add_number(item, "value", one->value);
         cb_json_add_number(item, "typical", one->typical);
         cb_json_add_number(item, "change_percent",
@@ -344,8 +356,7 @@ bool cb_breakdown_finish(cb_breakdown *breakdown, cb_report *report, cb_diag *di
         put_group(&own, item);
         cJSON *slowest = cJSON_AddArrayToObject(item, "slowest");
         for (size_t rank = 0; rank < breakdown->groups[i].slowest_count; rank++) {
-            put_slow_span(breakdown, report->analysis->catalog, i, rank,
-                          cb_json_append_object(slowest));
+            put_slow_span(breakdown, report, i, rank, cb_json_append_object(slowest));
         }
     }
     return cb_spans_check(breakdown->spans, diag) && cb_pages_check(&breakdown->pages, diag);

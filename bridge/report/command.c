@@ -1,7 +1,9 @@
 /* cbridge_report */
+#include "base/text.h"
+#include "bridge/context.h"
 #include "bridge/output.h"
 #include "bridge/report/analysis.h"
-#include "bridge/report/format.h"
+
 #include "bridge/report/render.h"
 
 #include <stdlib.h>
@@ -50,6 +52,8 @@ static bool write_reports(cbridge *cb, const cbridge_report_options *options,
                           const cb_analysis *analysis, cbridge_format format, cb_output *output) {
     cb_diag *diag = &cb->diag;
     const size_t count = options->traces.count;
+    const bool colour =
+        cb->colour && (!cb_given(options->output) || cb_equal(options->output, "-"));
     size_t failures = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < count && !ferror(output->stream); i++) {
@@ -67,8 +71,7 @@ static bool write_reports(cbridge *cb, const cbridge_report_options *options,
         } else if (is_json(format)) {
             cb_json_print(report, format == CBRIDGE_FORMAT_JSON, &out);
         } else {
-            cb_render_report(report, format, cb_colour_for(cb, options->output), options->all,
-                             &out);
+            cb_render_report(report, format, colour, options->all, &out);
             cb_buf_puts(&out, i + 1 < count ? "\n" : "");
         }
         ok = !out.failed || cb_fail_memory(diag);

@@ -655,9 +655,37 @@ static void put_verdict(grader *judge) {
     cb_buf_free(&fallbacks);
 }
 
+/* What --by asks: which name cost most, and what set its slowest span apart. */
+static void conclude_spans(grader *judge) {
+    const cb_report_result *result = &judge->report->result;
+    if (result->breakdown.count == 0 ||
+        (judge->log->judged && judge->report->analysis->by.kind == CB_BY_FRAME)) {
+        return;
+    }
+    const cb_breakdown_group *first = result->breakdown.items;
+    const cb_finding *apart = first_finding(judge, CB_FINDING_SLOW_SPAN);
+    const bool slow =
+        apart != NULL &&
+        first->duration_ns.max >=
+            first->duration_ns.p50 * (1 + cb_report_threshold(judge->report, "trend.change"));
+    const char *cost = SAY(judge, "%s %s %.0f time%s, typically for %s.", first->name,
+                           result->breakdown.count > 1 ? "cost most: it ran" : "ran", first->count,
+                           first->count == 1 ? "" : "s", cb_show_ns(first->duration_ns.p50).text);
+    const conclusion made =
+        conclude(judge, slow ? "slow_span" : "costliest", slow ? CORRELATED : MISSING,
+                 slow ? SAY(judge, "%s The slowest took %s, while %s.", cost,
+                            cb_show_ns(first->duration_ns.max).text, apart->text)
+                      : cost);
+    if (slow) {
+        cite(judge, made, CB_FINDING_SLOW_SPAN);
+        cJSON_DeleteItemFromArray(made.evidence, 0);
+    }
+}
+
 /* The first conclusion is the report's answer, so a cause comes before its symptoms. */
 static void conclude_directions(grader *judge) {
     const cb_report_evidence *log = judge->log;
+    conclude_spans(judge);
     conclude_cpu(judge);
     conclude_composition(judge);
     const bool throttled = conclude_throttling(judge);

@@ -77,6 +77,9 @@ size_t cb_levels_list(cb_report *report, bool any, cJSON *list) {
     const cb_report_result *result = &report->result;
     size_t count =
         put_level(report, "frame time, 95th percentile", result->frames.time_ms.p95, "ms", list);
+    const cb_figure *rate =
+        isnan(result->frames.count) ? cb_report_figure(report, "frame.rate") : NULL;
+    count += rate != NULL && put_level(report, "frames a second", rate->mean, "", list);
     for (size_t i = 0; i < CB_COUNT_OF(MAIN); i++) {
         const cb_figure *figure = NULL;
         for (size_t j = 0; j < 4 && MAIN[i][j] != NULL && figure == NULL; j += 2) {

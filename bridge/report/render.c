@@ -515,8 +515,8 @@ static void put_page(renderer *view) {
     put_markup(doc,
                "</section></div>\n<h2>Timeline</h2>\n<div id=\"timeline\"><noscript>The timeline "
                "needs JavaScript. The tables below do not.</noscript></div>\n");
-    put_conclusions(view, false);
     cb_breakdown_render(doc, view->report, true);
+    put_conclusions(view, false);
     put_details(view);
     cb_json_print(view->report, false, &data);
     cb_buf_puts(out, "</main>\n<script id=\"report\" type=\"application/json\">");
@@ -537,8 +537,8 @@ void cb_render_report(const cJSON *report, cbridge_format format, bool colour, b
     }
     put_title(&view);
     put_conclusions(&view, true);
-    put_conclusions(&view, false);
     view.left_out |= cb_breakdown_render(&view.doc, report, all);
+    put_conclusions(&view, false);
     put_health(&view);
     put_next(&view);
     put_details(&view);

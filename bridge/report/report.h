@@ -25,6 +25,8 @@ typedef enum {
     CB_FINDING_DSP_STALL,   /* it waited more for each cycle of work */
     CB_FINDING_GPU_TRAFFIC, /* its use of DDR rose */
     CB_FINDING_OTHER_TRAFFIC,
+    CB_FINDING_SLOW_SPAN, /* how the slowest span of the costliest name differs from the typical one
+                           */
 } cb_finding_kind;
 
 typedef struct {

@@ -154,3 +154,16 @@ for name, slow in dict(gpu=dict(gpu={50: 40, 90: 30}, cpu={140: 25}), cpu=dict(c
         '.has_gpu_counters == false and .gpu_counter_status == "unavailable"' \
         '.metrics["gpu.activity [uid 10123]"].mean | near(90)' '.gpu_work_periods[0] | .periods == 60 and (.active_percent | near(90))'
 }
+
+@test "with --by, the answer is the costliest name, and what set its slowest span apart" {
+    build "from passes import *
+for name, slow in ('slow', 20), ('even', None):
+    runs = [marker('infer', T0 + i * 20 * MS, T0 + (i * 20 + (15 if i == slow else 8)) * MS) for i in range(59)]
+    write(name + '.pftrace', snapshot(), runs, marker('idle', T0, T0 + MS, track=78),
+          traffic([Stage(T0 + i * 20 * MS, 20 * MS, 140e6 if i == slow else 20e6) for i in range(59)]))"
+    report slow.pftrace --by 'marker:i*'
+    holds '.summary == "infer cost most: it ran 59 times, typically for 8 ms. The slowest took 15 ms, while gpu.memory.read.throughput was 7 GB/s against 1 GB/s."' \
+        '.conclusions[0].grade == "correlated"'
+    report even.pftrace --by marker:infer
+    holds '.summary == "infer ran 59 times, typically for 8 ms." and .evidence_grade == "missing"'
+}
