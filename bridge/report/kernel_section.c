@@ -164,9 +164,7 @@ static void put_row(cb_report *report, const cb_measured_track *measured, batter
         cb_figure_write(&measured->figure, LISTED[listing].scale, report->evidence.judged, row);
     }
     if (list != CB_FIGURE_CLOCK) {
-        cb_report_plot(report, measured->stats,
-                       list == CB_FIGURE_WORK ? CB_BINS_OF_TIME : cb_bins_of(&measured->figure),
-                       row);
+        cb_report_plot(report, measured->stats, cb_bins_of(&measured->figure), row);
     }
 }
 

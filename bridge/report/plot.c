@@ -41,7 +41,7 @@ static void put_bin(const cb_statistics *stats, size_t view, size_t bin, cb_bin_
         cb_buf_puts(out, "null");
     } else if (kind == CB_BINS_OF_LEVEL && part->min < part->max) {
         cb_buf_printf(out, "[%.4g,%.4g,%.4g]", value, part->min, part->max);
-    } else if (kind != CB_BINS_OF_LEVEL && part->sample_ns > bin_ns(stats->timeline, view, 0)) {
+    } else if (kind == CB_BINS_OF_SAMPLES && part->sample_ns > bin_ns(stats->timeline, view, 0)) {
         cb_buf_printf(out, "[%.4g,%.4g]", value, part->sample_ns / 1e6);
     } else {
         cb_buf_printf(out, "%.4g", value);

@@ -255,7 +255,9 @@ static void put_health(renderer *view) {
     for (size_t i = 0; (view->all || cJSON_GetArraySize(texts) > 0) && i < CB_COUNT_OF(HEADINGS);
          i++) {
         if (cb_equal(cb_json_text(view->report, "stats_quality_level"), HEADINGS[i][0])) {
-            cb_doc_write(&view->doc, CB_DOC_HEADING, "%s", HEADINGS[i][1]);
+            cb_doc_write(&view->doc,
+                         cJSON_GetArraySize(texts) > 0 ? CB_DOC_HEADING : CB_DOC_PARAGRAPH, "%s",
+                         HEADINGS[i][1]);
         }
     }
     put_items(&view->doc, texts, "");
