@@ -31,7 +31,12 @@ static void set_timeline(cb_report *report, cb_range worst) {
     const int64_t margin_ns = cb_earlier(cb_range_ns(worst), CB_TIME_MAX_NS / 2) * 2;
     timeline->bounds = report->trace.bounds;
     timeline->window = &report->window;
-    timeline->frame = report->evidence.judged ? worst : (cb_range){0};
+    /* A buffer is shown well after it is drawn, when the GPU is at work on the next one. */
+    const cb_frame *frame = &report->evidence.frame;
+    timeline->frame = !report->evidence.judged ? (cb_range){0}
+                      : frame->source == CB_FRAMES_BUFFERS && cb_range_ns(frame->work) > 0
+                          ? frame->work
+                          : worst;
     if (report->analysis->plots == CB_PLOT_SPARKLINES) {
         timeline->bins = SPARKLINE_BINS;
         add_view(timeline, "Window", span);

@@ -305,9 +305,9 @@ static void put_frames(renderer *view) {
         return;
     }
     if (cb_member_number(frames, "target_ms") > 0) {
-        cb_doc_write(&view->doc, CB_DOC_PARAGRAPH, "From the %s; the target is %s a frame.",
-                     cb_json_text(frames, "source"),
-                     cb_show_member(frames, "target_ms", "ms").text);
+        cb_doc_write(
+            &view->doc, CB_DOC_PARAGRAPH, "Frames come from the %s, and the target is %s a frame.",
+            cb_json_text(frames, "source"), cb_show_member(frames, "target_ms", "ms").text);
     }
     if (cb_given(cb_json_text(frames, "note"))) {
         cb_doc_write(&view->doc, CB_DOC_PARAGRAPH, "%s", cb_json_text(frames, "note"));

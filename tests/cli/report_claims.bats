@@ -182,3 +182,12 @@ json.dump({name: [row[i] for row in rows[1:]] for i, name in names.items()}, ope
     "$CBRIDGE" export -q t.pftrace --format jsonl |
         jq -se --slurpfile wanted wanted.json 'group_by(.metric) | map({(.[0].metric): map(.value)}) | add == $wanted[0]'
 }
+
+@test "a game's frame is judged by the GPU's work while it was drawn, not while it waited to be shown" {
+    build "from games import *
+frames = simulate(gpu={50: 40})
+write('t.pftrace', game(frames, buffers, fences),
+      stages([(f.gpu_start, f.done - f.gpu_start, 'q', 'Render') for f in frames], pid=GAME))"
+    report t.pftrace --window jank
+    holds '.frames.source == "buffers"' '.stages.frame | .count == 1 and .busy_ns == 40e6'
+}

@@ -27,7 +27,7 @@
     if (/^(Hz|B|B\/.*|1\/.*|cycles\/s)$/.test(unit)) {
       for (; Math.abs(value) >= 1000 && step < 4; step++) value /= 1000;
     }
-    if (/^[WA]$/.test(unit) && Math.abs(value) < 1) return show(value * 1000, `m${unit}`);
+    if (/^[WAs]$/.test(unit) && Math.abs(value) < 1) return show(value * 1000, `m${unit}`);
     if (unit === "A*s") return show(value / 3.6, "mAh");
     const words = { Cel: "°C", "cycles/s": " cycles/s" }[unit] ?? unit.replace(/^1(\/|$)/, "$1");
     const suffix = ["", "k", "M", "G", "T"][step] + words;
