@@ -689,8 +689,11 @@ static void conclude_directions(grader *judge) {
     conclude_cpu(judge);
     conclude_composition(judge);
     const bool throttled = conclude_throttling(judge);
-    const bool gpu_late = log->all_stages.late || (log->judged && log->frame.cause == CB_CAUSE_GPU);
-    if (log->all_stages.late) {
+    /* A game's frame has no true deadline to hold stages against, but its fence tells the cause. */
+    const bool stages_late = log->all_stages.late && (log->frame.source == CB_FRAMES_TIMELINE ||
+                                                      log->frame.cause == CB_CAUSE_UNKNOWN);
+    const bool gpu_late = stages_late || (log->judged && log->frame.cause == CB_CAUSE_GPU);
+    if (stages_late) {
         conclude_gpu(judge);
     } else if (gpu_late) {
         conclude_fence(judge);

@@ -136,6 +136,18 @@ for name, slow in dict(gpu=dict(gpu={50: 40, 90: 30}, cpu={140: 25}), cpu=dict(c
         'found("gpu_bound") == null and .next_tool == "Perfetto UI"'
 }
 
+@test "a game's frame is judged by its fence, with stages as without" {
+    build "from games import *
+for name, slow in dict(gpu=dict(gpu={50: 20, 51: 20}), cpu=dict(cpu={50: 20}, usual=(3, 9))).items():
+    frames = simulate(**slow)
+    write(name + '.pftrace', game(frames, buffers, fences),
+          stages([(f.gpu_start, f.done - f.gpu_start, 'q', 'Render') for f in frames], pid=GAME))"
+    report gpu.pftrace --window jank
+    holds '.conclusions[0].id == "gpu_bound" and found("gpu_late") == null'
+    report cpu.pftrace --window jank
+    holds '.conclusions[0].id == "cpu_bound" and found("gpu_late") == null and (.app_actions | says("resolution") | not)'
+}
+
 @test "the kernel's word that it capped the GPU is throttling, and one about a CPU is not" {
     for device in thermal-cpufreq-0:false thermal-gpufreq-0:true; do
         window "*[ftrace([(T0 + t * S, 0, 342, {1: step, 2: '${device%:*}'}) for t, step in ((0, 0), (3, 2), (5, 0))])]"
