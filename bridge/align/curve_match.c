@@ -305,7 +305,7 @@ static int64_t drift_doubt_ns(pairing *pairs, peak best, double independent) {
     int64_t most_ns = 0;
     for (int64_t sign = -1; sign <= 1; sign += 2) {
         peak other = best;
-        for (int64_t step = pairs->period_ns / 2 + 1, total = 0;
+        for (int64_t step = (pairs->period_ns + 1) / 2, total = 0;
              other.drift * (double)sign < MAX_DRIFT &&
              !surely_worse(other.correlation, best, independent);
              total += step, step = cb_later(step, total / 2)) {
