@@ -14,21 +14,22 @@ VSYNC, LATCH_LEAD = 16 * MS, 2 * MS
 Frame = namedtuple("Frame", "number start queued gpu_start done latched shown")
 
 
-def simulate(count=200, cpu=None, gpu=None, held=(), usual=(5, 4), vsyncs=1, start=T0):
+def simulate(count=200, cpu=None, gpu=None, held=(), usual=(5, 4), vsyncs=1, start=T0,
+             period=VSYNC):
     """`cpu` and `gpu` are {frame number: ms} for frames that differ from the `usual` (cpu, gpu).
     SurfaceFlinger takes those in `held` two vsyncs late. The game draws every `vsyncs`."""
     def vsync_from(time):
-        return start + -(-(time - start) // VSYNC) * VSYNC
+        return start + -(-(time - start) // period) * period
 
     frames, begin = [], start
     for number in range(1, count + 1):
         queued = begin + round((cpu or {}).get(number, usual[0]) * MS)
         gpu_start = max(queued, frames[-1].done) if frames else queued
         done = gpu_start + round((gpu or {}).get(number, usual[1]) * MS)
-        vsync = max(vsync_from(done + LATCH_LEAD), begin + vsyncs * VSYNC)
-        vsync += 2 * VSYNC * (number in held)
+        vsync = max(vsync_from(done + LATCH_LEAD), begin + vsyncs * period)
+        vsync += 2 * period * (number in held)
         frames.append(Frame(number, begin, queued, gpu_start, done, vsync - LATCH_LEAD,
-                            vsync + VSYNC))
+                            vsync + period))
         begin = vsync
     return frames
 
