@@ -12,7 +12,7 @@ with socket.create_server(("127.0.0.1", 0)) as free: print(free.getsockname()[1]
 
 browse() {
     rm -f seen.json
-    "$CBRIDGE" open "$@" >link
+    "$CBRIDGE" open "$@" >link.txt
     timeout 60 sh -c 'until [ -e seen.json ]; do sleep 0.02; done'
 }
 
@@ -37,7 +37,7 @@ finally:
     browse - <"$TRACE" --ui http://localhost:10000/ui/
     cmp seen.trace "$TRACE"
     jq -e '.port == 9001 and .headers["Access-Control-Allow-Origin"] == "http://localhost:10000"' seen.json
-    contains "$(<link)" "http://localhost:10000/ui/#!/?url="
+    contains "$(<link.txt)" "http://localhost:10000/ui/#!/?url="
 }
 
 @test "the link shows the window" {

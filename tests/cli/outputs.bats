@@ -172,6 +172,7 @@ END
             python3 -c 'import sys; text = open(sys.argv[1], "rb").read().decode(sys.argv[2], "replace")
 open("saved", "w", encoding=sys.argv[3], newline="\r\n").write(text)' $file $encodings
             for words in report "config --metrics overview --device"; do
+                # shellcheck disable=SC2086
                 run -1 "$CBRIDGE" $words saved
                 contains "$output" "PowerShell's >"
             done

@@ -15,6 +15,7 @@ static void random_text(uint32_t *seed, const char *letters, char text[static 8]
 }
 
 static void globs_match_as_the_c_library_does(void **state) {
+    (void)state;
     static const char *const PIECES[] = {"a",     "B",    "*",    "?",    "\\*",   "-",
                                          "[a-c]", "[!a]", "[]b]", "[a-]", "[\\]]", "]"};
     uint32_t seed = 1;
@@ -39,6 +40,7 @@ static void globs_match_as_the_c_library_does(void **state) {
 }
 
 static void searches_find_the_first_or_the_last(void **state) {
+    (void)state;
     const char *text = "a/Bb/bBc";
     assert_ptr_equal(cb_find_caseless(text, "BBC"), text + 5);
     assert_ptr_equal(cb_find_caseless(text, ""), text);
@@ -50,6 +52,7 @@ static void searches_find_the_first_or_the_last(void **state) {
 }
 
 static void numbers_sort_by_value(void **state) {
+    (void)state;
     static const char *const SORTED[] = {"",      "a",     "core",   "core0",   "core02",
                                          "core2", "core9", "core10", "core10a", "d"};
     for (size_t i = 0; i < CB_COUNT_OF(SORTED); i++) {
@@ -61,9 +64,20 @@ static void numbers_sort_by_value(void **state) {
 }
 
 static void a_path_ends_in_a_name_and_an_extension(void **state) {
+    (void)state;
     assert_string_equal(cb_base_name("a.d/b/c.x.csv"), "c.x.csv");
     assert_string_equal(cb_extension("a.d/b/c.x.csv"), ".csv");
     assert_string_equal(cb_extension("a.d/.hidden"), "");
+}
+
+static int by_tens(const void *a, const void *b) { return *(const int *)a / 10 - *(const int *)b / 10; }
+
+static void sorting_keeps_equal_items_in_order(void **state) {
+    (void)state;
+    int items[] = {31, 12, 35, 11, 20, 30, 19, 4, 13};
+    const int sorted[] = {4, 12, 11, 19, 13, 20, 31, 35, 30};
+    cb_sort(items, CB_COUNT_OF(items), sizeof *items, by_tens);
+    assert_memory_equal(items, sorted, sizeof sorted);
 }
 
 int main(void) {
@@ -72,6 +86,7 @@ int main(void) {
         cmocka_unit_test(searches_find_the_first_or_the_last),
         cmocka_unit_test(numbers_sort_by_value),
         cmocka_unit_test(a_path_ends_in_a_name_and_an_extension),
+        cmocka_unit_test(sorting_keeps_equal_items_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,9 +70,9 @@ same() {
     done
     touch gpu.memory.txt
     [ "$(windows report 'Läufe [1]\*\?.PFTRACE' | wc -l)" = 3 ]
-    windows compare --before 'Läufe [1]\alt\*.pftrace' --after 'Läufe [1]\neu\*' --format json >windows
+    windows compare --before 'Läufe [1]\alt\*.pftrace' --after 'Läufe [1]\neu\*' --format json >windows.json
     "$CBRIDGE" compare --before "Läufe [1]"/alt/* --after "Läufe [1]"/neu/* --format json >linux
-    diff <(jq '[.. | numbers]' linux) <(jq '[.. | numbers]' windows)
+    diff <(jq '[.. | numbers]' linux) <(jq '[.. | numbers]' windows.json)
     same export "$TRACE" --metrics 'gpu.memory.*'
     windows merge "$TRACE" "Z:${PWD//\//\\}\\$EXPORT" --align start -o '.\windows.pftrace'
     "$CBRIDGE" merge "$TRACE" "$EXPORT" --align start -o linux.pftrace
