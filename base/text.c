@@ -247,7 +247,9 @@ void cb_list_name(cb_name_list *list, const char *format, ...) {
 
 const char *cb_listed_names(cb_name_list *list) {
     for (size_t i = 0; i < list->text.size; i++) {
-        list->text.data[i] = (unsigned char)list->text.data[i] < ' ' ? ' ' : list->text.data[i];
+        if ((unsigned char)list->text.data[i] < ' ') {
+            list->text.data[i] = ' ';
+        }
     }
     if (list->count > list->shown) {
         cb_buf_printf(&list->text, " and %zu more", list->count - list->shown);
