@@ -143,6 +143,7 @@ static bool sum_spans(job *run, input *in) {
         return false;
     }
     cb_stream_warn(stream, diag);
+    cb_span_sums_warn(&own->sums, stream->source.input.name, diag);
     return cb_span_table_end(&run->spans, own, tracks, diag);
 }
 

@@ -85,6 +85,11 @@ typedef void (*cb_frame_fn)(void *user, const cb_frame *frame);
 static inline bool cb_frame_janky(const cb_frame *frame) {
     return (frame->jank & CB_JANK_MISSED) != 0;
 }
+/* `expected`, moved to when the frame was drawn: what to hold its GPU work against. */
+static inline cb_range cb_frame_work_budget(const cb_frame *frame) {
+    const int64_t lead_ns = frame->actual.start_ns - frame->work.start_ns;
+    return (cb_range){frame->expected.start_ns - lead_ns, frame->expected.end_ns - lead_ns};
+}
 /* Appends Perfetto's names of the jank types. */
 void cb_frame_put_jank(const cb_frame *frame, cb_buf *out);
 cb_budget cb_frame_thread_budget(const cb_frame *frame, cb_thread thread);

@@ -348,6 +348,7 @@ bool cb_breakdown_finish(cb_breakdown *breakdown, cb_report *report, cb_diag *di
         cJSON_AddNullToObject(report->json, "breakdown");
         return true;
     }
+    cb_span_sums_warn(&breakdown->sums, report->stream->source.input.name, diag);
     cJSON *list = cJSON_AddArrayToObject(report->json, "breakdown");
     for (size_t i = 0; i < breakdown->group_count; i++) {
         const cb_breakdown_group own = measure_group(breakdown, i, arena);

@@ -181,7 +181,7 @@ static void conclude_composition(grader *judge) {
 /* The frame's own GPU work fits its budget, and would have been on time but for `lost_ns`. */
 static bool excused_by(const cb_report_evidence *log, int64_t lost_ns) {
     return log->own_stages.late && !log->own_stages.fills &&
-           lost_ns >= log->own_stages.end_ns - log->frame.expected.end_ns;
+           lost_ns >= log->own_stages.end_ns - cb_frame_work_budget(&log->frame).end_ns;
 }
 
 /* Every link that a strong conclusion needs and this trace lacks. */
@@ -256,7 +256,7 @@ static void conclude_gpu(grader *judge) {
     if (log->display == CB_BUDGET_WITHIN) {
         cb_json_append_text(made.evidence, "SurfaceFlinger was on time");
     }
-    const int64_t past_ns = work->end_ns - log->frame.expected.end_ns;
+    const int64_t past_ns = work->end_ns - cb_frame_work_budget(&log->frame).end_ns;
     cb_json_append_text(made.evidence,
                         SAY(judge, "%s ran for %s of the frame, and ended %s %s the deadline",
                             log->own_stages.late ? "this process's GPU stages" : "GPU stages",

@@ -66,7 +66,7 @@ bool cb_choose_frame(cb_report *report, cb_range *worst, cb_diag *diag) {
     }
     evidence->judged =
         kind == CB_WINDOW_JANK || (kind != CB_WINDOW_WHOLE && summary.worst.count > 0);
-    *worst = evidence->frame.actual;
+    *worst = evidence->frame.work;
     return true;
 }
 

@@ -136,7 +136,7 @@ bool cb_stage_totals_add(cb_report *report, cb_stage_totals *totals, const cb_sl
 }
 
 static cb_stage_work judge_work(const cb_report *report, const coverage *covered) {
-    const cb_range expected = report->evidence.frame.expected;
+    const cb_range expected = cb_frame_work_budget(&report->evidence.frame);
     const double share = (double)covered->busy_ns / (double)cb_range_ns(expected);
     const bool known = cb_range_ns(expected) > 0 && covered->count > 0;
     const bool fills = known && share >= cb_report_threshold(report, "stage.fills");

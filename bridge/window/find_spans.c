@@ -492,10 +492,27 @@ static bool refuse(const finder *self, const cb_span_markers *markers, cb_diag *
                    by->text);
 }
 
+/* Time is shared out on one GPU, whose counters must not be given to another's stages. */
+static bool find_gpu(cb_spans *spans, const cb_stages *stages, cb_diag *diag) {
+    for (size_t i = 0; i < stages->kinds.count && spans->by.kind != CB_BY_MARKER; i++) {
+        const int32_t gpu_id = stages->kinds.items[i].slice.gpu_id;
+        if (i > 0 && gpu_id != spans->gpu_id) {
+            return cb_fail(
+                diag,
+                "--by %s needs the stages of one GPU, but there are some of GPUs %" PRId32
+                " and %" PRId32,
+                spans->by.text, spans->gpu_id, gpu_id);
+        }
+        spans->gpu_id = gpu_id;
+    }
+    return true;
+}
+
 bool cb_find_spans(cb_spans *spans, const cb_span_input *input, cb_span_markers *markers,
                    cb_diag *diag) {
     finder self = {.spans = spans, .input = input};
-    const bool ok = (spans->by.kind == CB_BY_PASS    ? find_passes(&self, diag)
+    const bool ok = find_gpu(spans, input->stages, diag) &&
+                    (spans->by.kind == CB_BY_PASS    ? find_passes(&self, diag)
                      : spans->by.kind == CB_BY_FRAME ? find_frames(&self, diag)
                                                      : find_markers(&self, markers, diag)) &&
                     cb_spans_finish(spans, diag) &&

@@ -43,6 +43,12 @@ bool cb_span_sums_init(cb_span_sums *sums, cb_spans *spans, uint64_t slot_count,
                            .sums = pages,
                            .base = pages->count};
     sums->tracks = cb_arena_alloc(&sums->arena, tracks.count + 1, sizeof *sums->tracks);
+    /* Where none has the stages' id, the counters' producer only numbers the GPU otherwise. */
+    bool own_gpu = false;
+    for (size_t i = 0; i < tracks.count; i++) {
+        own_gpu |= tracks.items[i]->on_gpu && tracks.items[i]->gpu_id == spans->gpu_id &&
+                   tracks.items[i]->basis <= CB_FROM_COUNTERS && !is_from_stages(tracks.items[i]);
+    }
     pages->count += slot_count * tracks.count;
     for (size_t i = 0; sums->tracks != NULL && i < tracks.count; i++) {
         const cb_track *track = tracks.items[i];
@@ -54,7 +60,8 @@ bool cb_span_sums_init(cb_span_sums *sums, cb_spans *spans, uint64_t slot_count,
                            : cb_given(track->unit) ? track->unit
                                                    : "1";
         /* Only the GPU's own work stops when its stages do. */
-        const bool work = track->on_gpu && kind != CB_KIND_LEVEL;
+        const bool work =
+            track->on_gpu && kind != CB_KIND_LEVEL && (!own_gpu || track->gpu_id == spans->gpu_id);
         sums->tracks[i] = (cb_summed_track){
             .total_unit = unit,
             .amount = work && (cb_given(unit) || kind == CB_KIND_SHARE),
@@ -179,6 +186,27 @@ bool cb_span_sums_add(void *user, const cb_row *row, cb_diag *diag) {
         }
     }
     return true;
+}
+
+void cb_span_sums_warn(const cb_span_sums *sums, const char *file, cb_diag *diag) {
+    const cb_origin *last = NULL;
+    for (size_t i = 0; i < sums->described.count; i++) {
+        const cb_origin *origin = sums->described.items[i]->origin;
+        if (origin == NULL || origin == last || !sums->tracks[i].wanted) {
+            continue;
+        }
+        const int64_t doubt_ns = origin->alignment.uncertainty_ns;
+        if (doubt_ns < 0 ||
+            (double)doubt_ns * COARSE > sums->spans->total_ns / (double)sums->spans->spans.count) {
+            cb_warn(diag,
+                    "%s: %s was merged with --align %s, %s%s, so its samples may be given to the "
+                    "wrong spans",
+                    file, origin->name, origin->alignment.how,
+                    doubt_ns < 0 ? "which is an assumption" : "to within ",
+                    doubt_ns < 0 ? "" : cb_format_duration(doubt_ns).text);
+        }
+        last = origin;
+    }
 }
 
 cb_span_sum cb_span_sum_at(const cb_span_sums *sums, uint64_t slot, size_t track) {

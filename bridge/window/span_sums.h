@@ -43,6 +43,8 @@ bool cb_span_sums_init(cb_span_sums *sums, cb_spans *spans, uint64_t slot_count,
                        cb_pages *pages, cb_diag *diag);
 /* Whether the track is worth a column when none is asked for. */
 bool cb_span_sums_default(const cb_by *by, const cb_track *track);
+/* Of each merged source whose place in time is not known to within a span's length. */
+void cb_span_sums_warn(const cb_span_sums *sums, const char *file, cb_diag *diag);
 /* A sink's on_row, whose user is the sums. */
 bool cb_span_sums_add(void *sums, const cb_row *row, cb_diag *diag);
 cb_span_sum cb_span_sum_at(const cb_span_sums *sums, uint64_t slot, size_t track);

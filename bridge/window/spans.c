@@ -49,6 +49,7 @@ bool cb_spans_append(cb_spans *spans, cb_span span, uint32_t *index, cb_diag *di
         return cb_fail(diag, "has more than the limit of %" PRIu32 " spans", CB_NO_SPAN);
     }
     span.busy_ns = -1;
+    spans->total_ns += (double)cb_range_ns(span.range);
     *index = span.slot = (uint32_t)spans->spans.count;
     *CB_APPEND(cb_span, &spans->spans) = span;
     return true;

@@ -52,6 +52,8 @@ typedef struct {
     cb_by by;
     cb_pages spans; /* by start */
     cb_interned names;
+    double total_ns;   /* of the spans as they were added */
+    int32_t gpu_id;    /* of the stages */
     bool has_gpu_time; /* some span owns a stage */
     struct cb_piece_list {
         cb_pages pieces; /* by start */

@@ -52,9 +52,4 @@ size_t cb_window_next(const cb_window *window, int64_t time_ns);
 int64_t cb_window_overlap(const cb_window *window, int64_t start_ns, int64_t end_ns);
 void cb_window_free(cb_window *window);
 
-/* Older names, until their users have moved. */
-typedef cb_range cb_window_range;
-#define cb_window_clamp cb_time_clamp
-#define CB_WINDOW_MAX_NS CB_TIME_MAX_NS
-
 #endif

@@ -217,3 +217,36 @@ write("t.pftrace", snapshot(), traffic([Stage(T0, count * MS, count * 1e3)], 2 *
         run -2 "$CBRIDGE" "$command" t.pftrace --by draw
     done
 }
+
+@test "a ratio leaves out the time when the GPU is idle" {
+    draw 'write("t.pftrace", snapshot(), marker("step", T0, T0 + 10 * MS), descriptor(COUNTERS),
+      [samples(T0 + i * MS, {LOAD: 90.0 * (i < 3), STALL: 30.0 * (i < 3)}) for i in range(11)])'
+    rows t.pftrace --by marker:step
+    holds '.[0] | .["gpu.vertex.fetch.stall"] == 30 and .["gpu.utilization"] == 18'
+    rows t.pftrace --by marker:step --metrics gpu.vertex.fetch.stall
+    holds '.[0] | .["gpu.vertex.fetch.stall"] == 30 and .["gpu.utilization"] == null'
+}
+
+@test "one GPU's counters are not given to another's stages" {
+    draw 'write("t.pftrace", snapshot(), traffic(scene()), stages([(T0, MS, "q", "Render")], gpu=0),
+      stages([(T0, MS, "q", "Render")], gpu=1, sequence=9))'
+    run -1 "$CBRIDGE" export t.pftrace --by pass
+    contains "$output" "needs the stages of one GPU"
+}
+
+@test "samples that were merged at an assumed time get a warning" {
+    draw 'write("t.pftrace", snapshot(), stage_packets(scene()))'
+    (echo 'time_ms,load (%)' && seq -f '%g,50' 0 400) >load.csv
+    "$CBRIDGE" merge t.pftrace load.csv --align start -o m.pftrace
+    for command in export report; do
+        run -0 "$CBRIDGE" "$command" m.pftrace --by pass
+        contains "$output" "may be given to the wrong spans"
+    done
+}
+
+@test "a judged buffer is held against the stages that drew it" {
+    draw 'frames = simulate(50, gpu={20: 30})
+write("t.pftrace", game(frames, buffers), stage_packets([Stage(f.gpu_start, f.done - f.gpu_start) for f in frames]))'
+    report t.pftrace --window jank
+    holds '.stages.frame | .count == 1 and .busy_ns == 30e6'
+}

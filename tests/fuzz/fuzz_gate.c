@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         compare(&gate);
     }
     if (cb_window_parse(text, &spec, &diag)) {
-        cb_window_within(&spec, (cb_window_range){1000, 5000000000}, &window, &diag);
+        cb_window_within(&spec, (cb_range){1000, 5000000000}, &window, &diag);
     }
     cb_window_free(&window);
     cb_arena_free(&arena);
