@@ -8,3 +8,4 @@ demo: $(BUILD)/cbridge
 bench: $(BUILD)/cbridge
 	PYTHONPATH=tests/support python3 -B bench/run.py $(BUILD)/cbridge $(BUILD)/bench $(BENCH_MIB)
 	PYTHONPATH=tests/support python3 -B bench/sampling.py $(BUILD) $(BUILD)/bench
+	PYTHONPATH=tests/support python3 -B bench/spans.py $(BUILD)/cbridge $(BUILD)/bench

@@ -86,7 +86,15 @@ bool cb_frames_feed(cb_frames *frames, const cb_packet *packet, cb_diag *diag) {
                                       (cb_surface){.id = process_id(event.pid), .flinger = true},
                                       diag);
     }
+    int64_t lost_ns = 0;
+    if (frames->options.source == CB_FRAMES_MARKER && cb_read_marker_loss(packet, &lost_ns)) {
+        cb_game_add_loss(&frames->game, lost_ns);
+    }
     if (cb_read_buffer_event(packet, &buffer)) {
+        if (buffer.step == CB_BUFFER_INCOMPLETE) {
+            frames->incomplete++;
+            return true;
+        }
         if (!cb_interned_text(&frames->layers, buffer.layer, &layer, diag)) {
             return false;
         }
@@ -329,6 +337,11 @@ bool cb_frames_finish(cb_frames *frames, const char *file, cb_diag *diag) {
     if (!find_owners(frames, diag) || !cb_timeline_finish(&frames->timeline, diag) ||
         !cb_game_finish(&frames->game, waiting_pid, frames, diag)) {
         return false;
+    }
+    if (frames->incomplete > 0) {
+        cb_warn(diag,
+                "%s: skipped %" PRIu64 " buffer event%s without a time, a type or a frame number",
+                file, frames->incomplete, cb_plural(frames->incomplete));
     }
     const cb_surface timeline = busiest(frames, CB_FRAMES_TIMELINE, false);
     const cb_surface best = wants_display(frames) ? (cb_surface){.id.source = CB_FRAMES_TIMELINE}

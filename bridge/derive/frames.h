@@ -42,7 +42,7 @@ typedef struct {
     const char *note;  /* why these and not FrameTimeline's, or "" */
     int64_t target_ns; /* 0 for FrameTimeline */
     const char *target_source;
-    uint64_t fence_count;
+    uint64_t fence_count, incomplete;
 
     cb_frame_timeline timeline;
     cb_game_frames game;

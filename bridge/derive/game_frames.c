@@ -10,7 +10,7 @@
 #define UNKNOWN INT64_MIN
 
 typedef enum { FENCE_SIGNALED, FENCE_PENDING, FENCE_WAIT, NO_FENCE } fence_step;
-typedef enum { SWAP_INTERVAL, REFRESH_PERIOD, SWAP_DURATION, SETTINGS } pacing_setting;
+typedef enum { SWAP_INTERVAL, REFRESH_PERIOD, SWAP_DURATION, LOSSES, SETTINGS } pacing_setting;
 
 static int64_t group_of(cb_frame_source source, uint32_t owner) {
     return (int64_t)source << 32 | owner;
@@ -75,6 +75,10 @@ void cb_game_add_marker(cb_game_frames *game, const cb_slice *slice) {
                   (cb_record){.group = group_of(CB_FRAMES_MARKER, (uint32_t)slice->pid),
                               .key = cb_time_clamp(slice->start_ns),
                               .b = cb_time_clamp(slice->end_ns)});
+}
+
+void cb_game_add_loss(cb_game_frames *game, int64_t time_ns) {
+    cb_sorter_add(&game->pacing.sorter, (cb_record){.key = time_ns - 1, .kind = LOSSES});
 }
 
 /* The names are those of SwappyCommon.cpp in the Android Game Development Kit, old and new. */
@@ -245,7 +249,9 @@ static bool take_end(cursor *at) {
 static void follow_pacing(cursor *at) {
     cb_record_queue *pacing = &at->game->pacing;
     for (; pacing->has_next && pacing->next.key < at->end.key; cb_queue_advance(pacing)) {
-        if (at->id.pid == 0 || pacing->next.pid == at->id.pid) {
+        if (pacing->next.kind == LOSSES) {
+            at->settings[LOSSES]++;
+        } else if (at->id.pid == 0 || pacing->next.pid == at->id.pid) {
             at->settings[pacing->next.kind] = pacing->next.a;
         }
     }
@@ -271,6 +277,8 @@ static bool next_frame(cursor *at) {
     if (!take_end(at)) {
         return false;
     }
+    follow_pacing(at);
+    at->end.flags += (uint32_t)at->settings[LOSSES];
     const cb_record *end = &at->end, *before = &at->before;
     const bool buffer = at->id.source == CB_FRAMES_BUFFERS;
     const bool follows = before->group == end->group && before->flags == end->flags &&
@@ -294,7 +302,6 @@ static bool next_frame(cursor *at) {
         at->frame.queued_ns = end->a;
         at->frame.gpu = wait_of(end, before);
     }
-    follow_pacing(at);
     return true;
 }
 

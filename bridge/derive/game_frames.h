@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     cb_sorter steps;        /* the events of buffers and fences, by frame number */
     cb_record_queue ends;   /* one record for each buffer, fence and marker */
-    cb_record_queue pacing; /* Swappy's counters, by time */
+    cb_record_queue pacing; /* Swappy's counters and any losses, by time */
     /* The waits for the GPU: `group` is the pid, `key` when the buffer was queued, and a to b the
      * wait. */
     cb_record_queue waits;
@@ -34,6 +34,8 @@ bool cb_game_wants(const char *slice_name);
 /* True when the slice marks the queueing of a buffer. */
 bool cb_game_add_fence(cb_game_frames *game, const cb_slice *slice);
 void cb_game_add_marker(cb_game_frames *game, const cb_slice *slice);
+/* Markers have no numbers that would show a loss. */
+void cb_game_add_loss(cb_game_frames *game, int64_t time_ns);
 void cb_game_add_counter(cb_game_frames *game, const cb_atrace_counter *counter);
 
 /* Once, after the last event. `pid_of` gives the process whose waits a layer's buffers are, or 0

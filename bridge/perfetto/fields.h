@@ -103,7 +103,8 @@ enum {
 };
 enum { CB_EVENT_BEGIN = 1, CB_EVENT_END, CB_EVENT_INSTANT, CB_EVENT_COUNTER };
 
-/* FtraceEvent */
+/* FtraceEventBundle and its FtraceEvent */
+enum { CB_BUNDLE_LOST_EVENTS = 3 };
 enum { CB_FTRACE_TIMESTAMP = 1, CB_FTRACE_TID = 2, CB_FTRACE_PRINT = 3 };
 
 #endif

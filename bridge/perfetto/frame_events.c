@@ -1,6 +1,7 @@
 #include "bridge/perfetto/frame_events.h"
 
 #include "base/range.h"
+#include "bridge/perfetto/ftrace.h"
 
 /* The messages of FrameTimelineEvent */
 enum { COOKIE = 1, TOKEN = 2 };
@@ -48,15 +49,21 @@ bool cb_read_timeline_event(const cb_packet *packet, cb_timeline_event *event) {
 
 bool cb_read_buffer_event(const cb_packet *packet, cb_buffer_event *event) {
     cb_field at[FIELDS];
-    if (packet->kind != CB_PACKET_BUFFER_EVENT || read_body(packet, at) != BUFFER_EVENT ||
-        at[BUFFER_FRAME].number == 0 || at[BUFFER_DURATION].value > CB_TIME_MAX_NS) {
+    if (packet->kind != CB_PACKET_BUFFER_EVENT) {
         return false;
+    }
+    *event = (cb_buffer_event){.step = CB_BUFFER_INCOMPLETE};
+    if (read_body(packet, at) != BUFFER_EVENT || at[BUFFER_STEP].value == 0) {
+        return true;
     }
     const uint64_t step = at[BUFFER_STEP].value;
     /* A fence fires at the end of its duration. */
     const bool fence = step == CB_BUFFER_DRAWN || step == CB_BUFFER_PRESENTED;
     if (!fence && step != CB_BUFFER_QUEUED && step != CB_BUFFER_LATCHED) {
         return false;
+    }
+    if (at[BUFFER_FRAME].number == 0 || at[BUFFER_DURATION].value > CB_TIME_MAX_NS) {
+        return true;
     }
     *event = (cb_buffer_event){.step = (cb_buffer_step)step,
                                .time_ns =
@@ -66,4 +73,16 @@ bool cb_read_buffer_event(const cb_packet *packet, cb_buffer_event *event) {
                                .buffer_id = (uint32_t)at[BUFFER_ID].value,
                                .layer = at[BUFFER_LAYER].bytes};
     return true;
+}
+
+bool cb_read_marker_loss(const cb_packet *packet, int64_t *time_ns) {
+    if (packet->kind != CB_PACKET_FTRACE ||
+        cb_wire_find(packet->payload, CB_BUNDLE_LOST_EVENTS).value == 0) {
+        return false;
+    }
+    cb_ftrace bundle = cb_ftrace_of(packet);
+    cb_ftrace_event first = {0};
+    const bool timed = cb_ftrace_next(&bundle, &first);
+    *time_ns = first.time_ns;
+    return timed;
 }

@@ -27,6 +27,7 @@ typedef struct {
 
 /* The values of GraphicsFrameEvent.BufferEventType that time a frame. */
 typedef enum {
+    CB_BUFFER_INCOMPLETE, /* it lacks its time, its type or its frame */
     CB_BUFFER_QUEUED = 2,
     CB_BUFFER_DRAWN = 4, /* its acquire fence fired */
     CB_BUFFER_LATCHED = 5,
@@ -40,8 +41,10 @@ typedef struct {
     cb_bytes layer;
 } cb_buffer_event;
 
-/* Both are false for any other packet, and for an event that lacks its time or its frame. */
+/* Both are false for any other packet. */
 bool cb_read_timeline_event(const cb_packet *packet, cb_timeline_event *event);
 bool cb_read_buffer_event(const cb_packet *packet, cb_buffer_event *event);
+/* Whether the kernel lost events, and so perhaps markers, just before `*time_ns`. */
+bool cb_read_marker_loss(const cb_packet *packet, int64_t *time_ns);
 
 #endif

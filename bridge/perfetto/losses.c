@@ -2,7 +2,7 @@
 
 /* FtraceStats, FtraceEventBundle and TraceStats */
 enum { FTRACE_PHASE = 1, FTRACE_CPU, FTRACE_ATRACE_ERRORS = 5, FTRACE_UNKNOWN, FTRACE_FAILED };
-enum { FTRACE_PARSE_ERRORS = 9, PHASE_START = 1, BUNDLE_LOST_EVENTS = 3 };
+enum { FTRACE_PARSE_ERRORS = 9, PHASE_START = 1 };
 enum { STATS_BUFFER = 1, STATS_INVALID = 10, STATS_FAILED_FLUSHES = 14, STATS_FINAL_FLUSH = 15 };
 enum { FLUSH_FAILED = 2 };
 
@@ -45,7 +45,7 @@ bool cb_losses_feed(cb_losses *losses, const cb_packet *packet, cb_diag *diag) {
         }
     }
     if (packet->kind == CB_PACKET_FTRACE) {
-        losses->lossy_bundles += cb_wire_find(packet->payload, BUNDLE_LOST_EVENTS).value != 0;
+        losses->lossy_bundles += cb_wire_find(packet->payload, CB_BUNDLE_LOST_EVENTS).value != 0;
     } else if (packet->kind == CB_PACKET_FTRACE_STATS) {
         const bool start = cb_wire_find(packet->payload, FTRACE_PHASE).value == PHASE_START;
         return keep(start ? &losses->ftrace_start : &losses->ftrace_end, packet->payload, diag);

@@ -115,12 +115,17 @@ write("t.pftrace", game(frames), processes(),
 before, after = frames[:40], frames[60:]
 write("fences", game(before + after, fences))
 write("buffers", game(before, buffers), {10: 11, 42: 1}, buffers(after))
+resumed = markers(after)
+resumed[0][1][3] = 1
+write("markers", game(before, markers), resumed)
 write("dropped", game(frames[:40] + frames[41:], buffers))'
     for source in fences buffers; do
         report "$source"
         holds '.app_frame_count == 80' '.jank_count == 0' '.frames.app.frame_rate | near(62.5)' \
             '.frames.app.coverage | near(0.78; 0.02)'
     done
+    report markers --frames marker:Frame
+    holds '.app_frame_count == 80' '.jank_count == 0'
     report dropped
     holds '.jank_count == 1' '.frames.app.dropped == 1'
 }
@@ -241,4 +246,11 @@ assert 0.045 in [value for _, value in shown["frame.gpu.time"]]'
     need_shared
     "$CBRIDGE" export "$PIXEL_TRACE" --metrics frame.gpu.time --format jsonl | jq -s . >out.json
     holds 'length == 5' '.[0] | .timestamp_ns == 157479809639353 and (.value | near(66121e-9))'
+}
+
+@test "a buffer event without its frame is skipped and counted" {
+    play 'write("t.pftrace", game(known, buffers), {8: T0 + S + MS, 10: 11, 57: {1: {2: 8, 3: LAYER}}})'
+    report t.pftrace 2>said
+    holds '.app_frame_count == 200'
+    contains "$(cat said)" "skipped 1 buffer event without"
 }
