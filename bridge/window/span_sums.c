@@ -10,6 +10,13 @@
 enum { COARSE = 5, LEAST_REPEATS = 5 };
 static const double LEAST_COVERAGE = 0.5;
 
+/* A value of the row at hand that counts. */
+struct cb_row_value {
+    size_t at;
+    double value;
+    bool may_share, may_be_coarse;
+};
+
 static const char *total_unit(const cb_track *track, cb_arena *arena) {
     const bool rate = track->metric != NULL ? track->metric->kind == CB_KIND_RATE
                                             : track->reading == CB_READING_RATE;
@@ -49,6 +56,7 @@ bool cb_span_sums_init(cb_span_sums *sums, cb_spans *spans, uint64_t slot_count,
         own_gpu |= tracks.items[i]->on_gpu && tracks.items[i]->gpu_id == spans->gpu_id &&
                    tracks.items[i]->basis <= CB_FROM_COUNTERS && !is_from_stages(tracks.items[i]);
     }
+    sums->values = cb_arena_alloc(&sums->arena, tracks.count + 1, sizeof *sums->values);
     pages->count += slot_count * tracks.count;
     for (size_t i = 0; sums->tracks != NULL && i < tracks.count; i++) {
         const cb_track *track = tracks.items[i];
@@ -83,33 +91,39 @@ static uint64_t place_of(const cb_span_sums *sums, uint64_t slot, size_t first, 
     return sums->base + first * sums->slot_count + slot * count;
 }
 
-typedef struct {
-    double owned_ns;
-    double stretch; /* from the GPU's time in the sample to the whole of it */
-    bool shared, coarse;
-} portion;
-
-static void add_portion(cb_span_sums *sums, const cb_row *row, cb_time_kind time, uint32_t slot,
-                        portion part) {
-    const uint64_t place = place_of(sums, slot, row->first, row->count);
+/* `stretch` is from the GPU's time in the sample to the whole of it. Gives their count. */
+static size_t gather_values(cb_span_sums *sums, const cb_row *row, cb_time_kind time,
+                            double stretch) {
     const cb_summed_track *tracks = sums->tracks + row->first;
     const double per_second = 1e9 / (double)(row->end_ns - row->start_ns);
-    cb_span_sum *sum = NULL;
+    size_t count = 0;
     for (size_t i = 0; i < row->count; i++) {
-        const bool new_page = sum == NULL || (place + i) % (CB_PAGE_BYTES / sizeof *sum) == 0 ||
-                              sums->sums->error != 0;
-        sum = new_page ? CB_CHANGE(cb_span_sum, sums->sums, place + i) : sum + 1;
+        const cb_summed_track *track = &tracks[i];
         const double value = row->values[i];
-        if (tracks[i].wanted && tracks[i].time == time && value >= tracks[i].low &&
-            value <= tracks[i].high &&
-            (tracks[i].load == 0 || row->values[tracks[i].load - 1] != 0)) {
-            const double scale =
-                (tracks[i].amount ? part.stretch : 1) * (tracks[i].counted ? per_second : 1);
-            *(part.shared && !tracks[i].exact ? &sum->shared : &sum->own) +=
-                value * scale * part.owned_ns;
+        if (track->wanted && track->time == time && value >= track->low && value <= track->high &&
+            (track->load == 0 || row->values[track->load - 1] != 0)) {
             /* Nothing in a sample is nothing in any part of it. */
-            *(part.coarse && !tracks[i].exact && value != 0 ? &sum->coarse_ns : &sum->fine_ns) +=
-                part.owned_ns;
+            sums->values[count++] = (struct cb_row_value){
+                i, value * (track->amount ? stretch : 1) * (track->counted ? per_second : 1),
+                !track->exact, !track->exact && value != 0};
+        }
+    }
+    return count;
+}
+
+static void add_values(cb_span_sums *sums, size_t count, uint64_t place, double owned_ns,
+                       bool shared, bool coarse) {
+    enum { PER_PAGE = CB_PAGE_BYTES / sizeof(cb_span_sum) };
+    const struct cb_row_value *each = sums->values, *end = each + count;
+    while (each < end) {
+        cb_span_sum *first = CB_CHANGE(cb_span_sum, sums->sums, place + each->at);
+        const size_t from = each->at,
+                     limit =
+                         from + (sums->sums->error != 0 ? 1 : PER_PAGE - (place + from) % PER_PAGE);
+        for (; each < end && each->at < limit; each++) {
+            cb_span_sum *sum = first + (each->at - from);
+            *(shared && each->may_share ? &sum->shared : &sum->own) += each->value * owned_ns;
+            *(coarse && each->may_be_coarse ? &sum->coarse_ns : &sum->fine_ns) += owned_ns;
         }
     }
 }
@@ -138,19 +152,25 @@ static void share_row(cb_span_sums *sums, const cb_row *row, cb_time_kind time) 
         before = piece;
     }
     const double length_ns = (double)cb_range_ns(sample);
-    for (uint64_t at = *first; at < end && busy_ns > 0; at++) {
+    const size_t count =
+        busy_ns > 0
+            ? gather_values(sums, row, time, time == CB_GPU_TIME ? length_ns / (double)busy_ns : 1)
+            : 0;
+    shared |= time == CB_WALL_TIME && busy_ns < cb_range_ns(sample);
+    double owned_ns = 0;
+    for (uint64_t at = *first; at < end && count > 0; at++) {
         const cb_piece piece = CB_READ(cb_piece, pieces, at);
-        if (piece.span != CB_NO_SPAN) {
-            const cb_span span = CB_READ(cb_span, &sums->spans->spans, piece.span);
+        if (piece.span == CB_NO_SPAN) {
+            continue;
+        }
+        owned_ns += (double)cb_overlap_ns(piece.range, sample) / piece.sharers;
+        if (at + 1 == end || CB_READ(cb_piece, pieces, at + 1).span != piece.span) {
+            const cb_span *span = &CB_READ(cb_span, &sums->spans->spans, piece.span);
             const int64_t span_ns =
-                sums->spans->by.kind == CB_BY_PASS ? span.busy_ns : cb_range_ns(span.range);
-            add_portion(
-                sums, row, time, span.slot,
-                (portion){.owned_ns = (double)cb_overlap_ns(piece.range, sample) / piece.sharers,
-                          .stretch = time == CB_GPU_TIME ? length_ns / (double)busy_ns : 1,
-                          .shared =
-                              shared || (time == CB_WALL_TIME && busy_ns < cb_range_ns(sample)),
-                          .coarse = (double)span_ns * COARSE < length_ns});
+                sums->spans->by.kind == CB_BY_PASS ? span->busy_ns : cb_range_ns(span->range);
+            add_values(sums, count, place_of(sums, span->slot, row->first, row->count), owned_ns,
+                       shared, (double)span_ns * COARSE < length_ns);
+            owned_ns = 0;
         }
     }
 }

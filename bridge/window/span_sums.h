@@ -32,7 +32,8 @@ typedef struct {
     uint64_t slot_count;
     cb_tracks described; /* borrowed until the last row */
     cb_summed_track *tracks;
-    cb_pages *sums; /* borrowed, so that the runs of one table share their memory */
+    struct cb_row_value *values; /* room for one row */
+    cb_pages *sums;              /* borrowed, so that the runs of one table share their memory */
     uint64_t base;
     cb_arena arena;
 } cb_span_sums;

@@ -10,7 +10,7 @@ typedef struct {
 } item;
 
 static void random_changes_match_a_plain_array(void **state) {
-    enum { COUNT = 3 * CB_PAGES_AT_HAND * (CB_PAGE_BYTES / sizeof(item)), CHANGES = 5000 };
+    enum { COUNT = CB_PAGE_BYTES / sizeof(item) * CB_PAGES_AT_HAND * 3, CHANGES = 5000 };
     uint64_t *plain = calloc(COUNT, sizeof *plain), random = 1;
     cb_pages *pages = calloc(1, sizeof *pages);
     cb_diag diag = {0};
