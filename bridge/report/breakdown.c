@@ -11,7 +11,7 @@
 enum { GROUPS = 200, DETAILED = 10, SLOWEST = 3, DIFFERENCES = 5 };
 /* Each group has a slot, and a detailed one these too. */
 enum { TYPICAL = SLOWEST, DETAILS, SLOTS = GROUPS + DETAILED * DETAILS };
-enum { SHOWN_GROUPS = 20, SHOWN_METRIC_GROUPS = 5, SHOWN_METRICS = 8 };
+enum { SHOWN_GROUPS = 20, SHOWN_METRIC_GROUPS = 5, SHOWN_METRICS = 4 };
 
 typedef struct {
     const char *name;
@@ -382,25 +382,50 @@ static void put_times(cb_document *doc, const cJSON *groups, bool all) {
     cb_doc_end_table(doc);
 }
 
+static cb_shown show_mean(const cJSON *metric, double value) {
+    const bool rate = cb_given(cb_json_text(metric, "total_unit"));
+    return cb_show(value, cb_unit_shown(cb_json_text(metric, "unit"), rate ? "rate" : ""));
+}
+
+static cb_shown show_amount(const cJSON *metric, double value) {
+    const char *unit = cb_json_text(metric, "total_unit");
+    return cb_show(value, cb_equal(unit, "1") ? "1/span" : unit);
+}
+
+/* So that no processor's metrics crowd out another's, each has a few rates and a few others. */
+static bool is_among_first(const cJSON *metrics, const cJSON *metric) {
+    const size_t domain = strcspn(metric->string, ".");
+    size_t earlier = 0;
+    for (const cJSON *other = metrics->child; other != metric && earlier < SHOWN_METRICS;
+         other = other->next) {
+        earlier += cb_given(cb_json_text(other, "total_unit")) ==
+                       cb_given(cb_json_text(metric, "total_unit")) &&
+                   (metric->string[domain] == '\0'
+                        ? strchr(other->string, '.') == NULL
+                        : strncmp(other->string, metric->string, domain + 1) == 0);
+    }
+    return earlier < SHOWN_METRICS;
+}
+
 /* Rates come first, as they say what a span cost. False if some are left out. */
 static bool put_metrics(cb_document *doc, const cJSON *own, bool all) {
     const cJSON *metrics = cb_member(own, "metrics"), *metric = NULL;
-    size_t shown = 0;
+    bool whole = true;
     if (metrics->child != NULL || cb_member(own, "slowest")->child != NULL) {
         cb_doc_write(doc, CB_DOC_HEADING, "Each %s", cb_json_text(own, "name"));
     }
     cb_doc_table(doc, "Metric|Each|Mean|From shared samples|Note");
     for (int rates = 1; rates >= 0; rates--) {
         cJSON_ArrayForEach (metric, metrics) {
-            if (cb_given(cb_json_text(metric, "total_unit")) != rates ||
-                (!all && shown++ >= SHOWN_METRICS)) {
+            const bool shown = all || is_among_first(metrics, metric);
+            whole = whole && shown;
+            if (!shown || cb_given(cb_json_text(metric, "total_unit")) != rates) {
                 continue;
             }
             const bool known = !isnan(cb_member_number(metric, "mean"));
             cb_doc_cell(doc, metric->string);
-            cb_doc_cell(
-                doc, cb_show_member(metric, "per_span", cb_json_text(metric, "total_unit")).text);
-            cb_doc_cell(doc, cb_show_member(metric, "mean", cb_json_text(metric, "unit")).text);
+            cb_doc_cell(doc, show_amount(metric, cb_member_number(metric, "per_span")).text);
+            cb_doc_cell(doc, show_mean(metric, cb_member_number(metric, "mean")).text);
             cb_doc_cell(doc, cb_show(round(cb_member_number(metric, "shared") * 100), "%").text);
             cb_doc_cell(
                 doc, cb_member_true(metric, "unreliable") ? "unreliable"
@@ -411,7 +436,7 @@ static bool put_metrics(cb_document *doc, const cJSON *own, bool all) {
         }
     }
     cb_doc_end_table(doc);
-    return shown <= SHOWN_METRICS;
+    return whole;
 }
 
 static void put_slowest(cb_document *doc, const cJSON *own, double start_ns) {
@@ -419,10 +444,13 @@ static void put_slowest(cb_document *doc, const cJSON *own, double start_ns) {
     cJSON_ArrayForEach (span, cb_member(own, "slowest")) {
         cb_buf text = {0};
         cJSON_ArrayForEach (item, cb_member(span, "differences")) {
-            const char *unit = cb_json_text(item, "unit");
-            cb_buf_printf(&text, "; %s %s against %s", cb_json_text(item, "metric"),
-                          cb_show_member(item, "value", unit).text,
-                          cb_show_member(item, "typical", unit).text);
+            const char *name = cb_json_text(item, "metric");
+            const cJSON *metric = cb_member(cb_member(own, "metrics"), name);
+            cb_shown (*show)(const cJSON *, double) =
+                cb_equal(cb_json_text(item, "of"), "total") ? show_amount : show_mean;
+            cb_buf_printf(&text, "; %s %s against %s", name,
+                          show(metric, cb_member_number(item, "value")).text,
+                          show(metric, cb_member_number(item, "typical")).text);
         }
         cb_doc_write(doc, CB_DOC_ITEM, "%s at %.3f s took %s against a typical %s%s",
                      cb_json_text(own, "name"),

@@ -250,3 +250,12 @@ write("t.pftrace", game(frames, buffers), stage_packets([Stage(f.gpu_start, f.do
     report t.pftrace --window jank
     holds '.stages.frame | .count == 1 and .busy_ns == 30e6'
 }
+
+@test "a breakdown shows cycles as cycles, and large counts with a prefix" {
+    draw 'write("t.pftrace", snapshot(), names, stage_packets(scene(1)), descriptor({1: ADRENO[1], 9: COUNTERS[FRAGMENTS]}),
+      [samples(T0 + i * MS, {1: 5e8, 9: 2e9}) for i in range(12)])'
+    run -0 "$CBRIDGE" report t.pftrace --by pass
+    contains "$output" "500 M cycles/s"
+    contains "$output" "12 M/span"
+    lacks "$output" "MHz"
+}
