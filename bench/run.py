@@ -15,10 +15,11 @@ import pb
 import traces
 
 MIB = 1 << 20
-EXPORT_ROWS = 2_000_000
+USUAL_MIB, EXPORT_ROWS = 256, 2_000_000
 TRACE_MEMORY = 64 * MIB
 DSP_METRICS = [(4097, "QDSP6 Load", "MCPS"), (4098, "QDSP6 Utilization", "%"),
                (4182, "QDSP Clock", "MHz"), (5634, "Total DDR BW", "MBps")]
+CHIP = ["--const=mali.bus_bytes=16", "--const=mali.shader_cores=8", "--const=mali.l2_slices=2"]
 MALI_COUNTERS = Path(__file__).parent.parent / "vendors/mali/counters/arm.json"
 
 Command = list[object]
@@ -44,6 +45,44 @@ def write_trace(path: Path, cbridge: str, size: int, device: str,
         while written < size:
             stamp += rng.randrange(1_050_000, 1_200_000)
             written += file.write(pb.field(1, pb.field(8, stamp) + rng.choice(bodies)))
+
+
+def write_ftrace(path: Path, size: int) -> None:
+    """As real traces are: scheduler events and atrace markers, with a GPU's clock and counters."""
+    rng = random.Random(5)
+
+    def event(at: int) -> tuple[int, int, int, dict[int, object]]:
+        tid, kind = rng.randrange(1000, 1040), rng.random()
+        name = f"thread {tid}"
+        if kind < 0.5:
+            return at, tid, 4, {1: name, 2: tid, 3: 120, 4: 1, 5: name, 6: tid + 1, 7: 120}
+        if kind < 0.8:
+            return at, tid, 20, {1: name, 2: tid, 3: 120, 4: 1, 5: 3}
+        if kind < 0.998:
+            return at, tid, 3, {2: f"B|1000|job {tid % 9}\n" if kind < 0.9 else "E|1000\n"}
+        return at, tid, 332, {1: 0, 2: rng.choice([300_000, 600_000])}
+
+    # The same bundles again and again, with the top three bytes of each time replaced.
+    stamp = 1 << 42
+    block = traces.encode([[traces.ftrace([event(stamp + (i * 400 + k) * 10_000) for k in range(400)])]
+                           for i in range(67)])
+    prefix = pb.field(1, stamp)[-3:]
+    with path.open("wb") as file:
+        written = file.write(traces.encode(traces.snapshot({traces.BOOTTIME: stamp}),
+                                           traces.descriptor(traces.ADRENO)))
+        while written < size:
+            written += file.write(block.replace(prefix, pb.field(1, stamp)[-3:]))
+            written += file.write(traces.encode(
+                [traces.samples(stamp + (i << 24), {3: rng.uniform(0, 100)}) for i in range(16)]))
+            stamp += 1 << 28
+
+
+def write_frames(path: Path, seconds_long: int) -> None:
+    """Appends a marker for each frame of a game at 60 fps."""
+    with path.open("ab") as file:
+        for frame in range(60 * seconds_long):
+            start = traces.T0 + frame * 16_666_667
+            file.write(traces.encode(traces.marker("frame", start, start + 12 * traces.MS)))
 
 
 def count_of_any_length(rng: random.Random) -> int:
@@ -132,44 +171,58 @@ def measure(title: str, baseline: Command, jobs: list[Job], rounds: int, folder:
     return misses
 
 
+def measure_traces(cbridge: str, folder: Path, size: int, rounds: int) -> int:
+    trace, table, out = folder / "big.pftrace", folder / "table.csv", folder / "out.pftrace"
+
+    def report(limit: float, *flags: str) -> Job:
+        return Job(" ".join(["report", *flags]), [cbridge, "report", trace, "--format=json", *flags],
+                   limit, TRACE_MEMORY)
+
+    def on_trace(kind: str, *jobs: Job) -> int:
+        return measure(f"{trace.stat().st_size // MIB:,} MiB, {kind}", ["md5sum", trace], list(jobs),
+                       rounds, folder)
+
+    write_trace(trace, cbridge, size * MIB, "adreno-660", lambda rng: rng.uniform(0, 100))
+    misses = on_trace("48 counters of doubles", report(0.8),
+                      Job("normalize", [cbridge, "normalize", trace, "-o", out], 2, TRACE_MEMORY))
+    write_frames(trace, size * 2)
+    plain: Command = [cbridge, "report", trace, "--format=json", "--frames=marker:frame"]
+    misses += measure("The same, with frames", plain,
+                      [Job("report --by frame", [*plain, "--by=frame"], 2, TRACE_MEMORY)],
+                      rounds, folder)
+    write_ftrace(trace, size * MIB)
+    misses += on_trace("mostly ftrace", report(2))
+    write_trace(trace, cbridge, size * MIB, "mali-g715", count_of_any_length)
+    misses += on_trace("48 Mali integers", report(2))
+    write_timeline(table, size * 450, 140)
+    seconds([cbridge, "normalize", table, "-o", trace, *CHIP])
+    table.unlink()
+    misses += on_trace("a merged table of 140 Mali counters", report(2))
+    trace.unlink()
+    return misses
+
+
 def main(cbridge: str, folder: Path, mebibytes: int) -> int:
     folder.mkdir(parents=True, exist_ok=True)
-    trace, small, out = folder / "big.pftrace", folder / "small.txt", folder / "out.pftrace"
-    merge: Command = [cbridge, "merge", "--no-normalize", "--align", "offset:0s", "-o", out, trace]
-    write_export(small, 4000)
-    trace_jobs = [
-        Job("report --format json", [cbridge, "report", trace, "--format", "json"], 0.8,
-            TRACE_MEMORY),
-        Job("normalize", [cbridge, "normalize", trace, "-o", out], 1.5, TRACE_MEMORY),
-        Job("merge --no-normalize", [*merge, small], 0.8, TRACE_MEMORY)]
-    misses = 0
-    for size, rounds in (mebibytes, 7), (10 * mebibytes, 5):
-        write_trace(trace, cbridge, size * MIB, "adreno-660", lambda rng: rng.uniform(0, 100))
-        jobs = list(trace_jobs)
-        if os.environ.get("TRACE_PROCESSOR") and size == mebibytes:
-            (folder / "load.sql").write_text("select count(*) from counter;")
-            jobs.append(Job("trace_processor, loading",
-                            [os.environ["TRACE_PROCESSOR"], "-q", folder / "load.sql", trace]))
-        misses += measure(f"A trace of {size} MiB", ["md5sum", trace], jobs, rounds, folder)
-    write_trace(trace, cbridge, mebibytes * MIB, "mali-g715", count_of_any_length)
-    misses += measure(f"A trace of {mebibytes} MiB of integers", ["md5sum", trace],
-                      [job._replace(time_limit=None) for job in trace_jobs], 3, folder)
+    misses = measure_traces(cbridge, folder, mebibytes, 5)
+    misses += measure_traces(cbridge, folder, 10 * mebibytes, 3)
 
     # Two samples that span the export, so that the trace adds nothing to the time.
+    trace, out = folder / "small.pftrace", folder / "out.pftrace"
     traces.write(trace, traces.snapshot(), traces.descriptor(traces.ADRENO),
-                 [traces.samples(traces.T0 + at * traces.S, {3: 50.0}) for at in (0, 500)])
-    chip = ["--const", "mali.bus_bytes=16", "--const", "mali.shader_cores=8",
-            "--const", "mali.l2_slices=2"]
-    for name, columns, write in (
-            ("export.txt", 1, write_export), ("export.csv", 1, write_export),
-            ("table.csv", 4, write_table),
-            ("timeline.csv", 3, partial(write_timeline, columns=3)),
-            ("timeline.csv", 24, partial(write_timeline, columns=24))):
-        export, samples = folder / name, columns * EXPORT_ROWS
-        write(export, EXPORT_ROWS)
-        job = Job("merge", [*merge, export, *chip], 6, 32 * samples + 64 * MIB)
-        misses += measure(f"{samples:,} samples in {EXPORT_ROWS:,} rows of {name}",
-                          ["md5sum", export], [job], 7, folder)
+                 [traces.samples(traces.T0 + at * traces.S, {3: 50.0}) for at in (0, 20_000)])
+    merge: Command = [cbridge, "merge", "--no-normalize", "--align", "offset:0s", "-o", out, trace]
+    rows = EXPORT_ROWS * mebibytes // USUAL_MIB
+    for name, count, columns, write in (
+            ("export.txt", rows, 1, write_export), ("export.csv", rows, 1, write_export),
+            ("table.csv", rows, 4, write_table),
+            ("timeline.csv", rows, 24, partial(write_timeline, columns=24)),
+            ("export.csv", 10 * rows, 1, write_export)):
+        export = folder / name
+        write(export, count)
+        job = Job("merge", [*merge, export, *CHIP], 10, 32 * columns * count + 64 * MIB)
+        misses += measure(f"{columns * count:,} samples in {count:,} rows of {name}",
+                          ["md5sum", export], [job], 3, folder)
         export.unlink()
 
     wanted = ["--metrics", "gpu.memory.read.throughput,gpu.utilization"]

@@ -94,7 +94,7 @@ static void tell_gpu(const cb_stream *stream, size_t index, cb_diag *diag) {
     const cb_trace_gpu *described = &stream->source.trace.scan.gpus.items[index];
     const cb_plan *plan = set->plan;
     size_t sampled = 0, mapped = 0;
-    for (size_t i = 0; i < plan->matches.count; i++) {
+    for (size_t i = 0; i < plan->matches.count - set->borrows_clock; i++) {
         sampled += !set->descriptor.specs.items[i].unsampled;
         mapped += plan->matches.items[i].mapped;
     }

@@ -211,13 +211,15 @@ void cb_derive_tracks(cb_derived_tracks *tracks, cb_counters *counters, const cb
                           cb_threshold_value(catalog, "range.overshoot")};
     for (size_t s = 0; s < counters->sets.count; s++) {
         const cb_counter_set *set = &counters->sets.items[s];
+        const size_t own = set->descriptor.specs.count - set->borrows_clock;
         for (size_t i = 0; i < set->plan->bindings.count; i++) {
             const cb_binding *binding = &set->plan->bindings.items[i];
-            if (binding->status == CB_BINDING_READY && binding->inputs.count > 0) {
+            if (binding->status == CB_BINDING_READY && binding->inputs.count > 0 &&
+                binding->inputs.items[0] < own) {
                 add_metric(&self, set, binding);
             }
         }
-        for (uint32_t i = 0; i < set->descriptor.specs.count; i++) {
+        for (uint32_t i = 0; i < own; i++) {
             if (!set->descriptor.specs.items[i].unsampled) {
                 add_counter(&self, set, i);
             }

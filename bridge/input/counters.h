@@ -23,6 +23,7 @@ typedef struct {
     const cb_plan *plan;
     const cb_place *places; /* by spec; meaningless for one that is unsampled */
     cb_track model;         /* the label, qualifier, basis, GPU and group that its tracks share */
+    bool borrows_clock;     /* the last spec is the kernel's clock, which has its own track */
 } cb_counter_set;
 
 /* A track whose values need no formula. */

@@ -5,6 +5,7 @@
 #include "catalog/lookup.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -177,6 +178,62 @@ static bool feed_sample(const cb_kernel_signal *signal, const cb_place *places,
     return ok;
 }
 
+const char *cb_kernel_find_clock(cb_kernel_counters *kernel, uint32_t machine, int32_t gpu_id) {
+    const cb_catalog *catalog = kernel->collector.catalog;
+    for (size_t i = 0; i < kernel->collector.series.count; i++) {
+        const cb_collected_signal *series = &kernel->collector.series.items[i];
+        const cb_kernel_signal *signal = series->identity.signal;
+        size_t first = 0;
+        while (first < signal->fields.count &&
+               signal->fields.items[first].role != CB_ROLE_COUNTER) {
+            first++;
+        }
+        if (signal->timing != CB_TIMING_CHANGE || series->machine != machine ||
+            series->gpu_id != gpu_id || first == signal->fields.count) {
+            continue;
+        }
+        const cb_counter *counter = cb_find_counter_by_key(
+            catalog, signal->vendor, signal->fields.items[first].counter, NULL, NULL);
+        if (counter->mappings.count > 0 &&
+            cb_equal(catalog->mappings.items[counter->mappings.items[0]].metric,
+                     "gpu.clock.frequency")) {
+            kernel->clock.series = i;
+            return counter->unit;
+        }
+    }
+    return NULL;
+}
+
+/* A sleeping GPU reports 0, but its cycles are a share of those that it could have run. */
+static void read_next_clock(cb_kernel_counters *kernel) {
+    cb_lent_clock *clock = &kernel->clock;
+    int64_t since_ns = INT64_MAX;
+    clock->next_ns = INT64_MAX;
+    for (cb_signal_sample sample;
+         clock->next_ns == INT64_MAX && cb_signals_next(&kernel->collector, &sample);) {
+        if (sample.series == clock->series && (sample.values[0] > 0 || isnan(clock->value))) {
+            since_ns = cb_earlier(since_ns, sample.range.end_ns);
+            clock->next = sample.values[0];
+            clock->next_ns = clock->next > 0 ? since_ns : INT64_MAX;
+        }
+    }
+}
+
+bool cb_kernel_feed_clock(cb_kernel_counters *kernel, const cb_sample_sink *sink,
+                          int64_t until_ns) {
+    cb_lent_clock *clock = &kernel->clock;
+    bool ok = true;
+    while (ok && clock->fed_ns < until_ns) {
+        clock->fed_ns = cb_later(clock->fed_ns, cb_earlier(clock->next_ns, until_ns));
+        if (clock->next_ns <= until_ns) {
+            clock->value = clock->next;
+            read_next_clock(kernel);
+        }
+        ok = sink->push(sink->engine, clock->group, clock->fed_ns, &clock->value, false);
+    }
+    return ok;
+}
+
 bool cb_kernel_feed(cb_kernel_counters *kernel, const cb_sample_sink *sink, cb_diag *diag) {
     cb_signal_collector *collector = &kernel->collector;
     bool ok = cb_signals_rewind(collector, diag);
@@ -188,5 +245,11 @@ bool cb_kernel_feed(cb_kernel_counters *kernel, const cb_sample_sink *sink, cb_d
         }
         ok = feed_sample(signal, kernel->places[sample.series], &sample, sink);
     }
-    return ok && cb_sorter_check(&collector->samples, diag);
+    ok = ok && cb_sorter_check(&collector->samples, diag);
+    if (ok && kernel->lends_clock && (ok = cb_signals_rewind(collector, diag))) {
+        kernel->clock.value = NAN;
+        kernel->clock.fed_ns = 0;
+        read_next_clock(kernel);
+    }
+    return ok;
 }

@@ -82,11 +82,53 @@ static bool recover(cb_descriptor *descriptor, cb_spec *specs, cb_descriptor spa
     return at < spare.specs.count;
 }
 
+/* The vendor's counter for the clock that its GPU is set to, unless that is sampled. */
+static const cb_counter *missing_clock(const cb_catalog *catalog, const cb_counter_set *set) {
+    const cb_plan *plan = set->plan;
+    for (size_t i = 0; i < plan->matches.count; i++) {
+        const cb_counter *counter = plan->matches.items[i].counter;
+        if (counter != NULL && counter->zero_is_idle && !set->descriptor.specs.items[i].unsampled) {
+            return NULL;
+        }
+    }
+    for (size_t i = 0; plan->vendor != NULL && i < catalog->counters.count; i++) {
+        const cb_counter *counter = &catalog->counters.items[i];
+        if (counter->zero_is_idle && cb_equal(counter->vendor, plan->vendor->name) &&
+            cb_applies_to_producer(counter->producers, plan->producer)) {
+            return counter;
+        }
+    }
+    return NULL;
+}
+
+/* `specs` is the set's, with room for one more. */
+static void borrow_clock(const loader *self, const cb_trace_gpu *gpu, cb_counter_set *set,
+                         cb_spec *specs) {
+    cb_trace *trace = self->trace;
+    const cb_counter *clock =
+        trace->kernel.lends_clock ? NULL : missing_clock(trace->options.catalog, set);
+    const char *unit = clock != NULL
+                           ? cb_kernel_find_clock(&trace->kernel, gpu->machine,
+                                                  trace->scan.gpus.count > 1 ? gpu->gpu_id : 0)
+                           : NULL;
+    if (unit == NULL) {
+        return;
+    }
+    cb_hints hints = trace->hints;
+    hints.vendor = set->plan->vendor->name;
+    hints.producer = set->plan->producer != NULL ? set->plan->producer->name : hints.producer;
+    specs[set->descriptor.specs.count++] = (cb_spec){
+        .id = -1, .name = clock->name, .unit = unit, .description = "", .stamp = CB_STAMP_START};
+    set->plan = cb_counters_plan(self->counters, trace->options.catalog, &set->descriptor, &hints,
+                                 self->diag);
+    set->borrows_clock = trace->kernel.lends_clock = true;
+}
+
 static bool add_gpu(const loader *self, const cb_trace_gpu *gpu, cb_sampling *by_group) {
     cb_trace *trace = self->trace;
     cb_arena *arena = &self->counters->arena;
     const cb_counter_table *table = &trace->scan.details->counters;
-    const size_t room = gpu->descriptor.specs.count + gpu->unnamed_ids.count;
+    const size_t room = gpu->descriptor.specs.count + gpu->unnamed_ids.count + 1;
     cb_spec *specs = cb_arena_alloc(arena, room, sizeof *specs);
     const cb_sampling **samplings = cb_arena_alloc(arena, room, sizeof *samplings);
     size_t *counters = cb_arena_alloc(arena, room, sizeof *counters);
@@ -124,12 +166,22 @@ static bool add_gpu(const loader *self, const cb_trace_gpu *gpu, cb_sampling *by
     }
     set.plan = cb_counters_plan(self->counters, trace->options.catalog, &set.descriptor,
                                 &trace->hints, self->diag);
+    const size_t own = set.descriptor.specs.count;
+    if (set.plan != NULL) {
+        borrow_clock(self, gpu, &set, specs);
+    }
+    samplings[own] = &(cb_sampling){.stamp = CB_STAMP_START,
+                                    .gaps = CB_GAPS_NEVER,
+                                    .until_ns = cb_time_clamp(trace->scan.original.end_ns)};
     const cb_place *places =
         set.plan != NULL ? cb_counters_add_set(self->counters, set, samplings) : NULL;
-    for (size_t i = 0; places != NULL && i < set.descriptor.specs.count; i++) {
+    for (size_t i = 0; places != NULL && i < own; i++) {
         if (samplings[i] != NULL) {
             trace->places[counters[i]] = places[i];
         }
+    }
+    if (places != NULL && set.borrows_clock) {
+        trace->kernel.clock.group = places[own].group;
     }
     return set.plan != NULL;
 }

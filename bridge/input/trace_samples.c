@@ -59,7 +59,9 @@ static bool feed_batch(run *self, const batch *samples) {
     for (size_t i = 0; !samples->adjacent && i < samples->count; i++) {
         self->values[samples->slots[i]] = samples->values[i];
     }
-    bool ok = true, repeated = false, late = false, lost = false;
+    cb_kernel_counters *kernel = &self->trace->kernel;
+    bool ok = !kernel->lends_clock || cb_kernel_feed_clock(kernel, self->sink, samples->time_ns);
+    bool repeated = false, late = false, lost = false;
     for (size_t i = 0; ok && i < samples->group_count; i++) {
         group_state *group = &self->groups[samples->groups[i]];
         repeated |= samples->time_ns == group->latest_ns;
@@ -293,7 +295,8 @@ bool cb_trace_feed(cb_trace *trace, const cb_counters *counters, const cb_sample
               cb_kernel_feed(&trace->kernel, sink, diag) && sink->finish(sink->engine) &&
               (!(self.reads_own || self.reads_stored || on_packet != NULL) ||
                cb_scan_replay(&trace->scan, "reading samples", take_packet, &self, diag)) &&
-              release_batches(&self, INT64_MAX);
+              release_batches(&self, INT64_MAX) &&
+              cb_sorter_check(&trace->kernel.collector.samples, diag);
     for (uint32_t i = 0; ok && i < counters->groups.count; i++) {
         ok = !self.groups[i].gathers || turn_stored(&self, i, INT64_MAX);
     }

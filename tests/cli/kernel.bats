@@ -138,3 +138,15 @@ pathlib.Path("events.json").write_text(json.dumps(overlay))
 assert "needs a \"counter\"" in cbridge("catalog", "check", "--catalog=events.json", status=1).stderr
 EOF
 }
+
+@test "the kernel's clock makes a driver's cycles a share of wall time, and sleep counts as idle" {
+    kernel <<'EOF'
+clock = typed(332, [(0, {1: 0, 2: 0}), (5, {1: 0, 2: 400_000}), (15, {1: 0, 2: 0}), (30, {1: 0, 2: 800_000})])
+for name, unit, scale in ("Clocks / Second", "1/s", 100), ("GPU active cycles", "1", 1):
+    cycles = [samples(T0 + i * 10 * MS, {6: 2e6 * scale * (i != 3)}) for i in range(5)]
+    found = tracks(descriptor({6: (name, unit)}), cycles, clock)
+    assert found["gpu.activity"] == [(0, 10, 50), (10, 20, 50), (20, 30, 0), (30, 40, 25)], found
+    assert [name for name in found if "requency" in name] == ["gpu.clock.frequency"], found
+    assert "gpu.activity" not in tracks(descriptor({6: (name, unit)}), cycles)
+EOF
+}
