@@ -105,7 +105,7 @@ EOF
 
 @test "no check fires on the real files" {
     need_shared
-    for file in "$SHARED"/data/traces/{adreno,pixel6a}*; do
+    for file in "$SHARED"/data/traces/{adreno,pixel6a}* "$SHARED"/data/quest/*.log; do
         "$CBRIDGE" export "$file" --metrics '*' >rows.csv 2>notes
         [ "$(grep -c unreliable rows.csv notes | xargs)" = "rows.csv:0 notes:0" ]
     done
