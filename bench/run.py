@@ -64,8 +64,8 @@ def write_ftrace(path: Path, size: int) -> None:
 
     # The same bundles again and again, with the top three bytes of each time replaced.
     stamp = 1 << 42
-    block = traces.encode([[traces.ftrace([event(stamp + (i * 400 + k) * 10_000) for k in range(400)])]
-                           for i in range(67)])
+    block = traces.encode([traces.ftrace([event(stamp + k * 10_000) for k in range(i, i + 400)])
+                           for i in range(0, 26_800, 400)])
     prefix = pb.field(1, stamp)[-3:]
     with path.open("wb") as file:
         written = file.write(traces.encode(traces.snapshot({traces.BOOTTIME: stamp}),
@@ -174,13 +174,12 @@ def measure(title: str, baseline: Command, jobs: list[Job], rounds: int, folder:
 def measure_traces(cbridge: str, folder: Path, size: int, rounds: int) -> int:
     trace, table, out = folder / "big.pftrace", folder / "table.csv", folder / "out.pftrace"
 
-    def report(limit: float, *flags: str) -> Job:
-        return Job(" ".join(["report", *flags]), [cbridge, "report", trace, "--format=json", *flags],
-                   limit, TRACE_MEMORY)
+    def report(limit: float) -> Job:
+        return Job("report", [cbridge, "report", trace, "--format=json"], limit, TRACE_MEMORY)
 
     def on_trace(kind: str, *jobs: Job) -> int:
-        return measure(f"{trace.stat().st_size // MIB:,} MiB, {kind}", ["md5sum", trace], list(jobs),
-                       rounds, folder)
+        title = f"{trace.stat().st_size // MIB:,} MiB, {kind}"
+        return measure(title, ["md5sum", trace], list(jobs), rounds, folder)
 
     write_trace(trace, cbridge, size * MIB, "adreno-660", lambda rng: rng.uniform(0, 100))
     misses = on_trace("48 counters of doubles", report(0.8),
