@@ -82,7 +82,7 @@ bool cb_read_marker_loss(const cb_packet *packet, int64_t *time_ns) {
     }
     cb_ftrace bundle = cb_ftrace_of(packet);
     cb_ftrace_event first = {0};
-    const bool timed = cb_ftrace_next(&bundle, &first);
+    const bool timed = cb_ftrace_next(&bundle, CB_FTRACE_ANY, &first);
     *time_ns = first.time_ns;
     return timed;
 }

@@ -51,30 +51,50 @@ static bool to_trace_time(const cb_ftrace *bundle, uint64_t timestamp, int64_t *
            *time_ns >= 0;
 }
 
-bool cb_ftrace_next(cb_ftrace *bundle, cb_ftrace_event *event) {
+bool cb_ftrace_next_time(cb_ftrace *bundle, int64_t *time_ns) {
     for (cb_field entry; cb_wire_next(&bundle->wire, &entry);) {
+        cb_field field = {0};
+        cb_wire wire = cb_wire_of(entry.number == BUNDLE_EVENT ? entry.bytes : (cb_bytes){0});
+        while (cb_wire_next(&wire, &field)) {
+            if (field.number == CB_FTRACE_TIMESTAMP && field.type != CB_WIRE_BYTES &&
+                to_trace_time(bundle, field.value, time_ns)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool cb_ftrace_next(cb_ftrace *bundle, uint32_t kind, cb_ftrace_event *event) {
+    cb_wire entries = bundle->wire; /* which stays in registers */
+    for (cb_field entry; cb_wire_next(&entries, &entry);) {
         if (entry.number != BUNDLE_EVENT) {
             continue;
         }
-        *event = (cb_ftrace_event){0};
-        uint64_t timestamp = 0;
+        cb_field payload = {0};
+        uint64_t timestamp = 0, tid = 0;
         bool stamped = false;
         cb_wire wire = cb_wire_of(entry.bytes);
         for (cb_field field; cb_wire_next(&wire, &field);) {
             if (field.type == CB_WIRE_BYTES) {
-                event->kind = field.number;
-                event->payload = field.bytes;
+                payload = field;
             } else if (field.number == CB_FTRACE_TIMESTAMP) {
                 timestamp = field.value;
                 stamped = true;
             } else if (field.number == CB_FTRACE_TID) {
-                event->tid = (int32_t)field.value;
+                tid = field.value;
             }
         }
-        if (!wire.corrupt && stamped && to_trace_time(bundle, timestamp, &event->time_ns)) {
+        int64_t time_ns = 0;
+        if (!wire.corrupt && stamped && (kind == CB_FTRACE_ANY || kind == payload.number) &&
+            to_trace_time(bundle, timestamp, &time_ns)) {
+            *event =
+                (cb_ftrace_event){time_ns, (int32_t)tid, payload.number, .payload = payload.bytes};
+            bundle->wire = entries;
             return true;
         }
     }
+    bundle->wire = entries;
     return false;
 }
 

@@ -24,8 +24,11 @@ typedef struct {
 
 /* A packet of another kind has no events. */
 cb_ftrace cb_ftrace_of(const cb_packet *packet);
-/* Skips events that are malformed or have no usable time. */
-bool cb_ftrace_next(cb_ftrace *bundle, cb_ftrace_event *event);
+enum { CB_FTRACE_ANY = 0 };
+/* The next of that kind. Skips events that are malformed or have no usable time. */
+bool cb_ftrace_next(cb_ftrace *bundle, uint32_t kind, cb_ftrace_event *event);
+/* Only the time of the next event, which is much quicker. */
+bool cb_ftrace_next_time(cb_ftrace *bundle, int64_t *time_ns);
 /* Finds the name of an event that has no message of its own. False for any other. */
 bool cb_ftrace_name_generic(const cb_ftrace *bundle, cb_ftrace_event *event);
 /* Whether it is the event "group/name", whose own message, if it has one, is `kind`. */

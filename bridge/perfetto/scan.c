@@ -137,10 +137,10 @@ static bool note_ftrace(scanner *self, const cb_packet *packet) {
             note_time(self, first_ns > self->started_ns ? first_ns : self->started_ns, last_ns);
         }
     }
-    for (cb_ftrace_event event; ok && cb_ftrace_next(&bundle, &event);) {
-        ok = cb_windows_note(&scan->details->windows, event.time_ns);
-        if (event.time_ns >= self->started_ns) {
-            note_time(self, event.time_ns, event.time_ns);
+    for (int64_t time_ns = 0; ok && cb_ftrace_next_time(&bundle, &time_ns);) {
+        ok = cb_windows_note(&scan->details->windows, time_ns);
+        if (time_ns >= self->started_ns) {
+            note_time(self, time_ns, time_ns);
         }
     }
     return ok;

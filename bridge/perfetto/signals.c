@@ -191,7 +191,8 @@ static bool read_signal(const reading *at, const cb_kernel_signal *signal) {
 static bool read_events(reading at) {
     const cb_catalog *catalog = at.collector->catalog;
     bool ok = true;
-    for (cb_ftrace bundle = cb_ftrace_of(at.packet); ok && cb_ftrace_next(&bundle, &at.event);) {
+    for (cb_ftrace bundle = cb_ftrace_of(at.packet);
+         ok && cb_ftrace_next(&bundle, CB_FTRACE_ANY, &at.event);) {
         if (!cb_ftrace_name_generic(&bundle, &at.event) &&
             (at.event.kind >= CB_TYPED_EVENTS || !at.collector->wanted[at.event.kind])) {
             continue;

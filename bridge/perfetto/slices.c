@@ -315,8 +315,8 @@ bool cb_slices_feed(void *decoder, const cb_packet *packet, cb_diag *diag) {
     }
     if (packet->kind == CB_PACKET_FTRACE) {
         cb_ftrace bundle = cb_ftrace_of(packet);
-        for (cb_ftrace_event event; cb_ftrace_next(&bundle, &event);) {
-            if (event.kind == CB_FTRACE_PRINT && !note_atrace(self, &event, diag)) {
+        for (cb_ftrace_event event; cb_ftrace_next(&bundle, CB_FTRACE_PRINT, &event);) {
+            if (!note_atrace(self, &event, diag)) {
                 return false;
             }
         }

@@ -36,7 +36,7 @@ static bool add_samples(cb_tally *tally, cb_bytes event, cb_diag *diag) {
 
 static void add_ftrace(cb_tally *tally, const cb_packet *packet) {
     cb_ftrace bundle = cb_ftrace_of(packet);
-    for (cb_ftrace_event event; cb_ftrace_next(&bundle, &event);) {
+    for (cb_ftrace_event event; cb_ftrace_next(&bundle, CB_FTRACE_ANY, &event);) {
         tally->kernel_events++;
     }
     tally->kernel_events += bundle.compact_sched.size > 0 ? 1 : 0;

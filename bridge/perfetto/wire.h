@@ -62,7 +62,8 @@ static inline uint64_t cb_load_fixed64(const uint8_t *at) {
 
 /* A varint in the next 8 bytes, which must be there, without a branch on its length. NULL for a
  * longer one. */
-static inline const uint8_t *cb_load_varint(const uint8_t *at, uint64_t *value) {
+__attribute__((always_inline)) static inline const uint8_t *cb_load_varint(const uint8_t *at,
+                                                                           uint64_t *value) {
     uint64_t word = cb_load_fixed64(at);
     const uint64_t ends = ~word & UINT64_C(0x8080808080808080);
     if (ends == 0) {
