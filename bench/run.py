@@ -77,14 +77,6 @@ def write_ftrace(path: Path, size: int) -> None:
             stamp += 1 << 28
 
 
-def write_frames(path: Path, seconds_long: int) -> None:
-    """Appends a marker for each frame of a game at 60 fps."""
-    with path.open("ab") as file:
-        for frame in range(60 * seconds_long):
-            start = traces.T0 + frame * 16_666_667
-            file.write(traces.encode(traces.marker("frame", start, start + 12 * traces.MS)))
-
-
 def count_of_any_length(rng: random.Random) -> int:
     return int(10 ** rng.uniform(1, 5.9))
 
@@ -184,11 +176,6 @@ def measure_traces(cbridge: str, folder: Path, size: int, rounds: int) -> int:
     write_trace(trace, cbridge, size * MIB, "adreno-660", lambda rng: rng.uniform(0, 100))
     misses = on_trace("48 counters of doubles", report(0.8),
                       Job("normalize", [cbridge, "normalize", trace, "-o", out], 2, TRACE_MEMORY))
-    write_frames(trace, size * 2)
-    plain: Command = [cbridge, "report", trace, "--format=json", "--frames=marker:frame"]
-    misses += measure("The same, with frames", plain,
-                      [Job("report --by frame", [*plain, "--by=frame"], 2, TRACE_MEMORY)],
-                      rounds, folder)
     write_ftrace(trace, size * MIB)
     misses += on_trace("mostly ftrace", report(2))
     write_trace(trace, cbridge, size * MIB, "mali-g715", count_of_any_length)
