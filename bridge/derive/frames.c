@@ -66,6 +66,22 @@ static bool note_surface(cb_frames *frames, cb_surface seen, cb_diag *diag) {
     return true;
 }
 
+/* Markers are atrace or track events, which each have their own sign of a loss. */
+static bool note_marker_loss(cb_frames *frames, const cb_packet *packet) {
+    int64_t lost_ns = 0;
+    size_t seen = 0;
+    if (cb_read_marker_loss(packet, &lost_ns)) {
+        cb_game_add_loss(&frames->game, lost_ns);
+    }
+    if (packet->kind != CB_PACKET_TRACK_EVENT || !packet->timed || packet->losses == 0 ||
+        (cb_map_get(&frames->losses, &packet->sequence, sizeof packet->sequence, &seen) &&
+         seen == packet->losses)) {
+        return true;
+    }
+    cb_game_add_loss(&frames->game, cb_time_clamp(packet->time_ns));
+    return cb_map_put(&frames->losses, &packet->sequence, sizeof packet->sequence, packet->losses);
+}
+
 bool cb_frames_feed(cb_frames *frames, const cb_packet *packet, cb_diag *diag) {
     cb_timeline_event event;
     cb_buffer_event buffer;
@@ -86,9 +102,8 @@ bool cb_frames_feed(cb_frames *frames, const cb_packet *packet, cb_diag *diag) {
                                       (cb_surface){.id = process_id(event.pid), .flinger = true},
                                       diag);
     }
-    int64_t lost_ns = 0;
-    if (frames->options.source == CB_FRAMES_MARKER && cb_read_marker_loss(packet, &lost_ns)) {
-        cb_game_add_loss(&frames->game, lost_ns);
+    if (frames->options.source == CB_FRAMES_MARKER && !note_marker_loss(frames, packet)) {
+        return cb_fail_memory(diag);
     }
     if (cb_read_buffer_event(packet, &buffer)) {
         if (buffer.step == CB_BUFFER_INCOMPLETE) {
@@ -401,5 +416,6 @@ void cb_frames_free(cb_frames *frames) {
     cb_interned_free(&frames->layers);
     free(frames->surfaces.items);
     cb_map_free(&frames->surface_index);
+    cb_map_free(&frames->losses);
     cb_arena_free(&frames->arena);
 }

@@ -48,6 +48,7 @@ typedef struct {
     cb_game_frames game;
     cb_interned layers;
     CB_VEC(cb_surface) surfaces;
+    cb_map losses; /* by sequence: how many have been noted */
     cb_map surface_index;
     cb_arena arena;
 } cb_frames;

@@ -110,6 +110,17 @@ write("t.pftrace", game(frames), processes(),
         '.frames.app.frame_time_ms | .p25 == 16 and .max == 16'
 }
 
+@test "lost track events are no long frame" {
+    play 'frames = [marker("Frame", T0 + i * 16 * MS, T0 + i * 16 * MS + 10 * MS) for i in range(100)]
+frames[60][0][42] = 1
+write("lost", frames[:40], frames[60:])
+write("slow", frames[:40], frames[61:])'
+    report lost --frames marker:Frame
+    holds '.jank_count == 0' '.frames.app.frame_rate | near(62.5)'
+    report slow --frames marker:Frame
+    holds '.jank_count == 1'
+}
+
 @test "lost events are no long frame, but a buffer that was never shown is" {
     play 'frames = simulate(100)
 before, after = frames[:40], frames[60:]
