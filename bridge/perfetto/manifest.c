@@ -172,6 +172,7 @@ bool cb_manifest_parse(cb_bytes text, uint32_t sequence, cb_arena *arena, cb_man
     parser self = {.arena = arena, .damaged = sequence == 0 || !cJSON_IsArray(list)};
     const int64_t version = get_integer(&self, json, "format_version", 1, INT32_MAX);
     const bool recorded = cJSON_IsTrue(member(json, "recorded"));
+    const bool cut_off = cJSON_IsTrue(member(json, "cut_off"));
     list = cJSON_GetArraySize(list) <= CB_MAX_SOURCES ? list : NULL;
     self.damaged |= list == NULL;
     cb_stored_source *sources = room_for(&self, &list, sizeof *sources);
@@ -197,7 +198,7 @@ bool cb_manifest_parse(cb_bytes text, uint32_t sequence, cb_arena *arena, cb_man
         return cb_fail(diag, "the manifest of what cbridge added is corrupt; start again from the "
                              "original trace");
     }
-    *manifest = (cb_manifest){sequence, recorded, {sources, count}};
+    *manifest = (cb_manifest){sequence, recorded, cut_off, {sources, count}};
     return true;
 }
 
@@ -302,6 +303,9 @@ bool cb_manifest_put(cb_buf *out, const cb_manifest *manifest, cb_diag *diag) {
     cb_json_add_int(json, "format_version", CB_MANIFEST_VERSION);
     if (diag->recording) {
         cJSON_AddTrueToObject(json, "recorded");
+    }
+    if (manifest->cut_off) {
+        cJSON_AddTrueToObject(json, "cut_off");
     }
     cJSON *sources = cJSON_AddArrayToObject(json, "sources");
     for (size_t i = 0; i < manifest->sources.count; i++) {

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     uint32_t sequence; /* of the manifest's own packet; 0 when the trace has no manifest */
     bool recorded;     /* `record` wrote this very file, so it has no original */
+    bool cut_off;      /* a file that this one was made from ended early */
     CB_LIST(cb_stored_source) sources;
 } cb_manifest;
 

@@ -62,6 +62,10 @@ bool cb_scan_trace(cb_scan *scan, const cb_input *input, cb_packet_fn on_packet,
 /* Another pass over every packet. `task` names the progress. */
 bool cb_scan_replay(const cb_scan *scan, const char *task, cb_packet_fn on_packet, void *user,
                     cb_diag *diag);
+/* The file ended early, or one that it was made from did. */
+static inline bool cb_scan_cut_off(const cb_scan *scan) {
+    return scan->file.cut_off || scan->manifest.cut_off;
+}
 /* The time of one EnergyData of a PowerRails packet, which may be well before the packet's. */
 bool cb_rail_time(const cb_packet *packet, cb_bytes energy, int64_t *time_ns);
 /* Safe on a zeroed scan. */

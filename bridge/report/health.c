@@ -43,12 +43,13 @@ void cb_report_health(cb_report *report) {
         implausible +=
             figure->list == CB_FIGURE_METRIC && figure->implausible > 0 && !figure->unreliable;
         unreliable += figure->list == CB_FIGURE_METRIC && figure->unreliable;
-        nameless_rails += figure->list == CB_FIGURE_METRIC &&
+        nameless_rails += report->stream->source.reader == NULL &&
+                          figure->list == CB_FIGURE_METRIC &&
                           cb_equal(figure->metric, "power.rail") && !cb_given(figure->source);
     }
     const cb_loss own[] = {
         {CB_SEVERITY_LOSS, "trace_cut_off", "packets cut off by the end of the file",
-         scan->file.cut_off},
+         cb_scan_cut_off(scan)},
         {CB_SEVERITY_WARNING, "gpu_render_stage_parser_errors",
          "GPU stages without a time or a queue, which are left out", trace->stage_decoder.dropped},
         {CB_SEVERITY_WARNING, "power_rail_unknown_index", "power rails without a name",
@@ -76,7 +77,7 @@ void cb_report_health(cb_report *report) {
         {CB_SEVERITY_INFO, "gpu_counters_not_sampled", "GPU counters described but not sampled",
          unsampled},
     };
-    result->truncated = scan->file.cut_off;
+    result->truncated = cb_scan_cut_off(scan);
     result->quality = report->losses.trace_stats.size > 0 ? CB_QUALITY_OK : CB_QUALITY_UNKNOWN;
     cb_losses_each(&report->losses, note, &health);
     for (size_t i = 0; i < CB_COUNT_OF(own); i++) {

@@ -170,6 +170,7 @@ static void plan(planner *self, const cb_manifest *old) {
         }
     }
     layout->manifest.sequence = claim_sequence(self);
+    layout->manifest.cut_off = self->scan != NULL && cb_scan_cut_off(self->scan);
     if (request->trace != NULL) {
         reserve_own_names(self);
         layout->normalized = request->normalize ? add_normalized(self) : NULL;
@@ -182,6 +183,7 @@ static void plan(planner *self, const cb_manifest *old) {
     }
     for (size_t i = 0; i < request->source_count; i++) {
         const cb_stream *stream = request->sources[i].stream;
+        layout->manifest.cut_off |= cb_scan_cut_off(&stream->source.trace.scan);
         layout->sources[i] =
             add_source(self, stream,
                        (cb_stored_source){.origin = stream->source.origin,
