@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Below these, a change is not worth a reader's time: with an interval that excludes 0, and with a
  * single run. Tests take no notice of them. */
@@ -127,6 +128,11 @@ cb_shown cb_show_step(const cb_change *change, double step) {
     cb_shown shown;
     snprintf(shown.text, sizeof shown.text, "%s%.90s", step > 0 ? "+" : "",
              cb_show_quantity(change->first, step).text);
+    /* The step of a share is in points: with a % sign it would read as a relative change. */
+    char *sign = strchr(shown.text, '%');
+    if (sign != NULL) {
+        memcpy(sign, "pp", sizeof "pp");
+    }
     return shown;
 }
 

@@ -64,6 +64,30 @@ static bool put_level(cb_report *report, const char *title, double value, const 
     return !isnan(value);
 }
 
+/* One of several instances is named, lest it be taken for the only one. */
+static bool put_figure(cb_report *report, const char *title, const cb_figure *figure, cJSON *list) {
+    return figure != NULL &&
+           put_level(report,
+                     cb_given(figure->instance)
+                         ? cb_arena_printf(&report->arena, "%s [%s]", title, figure->instance)
+                         : title,
+                     isnan(figure->active_ns) ? figure->mean : figure->active_mean, figure->unit,
+                     list);
+}
+
+static const cb_figure *busiest_app(const cb_report_result *result) {
+    const cb_figure *busiest = NULL;
+    for (size_t i = 0; i < result->figures.count; i++) {
+        const cb_figure *each = &result->figures.items[i];
+        if (each->list == CB_FIGURE_WORK && !each->unreliable &&
+            each->mean * each->coverage >
+                (busiest != NULL ? busiest->mean * busiest->coverage : 0)) {
+            busiest = each;
+        }
+    }
+    return busiest;
+}
+
 size_t cb_levels_list(cb_report *report, bool any, cJSON *list) {
     /* Each has the metric, and another to stand in for it. */
     static const char *const MAIN[][4] = {
@@ -80,18 +104,16 @@ size_t cb_levels_list(cb_report *report, bool any, cJSON *list) {
     const cb_figure *rate =
         isnan(result->frames.count) ? cb_report_figure(report, "frame.rate") : NULL;
     count += rate != NULL && put_level(report, "frames a second", rate->mean, "", list);
+    count += put_figure(report, "GPU load of the busiest app", busiest_app(result), list);
     for (size_t i = 0; i < CB_COUNT_OF(MAIN); i++) {
         const cb_figure *figure = NULL;
         for (size_t j = 0; j < 4 && MAIN[i][j] != NULL && figure == NULL; j += 2) {
             figure = cb_report_figure(report, MAIN[i][j]);
-            count += figure != NULL &&
-                     put_level(report, MAIN[i][j + 1],
-                               isnan(figure->active_ns) ? figure->mean : figure->active_mean,
-                               figure->unit, list);
+            count += put_figure(report, MAIN[i][j + 1], figure, list);
         }
     }
     count += put_level(report, "GPU power", result->gpu_rail_mw, "mW", list);
-    count += put_level(report, "hottest zone", result->hottest_cel, "Cel", list);
+    count += put_level(report, "mean of the hottest zone", result->hottest_cel, "Cel", list);
     const bool none = any && count == 0;
     for (size_t i = 0; none && i < result->figures.count && count < FALLBACK_LEVELS; i++) {
         const cb_figure *figure = &result->figures.items[i];

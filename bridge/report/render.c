@@ -327,9 +327,18 @@ static void put_frames(renderer *view) {
     cb_buf_free(&budgets);
     put_frame_times(view, frames);
     if (!cb_given(cb_json_text(report, "app"))) {
-        TABLE(view, cb_member(frames, "processes"), SHOWN_ROWS, NULL, {"Process", "process", TEXT},
-              {"Pid", "pid", TEXT}, {"Frames", "count", ""}, {"Janky", "janky", ""},
-              {"+Layer", "layer", TEXT});
+        const cJSON *processes = cb_member(frames, "processes"), *each = NULL;
+        bool named = cJSON_GetArraySize(processes) == 0;
+        cJSON_ArrayForEach (each, processes) {
+            named |= cb_given(cb_json_text(each, "process"));
+        }
+        if (!named) {
+            cb_doc_write(&view->doc, CB_DOC_PARAGRAPH,
+                         "The trace names no processes, so give --app a pid.");
+        }
+        TABLE(view, processes, SHOWN_ROWS, NULL, {"Process", "process", TEXT}, {"Pid", "pid", TEXT},
+              {"Frames", "count", ""}, {"Janky", "janky", ""},
+              {named ? "+Layer" : "Layer", "layer", TEXT});
     }
     TABLE(view, cb_member(frames, "janky_frames"), SHOWN_FRAMES, NULL,
           {"Janky frame at", "start_ms", "ms"}, {"Process", "process", TEXT},

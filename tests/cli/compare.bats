@@ -117,6 +117,9 @@ missing() {
     head -c -3 rare.pftrace >cut.pftrace
     missing rare cut "$READS > +10%" "cut off"
     gate 0 cut rare "$READS > 2GB/s"
+    "$CBRIDGE" normalize cut.pftrace -o once.pftrace
+    "$CBRIDGE" normalize once.pftrace -o twice.pftrace
+    missing rare twice "$READS > +10%" "cut off"
 }
 
 @test "unknown frames are null, never 0" {
@@ -331,6 +334,7 @@ with Browser(390, 720, touch=True) as page:
     # One frame in 499.
     gate 1 smooth janky "jank_rate > 0.2%"
     gate 0 smooth janky "jank_rate > +0.21pp"
+    contains "$output" "(+0.2004pp)"
     gate 1 smooth janky "frame_time.max > +21ms"
     gate 0 smooth janky "frame_time.p95 > 8ms"
     gate 1 smooth janky "frame_time_p95_ms > 7.9"

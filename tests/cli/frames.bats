@@ -203,6 +203,9 @@ write("idle", bounds(10 * S), frames, trace_stats())'
     build 'write("t.pftrace", bounds(S), app_frame(1, T0, MS, layer="TX - Dim(com.a)/@0x1#3"))'
     report t.pftrace
     holds '.frames.processes[0] | .process == null and .pid == 100 and .layer == "TX - Dim(com.a)/@0x1#3"'
+    run -0 "$CBRIDGE" report t.pftrace
+    contains "$output" "names no processes"
+    contains "$output" "TX - Dim(com.a)"
     run -1 "$CBRIDGE" report t.pftrace --app com.a
     contains "$output" "names no processes"
     contains "$output" "pid 100 with the layer 'TX - Dim(com.a)/@0x1#3'"

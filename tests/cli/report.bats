@@ -124,6 +124,8 @@ write('t.pftrace', bounds(4 * S), processes(), {47: {1: {1: PACKAGE, 2: 10123}}}
         '.gpu_work_periods[0] | .name == "com.example.app" and .active_ns == 5e8' \
         '.devfreq[0] | .mean == 421 and .unit == "raw"' \
         '.temperatures | named("gpu").mean == 75.5 and named("off").mean == null' '.thermal_status == "hot"'
+    run -0 "$CBRIDGE" report t.pftrace
+    contains "$output" "GPU load of the busiest app [com.example.app]: "
 }
 
 @test "a battery whose sign disagrees with its charge has an unknown state" {
