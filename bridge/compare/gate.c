@@ -203,6 +203,16 @@ static bool is_evidence(const cb_change *change, size_t index, const cb_run *run
     return false;
 }
 
+/* In points where the limit is, so that the two can be read together. */
+static cb_shown show_step(const cb_gate *gate, const cb_change *change, double step) {
+    cb_shown shown = cb_show_step(change, step);
+    if (cb_equal(gate->unit, "pp")) {
+        snprintf(shown.text, sizeof shown.text, "%+.4gpp",
+                 cb_equal(change->first->unit, "%") ? step : step * 100);
+    }
+    return shown;
+}
+
 static cb_outcome test_change(const cb_gate *gate, const cb_change *change, cb_buf *detail) {
     const char *name = change->first->name, *unit = change->first->unit;
     const double before = cb_change_mean(change, CB_BEFORE),
@@ -229,7 +239,7 @@ static cb_outcome test_change(const cb_gate *gate, const cb_change *change, cb_b
         cb_buf_printf(detail, "%s went from %s to %s (%s)", name,
                       cb_show_quantity(change->first, before).text,
                       cb_show_quantity(change->first, after).text,
-                      cb_show_step(change, change->step).text);
+                      show_step(gate, change, change->step).text);
     }
     const bool fails = holds(gate,
                              relative          ? percent
@@ -243,8 +253,8 @@ static cb_outcome test_change(const cb_gate *gate, const cb_change *change, cb_b
                       ", but %s: its interval, %s to %s, lies on both sides of the limit; "
                       "record more runs",
                       fails ? "that is inconclusive" : "not for sure",
-                      cb_show_step(change, change->step - change->margin).text,
-                      cb_show_step(change, change->step + change->margin).text);
+                      show_step(gate, change, change->step - change->margin).text,
+                      show_step(gate, change, change->step + change->margin).text);
     }
     return !fails ? CB_TEST_PASSED : unsure ? CB_TEST_INCONCLUSIVE : CB_TEST_FAILED;
 }
