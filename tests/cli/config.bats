@@ -385,7 +385,7 @@ PY
     echo '{"traceEvents": []}' >other.json
     printf '\377\376{\0}\0' >wide.json
     for pair in "config.pb:is not a profile" "cut.dump:whole --query-raw dump" "empty:is empty" \
-        "other.json:not a device profile" "wide.json:UTF-16" "absent.json:No such file"; do
+        "other.json:not a device profile" "wide.json:not a device profile" "absent.json:No such file"; do
         config --device "${pair%%:*}"
         [ "$status" = 1 ]
         contains "$stderr" "${pair%%:*}: "

@@ -126,7 +126,7 @@ load lab
     start_phone
     echo SURFACE_VIEW >>"$PHONE/lab/apps/$APP"
     run -0 --separate-stderr record --json --app "$APP" --launch
-    contains "$(result frame_timeline)" "never_sampled: no frames"
+    contains "$(result frame_timeline)" "never_sampled: FrameTimeline omits"
     contains "$(result frame_timeline)" SurfaceView
     run -1 --separate-stderr record --json --preset baseline_jank --app com.example.typo
     contains "$(result frame_timeline)" "no frames: the app is not installed"

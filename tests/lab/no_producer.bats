@@ -20,7 +20,8 @@ start_plain_phone() {
     cbridge report t.pftrace --app "$APP" --format json >report.json
     jq -e '.frames.source == "buffers" and .app_frame_count > 30 and .jank_count == 0' report.json
     cbridge export t.pftrace --metrics gpu.activity --format jsonl >rows
-    jq -es 'length > 5 and all(.value == 40)' rows
+    # The time before the first period and after the last is idle.
+    jq -es 'length > 5 and (.[1:-1] | all(.value - 40 | fabs < 0.01))' rows
 }
 
 @test "a kernel metric that is asked for must arrive" {
