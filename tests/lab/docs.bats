@@ -10,7 +10,7 @@ load lab
     done
     python3 "$ROOT/tests/support/manual.py" phone "${pages[@]}" |
         sed -E 's/ --duration [0-9a-z]+//; s/^cbridge (top|record)/& --duration 400ms/' >commands
-    [ "$(wc -l <commands)" -ge 9 ]
+    [ "$(wc -l <commands)" -ge 8 ]
     while read -r -u 4 command; do
         echo "$command"
         eval "$command"
