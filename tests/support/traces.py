@@ -179,7 +179,8 @@ def view(path):
     import traceview
     result = traceview.view(path)
     for track in result["tracks"]:
-        track["points"] = [[time, 0 if value == FILLER else value] for time, value in track["points"]]
+        track["points"] = [[time, 0 if value == FILLER else value]
+                           for time, value in track["points"]]
     return result
 
 

@@ -10,9 +10,9 @@
 #include "bridge/device/timer_bounds.h"
 #include "bridge/perfetto/tally.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <fcntl.h>
 
 #define BYTES(text) (text), sizeof(text) - 1
 

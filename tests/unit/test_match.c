@@ -70,7 +70,9 @@ static void a_path_ends_in_a_name_and_an_extension(void **state) {
     assert_string_equal(cb_extension("a.d/.hidden"), "");
 }
 
-static int by_tens(const void *a, const void *b) { return *(const int *)a / 10 - *(const int *)b / 10; }
+static int by_tens(const void *a, const void *b) {
+    return *(const int *)a / 10 - *(const int *)b / 10;
+}
 
 static void sorting_keeps_equal_items_in_order(void **state) {
     (void)state;
