@@ -71,6 +71,7 @@ static void check_conditions(cb_comparison *all, const cb_pairing *pair, bool on
     condition config = {.what = "the capture config"}, build = {.what = "the Android build"},
               usb = {.what = "USB power"}, length = {"the duration", "s", NAN, NAN, NULL, false},
               refresh = {"the estimated refresh rate", "Hz", NAN, NAN, NULL, false},
+              drawn = {"the share of time with frames", "%", NAN, NAN, NULL, false},
               heat = {"the temperature", "Cel", NAN, NAN, NULL, false};
     for (size_t i = 0; i < pair->runs.count; i++) {
         const cb_run *run = pair->runs.items[i];
@@ -79,13 +80,16 @@ static void check_conditions(cb_comparison *all, const cb_pairing *pair, bool on
         see_text(&usb, run->usb_power);
         see_number(&length, run->duration_ms / 1e3);
         see_number(&refresh, run->refresh_hz);
+        see_number(&drawn, run->frame_coverage * 100);
         see_number(&heat, run->hottest_cel);
     }
     length.differs = length.high / length.low - 1 > cb_threshold_value(catalog, "compare.duration");
+    /* A game that hangs or quits for good keeps the frame rate that it had. */
+    drawn.differs = drawn.high - drawn.low > 100 * cb_threshold_value(catalog, "compare.duration");
     refresh.differs =
         refresh.high / refresh.low - 1 > cb_threshold_value(catalog, "compare.refresh");
     heat.differs = heat.high - heat.low > cb_threshold_value(catalog, "compare.temperature");
-    const condition list[] = {config, build, usb, length, refresh, heat};
+    const condition list[] = {config, build, usb, length, drawn, refresh, heat};
     cb_buf text = {0};
     for (const condition *one = list; one < list + CB_COUNT_OF(list); one++) {
         if (one->differs) {

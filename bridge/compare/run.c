@@ -283,6 +283,7 @@ cb_run cb_run_of(const cb_report_result *report, cb_group group, double least_co
         .display_rail_mw = report->display_rail_mw,
         .battery_ua = report->battery_ua,
         .jank_rate = report->frames.jank_rate,
+        .frame_coverage = report->frames.coverage,
         .frame_count = report->frames.count,
         .target_ms = report->frames.target_ms,
         .truncated = report->truncated,

@@ -43,7 +43,7 @@ typedef struct {
     const char *device, *vendor, *build, *config_hash, *app, *window, *window_source, *by;
     const char *thermal_state, *usb_power, *notes;
     int64_t rules_version;
-    double duration_ms, refresh_hz, hottest_cel;
+    double duration_ms, refresh_hz, hottest_cel, frame_coverage;
     double gpu_rail_mw, display_rail_mw, battery_ua, jank_rate, frame_count, target_ms;
     bool stored, truncated, data_loss;
     cb_strings loose_sources; /* a warning for each merged one whose place in time is assumed */

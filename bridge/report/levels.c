@@ -3,6 +3,7 @@
 #include <math.h>
 
 enum { FALLBACK_LEVELS = 4 };
+static const double NEARLY_ALL = 0.9;
 
 /* Finer digits than these are noise in a sentence. */
 static cb_shown rounded(double value, const char *unit) {
@@ -21,6 +22,10 @@ static void put_frames(const cb_frame_figures *frames, bool count_janky, cb_buf 
         cb_buf_printf(out,
                       out->size > 0 ? ", at %s frames a second" : "There were %s frames a second",
                       rounded(frames->rate, "").text);
+        if (frames->coverage < NEARLY_ALL) {
+            cb_buf_printf(out, " in the %.0f%% of the time that has frames",
+                          frames->coverage * 100);
+        }
     }
     cb_buf_puts(out, out->size > 0 ? "." : "");
 }

@@ -177,6 +177,15 @@ missing() {
     holds '.tests[0].detail | says("not against --target-fps 62.5")'
 }
 
+@test "a game that stops drawing for good is pointed out" {
+    build "import games
+write('hung.pftrace', games.game(games.simulate(30), games.buffers), bounds(816 * MS), system('acme/phone/phone'))"
+    run -0 "$CBRIDGE" compare --before sixty_phone.pftrace --after hung.pftrace
+    contains "$output" "the share of time with frames differs"
+    run -0 "$CBRIDGE" report hung.pftrace
+    contains "$output" "62.5 frames a second in the 57% of the time that has frames"
+}
+
 @test "fewer bytes a frame at a higher frame rate is a gain, though more are read each second" {
     compare --before big_textures.pftrace --after small_textures.pftrace --fail-if "$READS/frame > +0%"
     holds '.comparisons[0].verdict == "better"' \
