@@ -586,7 +586,10 @@ static const cb_finding *leading_pressure(const grader *judge) {
     int best_score = -1;
     for (size_t i = 0; i < log->findings.count; i++) {
         const cb_finding *finding = &log->findings.items[i];
-        if (finding->kind != CB_FINDING_PRESSURE || (finding->needs_load && judge->mostly_idle)) {
+        /* On a GPU with time to spare, only a late frame makes a rise more than a change of load.
+         */
+        if (finding->kind != CB_FINDING_PRESSURE ||
+            (judge->mostly_idle && (finding->needs_load || !log->judged))) {
             continue;
         }
         const char *stage = cb_stage_class_name(log->main_class);
@@ -703,8 +706,13 @@ static void conclude_directions(grader *judge) {
     conclude_from(judge, CB_FINDING_DSP_THROTTLE, "dsp_throttled", "The NPU was throttled.",
                   "this does not show that it delayed a frame");
     const bool contended = conclude_contention(judge);
+    bool rose = false;
+    for (size_t i = 0; i < log->findings.count; i++) {
+        const cb_finding *finding = &log->findings.items[i];
+        rose |= finding->kind == CB_FINDING_PRESSURE && finding->strength > 0;
+    }
     const bool moved =
-        has_finding(judge, CB_FINDING_LOAD) || has_finding(judge, CB_FINDING_BOOST) ||
+        rose || has_finding(judge, CB_FINDING_LOAD) || has_finding(judge, CB_FINDING_BOOST) ||
         has_finding(judge, CB_FINDING_SLOWDOWN) || has_finding(judge, CB_FINDING_OTHER_CLOCK);
     if (!gpu_late &&
         (judge->pressure != NULL ? !contended || !cb_equal(judge->pressure->pressure, "bandwidth")

@@ -76,6 +76,13 @@ with open('dsp.csv', 'w') as out:
     holds '.gpu_counter_status == "shader_pressure"'
 }
 
+@test "more work on a GPU that mostly idles is a change of load, and no pressure" {
+    need_shared
+    report "$SHARED/data/quest/quest2-ovrgpuprofiler.log" --window 180s..240s
+    holds '.gpu_counter_status | says("pressure") | not' \
+        'found("hardware_trend") | (.text | says("load changed")) and (.evidence | says("gpu.primitive.input.rate rose"))'
+}
+
 @test "an NPU whose stalls rise with the GPU's traffic slowed for it" {
     npu "{4358: 20}" "{4358: 140}"
     holds '.conclusions[0] | .text == "The NPU slowed as the GPU took memory bandwidth." and .grade == "correlated"
