@@ -45,7 +45,7 @@ t.write("big", t.snapshot(), t.descriptor(t.ADRENO),
     lacks "$(TERM=xterm "$CBRIDGE" catalog show gpu.activity)" $'\033'
 }
 
-@test "a kill in the middle of writing leaves the old output and nothing else" {
+@test "a kill in the middle of writing leaves the old output whole" {
     big_trace
     mkdir out
     echo old >out/result
@@ -55,8 +55,7 @@ child = subprocess.Popen([sys.argv[1], "normalize", "big", "-o", "out/result"])
 while True:
     child.send_signal(signal.SIGSTOP)
     assert os.WIFSTOPPED(os.waitpid(child.pid, os.WUNTRACED)[1]), "it ended before the kill"
-    if any(os.readlink(fd).startswith(os.path.realpath("out")) and os.stat(fd).st_size
-           for fd in glob.glob(f"/proc/{child.pid}/fd/*")):
+    if any(map(os.path.getsize, glob.glob("out/*.tmp"))):
         break
     child.send_signal(signal.SIGCONT)
     time.sleep(0.0002)
@@ -64,7 +63,6 @@ child.kill()
 child.wait()
 END
     [ "$(cat out/result)" = old ]
-    # A file system without unnamed files keeps one .tmp file.
     [ "$(find out -type f ! -name '*.tmp')" = out/result ]
 }
 
@@ -76,6 +74,7 @@ END
         run -1 bash -c "ulimit -f 0; \"\$CBRIDGE\" $words -o result"
         contains "$output" "result: cannot write"
         [ "$(cat result)" = old ]
+        [ -w /dev/full ] || continue
         run -1 bash -c "\"\$CBRIDGE\" $words -o - >/dev/full"
         contains "$output" "cannot write"
     done
@@ -116,6 +115,7 @@ END
 }
 
 @test "inputs past a limit are refused under a memory cap" {
+    [ "$(uname)" = Linux ] || skip "only Linux enforces the cap"
     ! ldd "$CBRIDGE" | grep -q asan || skip "ASan cannot run under a cap"
     python3 - <<'END'
 import zlib, pb, traces as t
