@@ -36,7 +36,7 @@ typedef struct {
 
 /* Start from {0}. Texts live in `arena` or are literals. */
 typedef struct {
-    cb_hints hints;
+    cb_gpu_info gpu_info;
     cb_clock clock;         /* the clock that the format is known to use */
     const char *clock_note; /* if not NULL, why the times are on none of Perfetto's clocks */
     cb_calendar calendar;

@@ -66,10 +66,10 @@ static bool rescale(compiler *c, cb_unit from, cb_unit to) {
 
 static bool push_constant(compiler *c, const cb_constant *constant, quantity *result) {
     cb_unit_parse(constant->unit, &result->unit);
-    const cb_hints *hints = c->scope->hints;
-    for (size_t i = hints != NULL ? hints->constants.count : 0; i-- > 0;) {
-        if (cb_same_name(hints->constants.items[i].name, constant->name)) {
-            const double value = hints->constants.items[i].value;
+    const cb_gpu_info *gpu_info = c->scope->gpu_info;
+    for (size_t i = gpu_info != NULL ? gpu_info->constants.count : 0; i-- > 0;) {
+        if (cb_same_name(gpu_info->constants.items[i].name, constant->name)) {
+            const double value = gpu_info->constants.items[i].value;
             return cb_constant_admits(constant, value, c->diag) && push_number(c, value);
         }
     }

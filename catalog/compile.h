@@ -22,7 +22,7 @@ typedef struct {
     const char *vendor;
     const cb_gpu *gpu;           /* NULL for any */
     const cb_producer *producer; /* NULL for any */
-    const cb_hints *hints;       /* for its constants; may be NULL */
+    const cb_gpu_info *gpu_info; /* for its constants; may be NULL */
     /* NULL when the source gives nothing, as in a check. */
     bool (*supplies)(const void *source, const char *key, cb_supplied *supplied);
     const void *source;

@@ -32,22 +32,22 @@ static bool read_constant(const cb_catalog *catalog, const char *assignment, cb_
     return cb_constant_admits(constant, out->value, diag);
 }
 
-bool cb_hints_add_constants(cb_hints *hints, const cb_catalog *catalog, cb_strings assignments,
-                            cb_arena *arena, cb_diag *diag) {
-    const size_t kept = hints->constants.count;
+bool cb_gpu_info_add_constants(cb_gpu_info *gpu_info, const cb_catalog *catalog,
+                               cb_strings assignments, cb_arena *arena, cb_diag *diag) {
+    const size_t kept = gpu_info->constants.count;
     cb_constant_value *values = cb_arena_alloc(arena, kept + assignments.count, sizeof *values);
     if (values == NULL) {
         return cb_fail_memory(diag);
     }
     for (size_t i = 0; i < kept; i++) {
-        values[i] = hints->constants.items[i];
+        values[i] = gpu_info->constants.items[i];
     }
     for (size_t i = 0; i < assignments.count; i++) {
         if (!read_constant(catalog, assignments.items[i], arena, &values[kept + i], diag)) {
             return false;
         }
     }
-    hints->constants.items = values;
-    hints->constants.count = kept + assignments.count;
+    gpu_info->constants.items = values;
+    gpu_info->constants.count = kept + assignments.count;
     return true;
 }

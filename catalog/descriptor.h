@@ -43,6 +43,6 @@ typedef struct {
     const char *source_name; /* the Perfetto data source */
     bool fixed_ids;          /* spec ids are the vendor's fixed ones, and outrank names */
     CB_LIST(cb_constant_value) constants; /* the last one of a name wins */
-} cb_hints;
+} cb_gpu_info;
 
 #endif

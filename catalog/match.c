@@ -96,21 +96,21 @@ static bool wins_tie(const context *rival, const context *in, const cb_descripto
     return ours != theirs ? ours < theirs : likelihood(rival->producer) > likelihood(in->producer);
 }
 
-/* The vendor's producer that knows the most names. A hinted one wins a tie. */
+/* The vendor's producer that knows the most names. A given one wins a tie. */
 static void choose_producer(context *in, const cb_descriptor *descriptor, bool from_perfetto) {
-    const cb_producer *const hinted = in->producer;
-    size_t most = hinted != NULL ? known_names(in, descriptor) : 0;
+    const cb_producer *const given = in->producer;
+    size_t most = given != NULL ? known_names(in, descriptor) : 0;
     context trial = *in;
     for (size_t i = 0; i < in->catalog->producers.count; i++) {
         const cb_producer *producer = trial.producer = &in->catalog->producers.items[i];
         if (!cb_equal(producer->vendor, in->vendor->name) ||
             (from_perfetto && !producer->is_default && producer->source_names.count == 0) ||
-            (hinted != NULL && (producer == hinted || most == descriptor->specs.count))) {
+            (given != NULL && (producer == given || most == descriptor->specs.count))) {
             continue;
         }
         const size_t known = known_names(&trial, descriptor);
         if (in->producer == NULL || known > most ||
-            (known == most && hinted == NULL && wins_tie(&trial, in, descriptor))) {
+            (known == most && given == NULL && wins_tie(&trial, in, descriptor))) {
             in->producer = producer;
             most = known;
         }
@@ -164,26 +164,26 @@ static void vote(context *in, const cb_descriptor *descriptor, bool from_perfett
     }
 }
 
-static bool identify(context *in, const cb_descriptor *descriptor, const cb_hints *hints,
+static bool identify(context *in, const cb_descriptor *descriptor, const cb_gpu_info *gpu_info,
                      cb_diag *diag) {
     const cb_catalog *catalog = in->catalog;
-    const cb_gpu *gpu = cb_find_gpu(catalog, hints->gpu);
-    const cb_producer *producer = cb_find_producer(catalog, hints->producer);
+    const cb_gpu *gpu = cb_find_gpu(catalog, gpu_info->gpu);
+    const cb_producer *producer = cb_find_producer(catalog, gpu_info->producer);
     bool named_by_source = false;
     for (size_t i = 0; i < catalog->producers.count; i++) {
-        if (cb_given(hints->source_name) &&
-            cb_strings_contain(catalog->producers.items[i].source_names, hints->source_name)) {
+        if (cb_given(gpu_info->source_name) &&
+            cb_strings_contain(catalog->producers.items[i].source_names, gpu_info->source_name)) {
             producer = &catalog->producers.items[i];
             named_by_source = true;
         }
     }
-    const char *vendor = cb_given(hints->vendor) ? hints->vendor
-                         : producer != NULL      ? producer->vendor
-                         : gpu != NULL           ? gpu->vendor
-                                                 : NULL;
+    const char *vendor = cb_given(gpu_info->vendor) ? gpu_info->vendor
+                         : producer != NULL         ? producer->vendor
+                         : gpu != NULL              ? gpu->vendor
+                                                    : NULL;
     const bool from_perfetto =
-        cb_given(hints->source_name) ||
-        (!hints->fixed_ids && descriptor->specs.count > 0 && descriptor->specs.items[0].id >= 0);
+        cb_given(gpu_info->source_name) ||
+        (!gpu_info->fixed_ids && descriptor->specs.count > 0 && descriptor->specs.items[0].id >= 0);
     if (vendor == NULL) {
         vote(in, descriptor, from_perfetto);
         return true;
@@ -346,9 +346,9 @@ static void describe(const context *in, const cb_spec *spec, cb_match *match) {
 }
 
 bool cb_match_descriptor(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
-                         const cb_hints *hints, cb_matching *out, cb_diag *diag) {
+                         const cb_gpu_info *gpu_info, cb_matching *out, cb_diag *diag) {
     context in = {.catalog = catalog};
-    if (!identify(&in, descriptor, hints, diag)) {
+    if (!identify(&in, descriptor, gpu_info, diag)) {
         return false;
     }
     cb_arena *arena = &plan->arena;
@@ -363,7 +363,7 @@ bool cb_match_descriptor(cb_plan *plan, const cb_catalog *catalog, const cb_desc
     for (size_t i = 0; i < specs; i++) {
         const cb_spec *spec = &descriptor->specs.items[i];
         cb_match *match = &out->matches[i];
-        const cb_counter *fixed = hints->fixed_ids && in.vendor != NULL
+        const cb_counter *fixed = gpu_info->fixed_ids && in.vendor != NULL
                                       ? cb_find_counter_by_id(catalog, in.vendor->name, spec->id)
                                       : NULL;
         match->note = "";

@@ -14,6 +14,6 @@ typedef struct {
 
 /* Sets the plan's vendor, producer, GPU and matches. Everything lives in the plan's arena. */
 bool cb_match_descriptor(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
-                         const cb_hints *hints, cb_matching *out, cb_diag *diag);
+                         const cb_gpu_info *gpu_info, cb_matching *out, cb_diag *diag);
 
 #endif

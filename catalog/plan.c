@@ -23,7 +23,7 @@ struct binder {
     cb_plan *plan;
     const cb_catalog *catalog;
     const cb_descriptor *descriptor;
-    const cb_hints *hints;
+    const cb_gpu_info *gpu_info;
     cb_matching matching;
     product *products;
     cb_compiled compiled;
@@ -159,7 +159,7 @@ static size_t shortfall(const binder *b, bool compiled) {
 /* `candidates` are one metric's mappings, best first. */
 static void bind_product(binder *b, product *p, const candidate *candidates, size_t count) {
     const cb_scope scope = {
-        b->catalog, b->plan->vendor->name, p->gpu, b->plan->producer, b->hints, supplies, p};
+        b->catalog, b->plan->vendor->name, p->gpu, b->plan->producer, b->gpu_info, supplies, p};
     size_t least = SIZE_MAX;
     p->best = (cb_binding){.status = CB_BINDING_NEEDS_COUNTER};
     for (const candidate *c = candidates; c < candidates + count && least > 0; c++) {
@@ -355,21 +355,21 @@ static void bind_checks(binder *b) {
     }
 }
 
-static const cb_hints NO_HINTS = {0};
+static const cb_gpu_info NO_HINTS = {0};
 
 bool cb_plan_match(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
-                   const cb_hints *hints, cb_diag *diag) {
+                   const cb_gpu_info *gpu_info, cb_diag *diag) {
     *plan = (cb_plan){0};
     cb_matching unused;
-    return cb_match_descriptor(plan, catalog, descriptor, hints != NULL ? hints : &NO_HINTS,
+    return cb_match_descriptor(plan, catalog, descriptor, gpu_info != NULL ? gpu_info : &NO_HINTS,
                                &unused, diag);
 }
 
 bool cb_plan_build(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
-                   const cb_hints *hints, cb_diag *diag) {
+                   const cb_gpu_info *gpu_info, cb_diag *diag) {
     *plan = (cb_plan){0};
-    binder b = {plan, catalog, descriptor, .hints = hints != NULL ? hints : &NO_HINTS};
-    if (!cb_match_descriptor(plan, catalog, descriptor, b.hints, &b.matching, diag)) {
+    binder b = {plan, catalog, descriptor, .gpu_info = gpu_info != NULL ? gpu_info : &NO_HINTS};
+    if (!cb_match_descriptor(plan, catalog, descriptor, b.gpu_info, &b.matching, diag)) {
         return false;
     }
     const size_t products = plan->vendor != NULL ? b.matching.gpus.count : 0;

@@ -59,17 +59,18 @@ typedef struct {
     cb_arena arena;
 } cb_plan;
 
-/* Without hints, the vendor and producer are those that know most of the descriptor's names.
- * `hints` may be NULL. The plan borrows from `catalog` and `descriptor`. Free it either way. */
+/* Unless they are given, the vendor and producer are those that know most of the descriptor's
+ * names. `gpu_info` may be NULL. The plan borrows from `catalog` and `descriptor`. Free it either
+ * way. */
 bool cb_plan_build(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
-                   const cb_hints *hints, cb_diag *diag);
+                   const cb_gpu_info *gpu_info, cb_diag *diag);
 /* The same, without any binding. */
 bool cb_plan_match(cb_plan *plan, const cb_catalog *catalog, const cb_descriptor *descriptor,
-                   const cb_hints *hints, cb_diag *diag);
+                   const cb_gpu_info *gpu_info, cb_diag *diag);
 void cb_plan_free(cb_plan *plan);
 
-/* Reads NAME=VALUE texts, as --const gives them, and appends them to hints->constants. */
-bool cb_hints_add_constants(cb_hints *hints, const cb_catalog *catalog, cb_strings assignments,
-                            cb_arena *arena, cb_diag *diag);
+/* Reads NAME=VALUE texts, as --const gives them, and appends them to gpu_info->constants. */
+bool cb_gpu_info_add_constants(cb_gpu_info *gpu_info, const cb_catalog *catalog,
+                               cb_strings assignments, cb_arena *arena, cb_diag *diag);
 
 #endif

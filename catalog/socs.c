@@ -130,21 +130,22 @@ bool cb_constant_in_name(const cb_catalog *catalog, const char *gpu_name, cb_con
     return false;
 }
 
-void cb_hints_add_gpu_constant(cb_hints *hints, const cb_catalog *catalog, const char *gpu_name,
-                               cb_arena *arena) {
+void cb_gpu_info_add_gpu_constant(cb_gpu_info *gpu_info, const cb_catalog *catalog,
+                                  const char *gpu_name, cb_arena *arena) {
     cb_constant_value stated;
     if (!cb_constant_in_name(catalog, gpu_name, &stated)) {
         return;
     }
-    cb_constant_value *values = cb_arena_alloc(arena, hints->constants.count + 1, sizeof *values);
-    for (size_t i = 0; values != NULL && i < hints->constants.count; i++) {
-        values[i] = hints->constants.items[i];
+    cb_constant_value *values =
+        cb_arena_alloc(arena, gpu_info->constants.count + 1, sizeof *values);
+    for (size_t i = 0; values != NULL && i < gpu_info->constants.count; i++) {
+        values[i] = gpu_info->constants.items[i];
         if (cb_equal(values[i].name, stated.name)) {
             return;
         }
     }
     if (values != NULL) {
-        values[hints->constants.count++] = stated;
-        hints->constants.items = values;
+        values[gpu_info->constants.count++] = stated;
+        gpu_info->constants.items = values;
     }
 }

@@ -15,9 +15,9 @@ const char *cb_gpu_of_build(const cb_catalog *catalog, const char *soc_model,
                             const char *fingerprint);
 /* The constant that a GPU's name states, such as the 7 cores of "Mali-G715 MC7". */
 bool cb_constant_in_name(const cb_catalog *catalog, const char *gpu_name, cb_constant_value *out);
-/* Adds that constant, unless the hints have one of its name. A lack of memory shows in the arena.
+/* Adds that constant, unless there is one of its name. A lack of memory shows in the arena.
  */
-void cb_hints_add_gpu_constant(cb_hints *hints, const cb_catalog *catalog, const char *gpu_name,
-                               cb_arena *arena);
+void cb_gpu_info_add_gpu_constant(cb_gpu_info *gpu_info, const cb_catalog *catalog,
+                                  const char *gpu_name, cb_arena *arena);
 
 #endif

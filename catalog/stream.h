@@ -20,7 +20,7 @@ typedef struct {
     const char *format; /* the reader's name */
     const char *hash;   /* of its content: a source with the same hash replaces this one */
     CB_LIST(cb_fact) options;
-    cb_hints hints; /* vendor, producer, gpu and constants are kept */
+    cb_gpu_info gpu_info; /* vendor, producer, gpu and constants are kept */
     cb_alignment_record alignment;
 } cb_origin;
 

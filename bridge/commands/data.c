@@ -89,12 +89,12 @@ static bool make_plan(cbridge_plan *self, const cb_catalog *catalog,
     }
     /* Names in memory are no data source's, so they may be spelled as by any of the vendor's tools.
      */
-    const cb_hints hints = {.vendor =
-                                cb_given(options->vendor) ? options->vendor : device->hints.vendor,
-                            .gpu = device->hints.gpu,
-                            .constants = device->hints.constants};
+    const cb_gpu_info gpu_info = {.vendor = cb_given(options->vendor) ? options->vendor
+                                                                      : device->gpu_info.vendor,
+                                  .gpu = device->gpu_info.gpu,
+                                  .constants = device->gpu_info.constants};
     return (specs != NULL || cb_fail_memory(diag)) &&
-           cb_plan_build(&self->plan, catalog, &(cb_descriptor){.specs = {specs, count}}, &hints,
+           cb_plan_build(&self->plan, catalog, &(cb_descriptor){.specs = {specs, count}}, &gpu_info,
                          diag) &&
            list_results(self, diag);
 }

@@ -199,7 +199,7 @@ static bool is_replaced(const job *run, const cb_origin *origin) {
 static bool check_distinct(const job *run, const cb_stream *stream) {
     const cb_source *source = &stream->source;
     const cb_manifest *manifest = &run->streams->source.trace.scan.manifest;
-    const bool shares_ids = source->origin.hints.fixed_ids;
+    const bool shares_ids = source->origin.gpu_info.fixed_ids;
     for (const cb_stream *other = run->streams + (run->streams->source.reader == NULL);
          other < stream; other++) {
         const cb_source *earlier = &other->source;

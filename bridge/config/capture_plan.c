@@ -213,14 +213,15 @@ bool cb_capture_plan_select(cb_capture_plan *plan, const cb_catalog *catalog,
         .period_given = options->period != NULL,
         .by_names = options->select == CBRIDGE_SELECT_NAMES,
     };
-    cb_hints hints = cb_profile_hints(profile);
-    hints.source_name = cb_given(options->source_name) ? options->source_name : hints.source_name;
+    cb_gpu_info gpu_info = cb_profile_gpu_info(profile);
+    gpu_info.source_name =
+        cb_given(options->source_name) ? options->source_name : gpu_info.source_name;
     const cb_strings metrics = {options->metrics.items, options->metrics.count};
     bool records = false;
     bool ok = cb_preset_load(plan, &plan->preset_has_counters, diag) &&
               cb_read_timing(options, &plan->period_ns, &plan->duration_ns, diag) &&
               cb_profile_check_source(profile, options->source_name, diag) &&
-              cb_plan_build(&plan->mapped, catalog, &profile->descriptor, &hints, diag) &&
+              cb_plan_build(&plan->mapped, catalog, &profile->descriptor, &gpu_info, diag) &&
               cb_selection_start(&plan->selection, catalog, profile, &plan->mapped, diag);
     plan->period_ns = plan->period_given ? plan->period_ns : USUAL_PERIOD_NS;
     plan->selection.options = options;

@@ -69,10 +69,10 @@ bool cb_offer_build(cb_offer *offer, const cb_catalog *catalog, const cb_vendor 
     offer->counters.items = counters;
     offer->counters.count = count;
     offer->descriptor = (cb_descriptor){.specs = {specs, count}};
-    const cb_hints hints = {.vendor = vendor->name, .fixed_ids = true};
+    const cb_gpu_info gpu_info = {.vendor = vendor->name, .fixed_ids = true};
     return (options == NULL ||
             mark_unoffered(offer, specs, cb_profiler_request_of(catalog, options), diag)) &&
-           cb_plan_build(&offer->plan, catalog, &offer->descriptor, &hints, diag);
+           cb_plan_build(&offer->plan, catalog, &offer->descriptor, &gpu_info, diag);
 }
 
 void cb_offer_free(cb_offer *offer) {

@@ -31,7 +31,7 @@ static void add_tracks(cb_gpu_activity *gpu, bool several, cb_source *source) {
         track.qualifier = "stages";
         track.basis = CB_FROM_STAGES;
         track.vendor =
-            source->reader != NULL ? source->origin.hints.vendor : source->trace.hints.vendor;
+            source->reader != NULL ? source->origin.gpu_info.vendor : source->trace.gpu_info.vendor;
         track.gpu_id = gpu->gpu_id;
         track.formula = i == 0 ? CB_STAGE_FORMULA : CB_STAGE_FORMULA " of this class";
         track.fidelity = CB_FIDELITY_APPROXIMATE;

@@ -257,8 +257,9 @@ const char *cb_stream_power_caveat(const cb_stream *stream) {
         has_power |= cb_starts_with(name, "power.") || cb_starts_with(name, "battery.");
     }
     for (size_t i = 0; has_power && i < manifest->sources.count; i++) {
-        const cb_producer *producer = cb_find_producer(
-            stream->source.options.read.catalog, manifest->sources.items[i].origin.hints.producer);
+        const cb_producer *producer =
+            cb_find_producer(stream->source.options.read.catalog,
+                             manifest->sources.items[i].origin.gpu_info.producer);
         if (producer != NULL && producer->wakes_gpu) {
             return producer->caveat;
         }

@@ -198,9 +198,9 @@ const char *cb_sampler_offer(const cb_profile *profile, const cb_catalog *catalo
     cb_diag quiet = {0};
     view.arena = (cb_arena){0};
     const bool usable = cb_profile_use_sampler(&view, catalog, &quiet);
-    const cb_hints hints = cb_profile_hints(&view);
+    const cb_gpu_info gpu_info = cb_profile_gpu_info(&view);
     const char *offer = NULL;
-    if (usable && cb_plan_build(&plan, catalog, &view.descriptor, &hints, &quiet)) {
+    if (usable && cb_plan_build(&plan, catalog, &view.descriptor, &gpu_info, &quiet)) {
         size_t metrics = 0;
         for (size_t i = 0; i < plan.bindings.count; i++) {
             metrics += plan.bindings.items[i].status == CB_BINDING_READY;

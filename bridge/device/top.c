@@ -120,8 +120,8 @@ static bool is_chosen(const monitor *m, const cb_derived_track *item) {
 }
 
 static bool start_engine(monitor *m, const cb_sampler_stream *stream, cb_diag *diag) {
-    cb_hints hints = cb_profile_hints(&m->profile);
-    if (!cb_sampler_add_set(stream, m->catalog, (cb_track){.basis = CB_FROM_COUNTERS}, &hints,
+    cb_gpu_info gpu_info = cb_profile_gpu_info(&m->profile);
+    if (!cb_sampler_add_set(stream, m->catalog, (cb_track){.basis = CB_FROM_COUNTERS}, &gpu_info,
                             &m->counters, diag)) {
         return false;
     }

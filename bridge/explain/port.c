@@ -231,8 +231,8 @@ bool cb_port_build(cb_port *port, const cb_review *review, const char *device, c
         return cb_fail_memory(diag);
     }
     rewrite_sources(port);
-    const cb_hints hints = cb_profile_hints(&port->target);
-    if (!cb_plan_build(&port->plan, review->catalog, &port->target.descriptor, &hints, diag) ||
+    const cb_gpu_info gpu_info = cb_profile_gpu_info(&port->target);
+    if (!cb_plan_build(&port->plan, review->catalog, &port->target.descriptor, &gpu_info, diag) ||
         !cb_check_perfetto_ids(&port->target, &port->plan, diag) ||
         !cb_selection_start(&port->selection, review->catalog, &port->target, &port->plan, diag) ||
         !carry_selection(port, diag) || !cb_selection_split(&port->selection, diag)) {

@@ -627,9 +627,9 @@ bool cb_review_config(cb_review *review, const cb_catalog *catalog, const cb_pro
                       const cb_config_file *file, cb_diag *diag) {
     *review = (cb_review){.catalog = catalog, .profile = profile, .file = file};
     review->may_have_more = profile->partial || profile->descriptor.specs.count == 0;
-    const cb_hints hints = cb_profile_hints(profile);
+    const cb_gpu_info gpu_info = cb_profile_gpu_info(profile);
     if (!check_size(file->root, diag) ||
-        !cb_plan_build(&review->plan, catalog, &profile->descriptor, &hints, diag) ||
+        !cb_plan_build(&review->plan, catalog, &profile->descriptor, &gpu_info, diag) ||
         !cb_check_perfetto_ids(profile, &review->plan, diag) ||
         !cb_layout_build(&review->layout, &profile->descriptor, diag)) {
         return false;
@@ -643,7 +643,7 @@ bool cb_review_config(cb_review *review, const cb_catalog *catalog, const cb_pro
     review_fields(review);
     review_outline(review);
     return review_sources(review, diag) &&
-           cb_plan_build(&review->given, catalog, &review->selected, &hints, diag) &&
+           cb_plan_build(&review->given, catalog, &review->selected, &gpu_info, diag) &&
            (!review->arena.failed || cb_fail_memory(diag));
 }
 

@@ -6,14 +6,14 @@
 #include <stdlib.h>
 
 const cb_plan *cb_counters_plan(cb_counters *counters, const cb_catalog *catalog,
-                                const cb_descriptor *descriptor, const cb_hints *hints,
+                                const cb_descriptor *descriptor, const cb_gpu_info *gpu_info,
                                 cb_diag *diag) {
     cb_plan *plan = cb_arena_alloc(&counters->arena, 1, sizeof *plan);
     if (plan == NULL || !CB_PUSH(counters->plans, plan)) {
         cb_fail_memory(diag);
         return NULL;
     }
-    return cb_plan_build(plan, catalog, descriptor, hints, diag) ? plan : NULL;
+    return cb_plan_build(plan, catalog, descriptor, gpu_info, diag) ? plan : NULL;
 }
 
 const cb_place *cb_counters_add_set(cb_counters *counters, cb_counter_set set,

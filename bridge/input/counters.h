@@ -45,7 +45,7 @@ typedef struct {
 
 /* Lives as long as the counters, and borrows the descriptor. NULL on failure. */
 const cb_plan *cb_counters_plan(cb_counters *counters, const cb_catalog *catalog,
-                                const cb_descriptor *descriptor, const cb_hints *hints,
+                                const cb_descriptor *descriptor, const cb_gpu_info *gpu_info,
                                 cb_diag *diag);
 /* Gives the set its places. Specs that are sampled together share one item of `samplings`, whose
  * stamp is taken from the plan where it is unknown; NULL is for an unsampled one. */

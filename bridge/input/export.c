@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/match.h"
 #include "base/text.h"
-#include "bridge/profile/hints.h"
+#include "bridge/profile/gpu_info.h"
 #include "catalog/lookup.h"
 
 #include <stdlib.h>
@@ -20,9 +20,9 @@ typedef struct {
 typedef struct {
     const cb_capture *capture;
     const cb_catalog *catalog;
-    const cb_hints *device;
+    const cb_gpu_info *device;
     cb_origin *origin;
-    cb_hints hints;
+    cb_gpu_info gpu_info;
     cb_counters *counters;
     cb_place *places;
     cb_counter_set latest;
@@ -34,7 +34,7 @@ typedef struct {
 
 /* NULL for an everyday name, and for one that several vendors use. */
 static const cb_vendor_info *owner_of(const cb_catalog *catalog, const cb_spec *spec) {
-    return cb_hints_try(catalog, &(cb_descriptor){.specs = {spec, 1}}, NULL).vendor;
+    return cb_gpu_info_try(catalog, &(cb_descriptor){.specs = {spec, 1}}, NULL).vendor;
 }
 
 static bool find_other_vendors(const loader *self, member *members) {
@@ -55,8 +55,9 @@ static bool find_other_vendors(const loader *self, member *members) {
     }
     cb_map_free(&seen);
     cb_plan whole = {0};
-    const bool ok = (!arena->failed || cb_fail_memory(self->diag)) &&
-                    cb_plan_match(&whole, self->catalog, &names, &self->capture->hints, self->diag);
+    const bool ok =
+        (!arena->failed || cb_fail_memory(self->diag)) &&
+        cb_plan_match(&whole, self->catalog, &names, &self->capture->gpu_info, self->diag);
     const cb_vendor_info *first = whole.vendor;
     bool mixed = false;
     for (size_t i = 0; ok && i < names.specs.count; i++) {
@@ -167,16 +168,16 @@ static bool reads_alike(const cb_spec *a, const cb_spec *b) {
 /* --device names the GPU only for an export that has counters of that GPU's vendor. */
 static const cb_plan *plan_set(const loader *self, const cb_descriptor *descriptor,
                                const char *other_vendor) {
-    cb_hints own = self->hints, with_device = own;
+    cb_gpu_info own = self->gpu_info, with_device = own;
     own.vendor = cb_given(other_vendor) ? other_vendor : own.vendor;
     with_device.vendor = self->device->vendor;
     with_device.gpu = self->device->gpu;
     bool of_device = cb_given(with_device.vendor);
     if (of_device) {
-        const cb_vendor_info *vendor = cb_hints_try(self->catalog, descriptor, &own).vendor;
+        const cb_vendor_info *vendor = cb_gpu_info_try(self->catalog, descriptor, &own).vendor;
         of_device = vendor != NULL
                         ? cb_equal(vendor->name, with_device.vendor)
-                        : cb_hints_try(self->catalog, descriptor, &with_device).known > 0;
+                        : cb_gpu_info_try(self->catalog, descriptor, &with_device).known > 0;
     }
     return cb_counters_plan(self->counters, self->catalog, descriptor,
                             of_device ? &with_device : &own, self->diag);
@@ -213,7 +214,7 @@ static bool add_set(loader *self, const member *members, size_t count, cb_track 
             self->places[members[i].series - self->capture->series.items] = places[i];
         }
     }
-    cb_hints *learned = &self->origin->hints;
+    cb_gpu_info *learned = &self->origin->gpu_info;
     if (set->plan->vendor != NULL && (set->plan->gpu != NULL || !cb_given(learned->vendor))) {
         learned->vendor = set->plan->vendor->name;
         learned->gpu = set->plan->gpu != NULL ? set->plan->gpu->name : NULL;
@@ -246,19 +247,19 @@ static void add_stated_track(const loader *self, const member *one, cb_track tra
 }
 
 bool cb_export_add_sets(const cb_capture *capture, const cb_source_options *options,
-                        bool may_mix_vendors, const cb_hints *device, cb_origin *origin,
+                        bool may_mix_vendors, const cb_gpu_info *device, cb_origin *origin,
                         cb_counters *counters, const cb_place **places, cb_diag *diag) {
     const size_t count = capture->series.count;
     cb_arena *arena = &counters->arena;
     member *members = cb_arena_alloc(arena, count, sizeof *members);
     /* The user's constants outrank those that the export states. */
-    origin->hints =
-        cb_hints_lay_over(&capture->hints, &(cb_hints){.constants = device->constants}, arena);
+    origin->gpu_info = cb_gpu_info_lay_over(&capture->gpu_info,
+                                            &(cb_gpu_info){.constants = device->constants}, arena);
     loader self = {capture,
                    options->read.catalog,
                    device,
                    origin,
-                   origin->hints,
+                   origin->gpu_info,
                    counters,
                    cb_arena_alloc(arena, count, sizeof *self.places),
                    .latest_vendor = "",

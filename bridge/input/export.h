@@ -8,7 +8,7 @@
 /* Adds a set for each vendor and instance. `origin` gives the name and gets what was learned of the
  * device. `*places` gets one place for each series, whose group is UINT32_MAX without any value. */
 bool cb_export_add_sets(const cb_capture *capture, const cb_source_options *options,
-                        bool may_mix_vendors, const cb_hints *device, cb_origin *origin,
+                        bool may_mix_vendors, const cb_gpu_info *device, cb_origin *origin,
                         cb_counters *counters, const cb_place **places, cb_diag *diag);
 /* In time order across the series. */
 bool cb_export_feed(const cb_capture *capture, const cb_place *places, const cb_counters *counters,

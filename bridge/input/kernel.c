@@ -94,7 +94,7 @@ static bool plan_signal(cb_counter_set *set, const cb_kernel_signal *signal,
         }
     }
     set->plan = cb_counters_plan(counters, catalog, &set->descriptor,
-                                 &(cb_hints){.vendor = signal->vendor}, diag);
+                                 &(cb_gpu_info){.vendor = signal->vendor}, diag);
     return set->plan != NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "bridge/input/sampler.h"
 
 #include "base/text.h"
-#include "bridge/profile/hints.h"
+#include "bridge/profile/gpu_info.h"
 #include "catalog/lookup.h"
 
 #include <errno.h>
@@ -11,16 +11,16 @@ enum { MAGIC_SIZE = sizeof CB_SAMPLER_MAGIC - 1, VERSION_SIZE = 2, BLOCK_BYTES =
 const cb_export_reader cb_sampler_reader = {.name = "sampler", .title = "cbridge's sampler"};
 
 /* An implausible one stays unknown, and --const supplies it. */
-static void add_constants(cb_hints *hints, const cb_catalog *catalog, cb_strings constants,
+static void add_constants(cb_gpu_info *gpu_info, const cb_catalog *catalog, cb_strings constants,
                           cb_arena *arena) {
     for (size_t i = 0; i < constants.count; i++) {
-        cb_hints_add_constants(hints, catalog, (cb_strings){&constants.items[i], 1}, arena,
-                               &(cb_diag){0});
+        cb_gpu_info_add_constants(gpu_info, catalog, (cb_strings){&constants.items[i], 1}, arena,
+                                  &(cb_diag){0});
     }
 }
 
 bool cb_sampler_add_set(const cb_sampler_stream *stream, const cb_catalog *catalog, cb_track model,
-                        cb_hints *hints, cb_counters *counters, cb_diag *diag) {
+                        cb_gpu_info *gpu_info, cb_counters *counters, cb_diag *diag) {
     cb_arena *arena = &counters->arena;
     const size_t count = stream->columns.count;
     const cb_producer *producer = cb_find_producer(catalog, stream->producer);
@@ -28,13 +28,14 @@ bool cb_sampler_add_set(const cb_sampler_stream *stream, const cb_catalog *catal
     if (producer == NULL || count == 0) {
         return cb_fail(diag, "it names no counters of a sampler that this catalog knows");
     }
-    cb_hints stated = {.vendor = producer->vendor,
-                       .producer = producer->name,
-                       .gpu = gpu != NULL ? gpu->name : NULL};
+    cb_gpu_info stated = {.vendor = producer->vendor,
+                          .producer = producer->name,
+                          .gpu = gpu != NULL ? gpu->name : NULL};
     add_constants(&stated, catalog, gpu != NULL ? gpu->constants : (cb_strings){0}, arena);
     add_constants(&stated, catalog, (cb_strings){stream->constants.items, stream->constants.count},
                   arena);
-    *hints = cb_hints_lay_over(&stated, &(cb_hints){.constants = hints->constants}, arena);
+    *gpu_info =
+        cb_gpu_info_lay_over(&stated, &(cb_gpu_info){.constants = gpu_info->constants}, arena);
 
     const cb_sampling sampling = {.stamp = CB_STAMP_END, .period_ns = stream->period_ns};
     const cb_sampling **samplings = cb_arena_alloc(arena, count, sizeof *samplings);
@@ -55,7 +56,7 @@ bool cb_sampler_add_set(const cb_sampler_stream *stream, const cb_catalog *catal
     *descriptor = (cb_descriptor){.specs = {specs, count}};
     const cb_counter_set set = {.descriptor = *descriptor,
                                 .plan =
-                                    cb_counters_plan(counters, catalog, descriptor, hints, diag),
+                                    cb_counters_plan(counters, catalog, descriptor, gpu_info, diag),
                                 .model = model};
     return set.plan != NULL &&
            (cb_counters_add_set(counters, set, samplings) != NULL || cb_fail_memory(diag));
@@ -94,7 +95,7 @@ static bool read_file(const cb_input *input, cb_sampler_stream *stream, const cb
 }
 
 bool cb_sampler_load(const cb_input *input, const cb_catalog *catalog, cb_track model,
-                     cb_hints *hints, cb_counters *counters, bool *cut_off, cb_diag *diag) {
+                     cb_gpu_info *gpu_info, cb_counters *counters, bool *cut_off, cb_diag *diag) {
     if (!starts_as(input, MAGIC_SIZE)) {
         return cb_fail(diag, "it is from a later cbridge's sampler; update this one");
     }
@@ -111,7 +112,7 @@ bool cb_sampler_load(const cb_input *input, const cb_catalog *catalog, cb_track 
     } else if (ok && *cut_off) {
         cb_warn(diag, "%s: %s; the samples before that are kept", input->name, damage.message);
     }
-    ok = ok && cb_sampler_add_set(&stream, catalog, model, hints, counters, diag);
+    ok = ok && cb_sampler_add_set(&stream, catalog, model, gpu_info, counters, diag);
     cb_sampler_stream_free(&stream);
     return ok;
 }

@@ -6,7 +6,7 @@
 #include "bridge/input/identity.h"
 #include "bridge/input/sampler.h"
 #include "bridge/input/unpack.h"
-#include "bridge/profile/hints.h"
+#include "bridge/profile/gpu_info.h"
 #include "vendors/common/generic_csv.h"
 
 #include <inttypes.h>
@@ -126,18 +126,18 @@ static bool check_capture_times(const cb_capture *capture, cb_diag *diag) {
             cb_check_source_times((cb_range){0, capture->period_ns}, diag));
 }
 
-static bool load_sampler(cb_source *source, const cb_hints *device, cb_diag *diag) {
+static bool load_sampler(cb_source *source, const cb_gpu_info *device, cb_diag *diag) {
     const cb_track model = {.label = source->options.read.instance,
                             .basis = CB_FROM_COUNTERS,
                             .group = source->origin.name};
     source->capture.clock = CB_CLOCK_BOOTTIME;
-    source->origin.hints = *device;
+    source->origin.gpu_info = *device;
     return cb_sampler_load(&source->input, source->options.read.catalog, model,
-                           &source->origin.hints, &source->counters,
+                           &source->origin.gpu_info, &source->counters,
                            &source->trace.scan.file.cut_off, diag);
 }
 
-static bool load_export(cb_source *source, const cb_hints *device, cb_diag *diag) {
+static bool load_export(cb_source *source, const cb_gpu_info *device, cb_diag *diag) {
     cb_capture *capture = &source->capture;
     if (source->reader == &cb_sampler_reader) {
         return load_sampler(source, device, diag);
@@ -162,13 +162,14 @@ static bool load_export(cb_source *source, const cb_hints *device, cb_diag *diag
     return ok;
 }
 
-static bool load_trace(cb_source *source, const cb_load_options *load, cb_hints hints,
+static bool load_trace(cb_source *source, const cb_load_options *load, cb_gpu_info gpu_info,
                        cb_diag *diag) {
     const cb_read_options *given = &source->options.read;
-    if (given->vendor != NULL && (hints.vendor == NULL || !cb_equal(given->vendor, hints.vendor))) {
-        hints = (cb_hints){.vendor = given->vendor, .constants = hints.constants};
+    if (given->vendor != NULL &&
+        (gpu_info.vendor == NULL || !cb_equal(given->vendor, gpu_info.vendor))) {
+        gpu_info = (cb_gpu_info){.vendor = given->vendor, .constants = gpu_info.constants};
     }
-    const cb_trace_options options = {given->catalog,  hints,           load->device->descriptor,
+    const cb_trace_options options = {given->catalog,  gpu_info,        load->device->descriptor,
                                       given->instance, load->on_packet, load->user};
     cb_trace *trace = &source->trace;
     if (!cb_trace_load(trace, &source->input, &options, &source->counters, &source->stages, diag)) {
@@ -176,8 +177,8 @@ static bool load_trace(cb_source *source, const cb_load_options *load, cb_hints 
     }
     const cb_vendor_info *vendor =
         trace->scan.gpus.count > 0 ? source->counters.sets.items[0].plan->vendor : NULL;
-    source->origin.hints = trace->hints;
-    source->origin.hints.vendor = vendor != NULL ? vendor->name : trace->hints.vendor;
+    source->origin.gpu_info = trace->gpu_info;
+    source->origin.gpu_info.vendor = vendor != NULL ? vendor->name : trace->gpu_info.vendor;
     /* One that cbridge made from an export alone has only that export's clock. */
     const bool recorded = trace->scan.original.known || trace->scan.file.clocks.snapshots > 0;
     source->capture.clock =
@@ -216,17 +217,17 @@ bool cb_source_load(cb_source *source, const cb_load_options *options, cb_diag *
         .hash = source->origin.hash,
         .options = {source->options.given.items, source->options.given.count},
     };
-    const cb_hints hints =
-        cb_hints_lay_over(source->earlier != NULL ? &source->earlier->hints : NULL,
-                          &options->device->hints, &source->arena);
-    if (source->reader == NULL && !load_trace(source, options, hints, diag)) {
+    const cb_gpu_info gpu_info =
+        cb_gpu_info_lay_over(source->earlier != NULL ? &source->earlier->gpu_info : NULL,
+                             &options->device->gpu_info, &source->arena);
+    if (source->reader == NULL && !load_trace(source, options, gpu_info, diag)) {
         return false;
     }
-    if (source->reader != NULL && !load_export(source, &hints, diag)) {
+    if (source->reader != NULL && !load_export(source, &gpu_info, diag)) {
         return cb_starts_with(diag->message, name) ? false : cb_fail_in(diag, "%s", name);
     }
-    cb_stages_classify(&source->stages, source->options.read.catalog, source->origin.hints.vendor,
-                       &source->trace.scan.manifest);
+    cb_stages_classify(&source->stages, source->options.read.catalog,
+                       source->origin.gpu_info.vendor, &source->trace.scan.manifest);
     return !source->arena.failed || cb_fail_memory(diag);
 }
 

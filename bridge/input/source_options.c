@@ -233,14 +233,14 @@ static bool refuse_rule(const cb_series_rule *rule, const cb_capture *capture, c
 
 bool cb_source_options_apply(const cb_source_options *options, cb_capture *capture, cb_diag *diag) {
     const char *vendor = options->read.vendor;
-    if (vendor != NULL && cb_given(capture->hints.vendor) &&
-        !cb_equal(vendor, capture->hints.vendor)) {
+    if (vendor != NULL && cb_given(capture->gpu_info.vendor) &&
+        !cb_equal(vendor, capture->gpu_info.vendor)) {
         return cb_fail(diag,
                        "this format is %s's, not %s's; to read it as a plain table, add "
                        "--input-format %s",
-                       capture->hints.vendor, vendor, cb_generic_csv_reader.name);
+                       capture->gpu_info.vendor, vendor, cb_generic_csv_reader.name);
     }
-    capture->hints.vendor = vendor != NULL ? vendor : capture->hints.vendor;
+    capture->gpu_info.vendor = vendor != NULL ? vendor : capture->gpu_info.vendor;
     for (size_t i = 0; options->read.stamp != CB_STAMP_UNKNOWN && i < capture->series.count; i++) {
         capture->series.items[i].spec.stamp = options->read.stamp;
     }

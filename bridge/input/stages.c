@@ -52,7 +52,7 @@ void cb_stages_classify(cb_stages *stages, const cb_catalog *catalog, const char
         cb_slice *kind = &stages->kinds.items[i].slice;
         const cb_stored_source *owner =
             cb_manifest_owner(manifest, stages->kinds.items[i].sequence);
-        const char *own = owner != NULL ? owner->origin.hints.vendor : vendor;
+        const char *own = owner != NULL ? owner->origin.gpu_info.vendor : vendor;
         /* A stage with a name of its own, such as a surface's size, is classed by its queue. */
         const cb_stage_name *known = cb_find_stage(catalog, own, kind->kind);
         known = known != NULL ? known : cb_find_stage(catalog, own, kind->queue);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "bridge/perfetto/scan_details.h"
-#include "bridge/profile/hints.h"
+#include "bridge/profile/gpu_info.h"
 #include "catalog/lookup.h"
 #include "catalog/socs.h"
 
@@ -18,14 +18,14 @@ typedef struct {
 
 /* The vendor that the trace's own descriptors show, where that is clearly not the given one. In a
  * merge, --device may be meant for an export alone. */
-static const cb_vendor_info *find_true_vendor(const cb_trace *trace, const cb_hints *given) {
+static const cb_vendor_info *find_true_vendor(const cb_trace *trace, const cb_gpu_info *given) {
     const cb_catalog *catalog = trace->options.catalog;
-    const cb_hints own = {.source_name = trace->request.counter_source};
-    cb_hints_trial shown = {0};
+    const cb_gpu_info own = {.source_name = trace->request.counter_source};
+    cb_gpu_info_trial shown = {0};
     for (size_t i = 0; cb_given(given->vendor) && i < trace->scan.gpus.count; i++) {
         const cb_descriptor *descriptor = &trace->scan.gpus.items[i].descriptor;
-        shown = cb_hints_try(catalog, descriptor, &own);
-        if (shown.known <= 2 * cb_hints_try(catalog, descriptor, given).known) {
+        shown = cb_gpu_info_try(catalog, descriptor, &own);
+        if (shown.known <= 2 * cb_gpu_info_try(catalog, descriptor, given).known) {
             return NULL;
         }
     }
@@ -33,26 +33,27 @@ static const cb_vendor_info *find_true_vendor(const cb_trace *trace, const cb_hi
                                                                                 : NULL;
 }
 
-static void combine_hints(cb_trace *trace, cb_arena *arena) {
+static void combine_gpu_info(cb_trace *trace, cb_arena *arena) {
     const cb_stored_source *earlier = cb_manifest_normalized(&trace->scan.manifest);
-    cb_hints given = trace->options.hints;
+    cb_gpu_info given = trace->options.gpu_info;
     trace->true_vendor = find_true_vendor(trace, &given);
     if (trace->true_vendor != NULL) {
-        given = (cb_hints){.constants = given.constants};
+        given = (cb_gpu_info){.constants = given.constants};
         trace->options.fallback = NULL;
     }
-    trace->hints =
-        cb_hints_lay_over(earlier != NULL ? &earlier->origin.hints : NULL, &given, arena);
+    trace->gpu_info =
+        cb_gpu_info_lay_over(earlier != NULL ? &earlier->origin.gpu_info : NULL, &given, arena);
     const cb_catalog *catalog = trace->options.catalog;
     const char *name = cb_trace_gpu_name(catalog, &trace->scan);
     const cb_gpu *named = cb_find_gpu_in(catalog, name);
-    if (!cb_given(trace->hints.gpu) || (named != NULL && cb_equal(named->name, trace->hints.gpu))) {
+    if (!cb_given(trace->gpu_info.gpu) ||
+        (named != NULL && cb_equal(named->name, trace->gpu_info.gpu))) {
         trace->scan.system.gpu_name = name;
-        trace->hints.gpu = named != NULL ? named->name : trace->hints.gpu;
-        cb_hints_add_gpu_constant(&trace->hints, catalog, name, arena);
+        trace->gpu_info.gpu = named != NULL ? named->name : trace->gpu_info.gpu;
+        cb_gpu_info_add_gpu_constant(&trace->gpu_info, catalog, name, arena);
     }
     if (cb_given(trace->request.counter_source)) {
-        trace->hints.source_name = trace->request.counter_source;
+        trace->gpu_info.source_name = trace->request.counter_source;
     }
 }
 
@@ -114,13 +115,13 @@ static void borrow_clock(const loader *self, const cb_trace_gpu *gpu, cb_counter
     if (unit == NULL) {
         return;
     }
-    cb_hints hints = trace->hints;
-    hints.vendor = set->plan->vendor->name;
-    hints.producer = set->plan->producer != NULL ? set->plan->producer->name : hints.producer;
+    cb_gpu_info gpu_info = trace->gpu_info;
+    gpu_info.vendor = set->plan->vendor->name;
+    gpu_info.producer = set->plan->producer != NULL ? set->plan->producer->name : gpu_info.producer;
     specs[set->descriptor.specs.count++] = (cb_spec){
         .id = -1, .name = clock->name, .unit = unit, .description = "", .stamp = CB_STAMP_START};
-    set->plan = cb_counters_plan(self->counters, trace->options.catalog, &set->descriptor, &hints,
-                                 self->diag);
+    set->plan = cb_counters_plan(self->counters, trace->options.catalog, &set->descriptor,
+                                 &gpu_info, self->diag);
     set->borrows_clock = trace->kernel.lends_clock = true;
 }
 
@@ -165,7 +166,7 @@ static bool add_gpu(const loader *self, const cb_trace_gpu *gpu, cb_sampling *by
         counters[spec] = i;
     }
     set.plan = cb_counters_plan(self->counters, trace->options.catalog, &set.descriptor,
-                                &trace->hints, self->diag);
+                                &trace->gpu_info, self->diag);
     const size_t own = set.descriptor.specs.count;
     if (set.plan != NULL) {
         borrow_clock(self, gpu, &set, specs);
@@ -276,7 +277,7 @@ bool cb_trace_load(cb_trace *trace, const cb_input *input, const cb_trace_option
         return false;
     }
     cb_request_read(&trace->request, trace->scan.config);
-    combine_hints(trace, &counters->arena);
+    combine_gpu_info(trace, &counters->arena);
     if (!add_gpus(&self) || !add_jobs(&self) ||
         !cb_kernel_add_sets(&trace->kernel, &trace->scan, &trace->processes, counters, diag)) {
         return false;
@@ -292,7 +293,7 @@ static void warn_of_names(const cb_trace *trace, cb_diag *diag) {
         cb_warn(diag,
                 "%s: its counters are %s's, not %s's, so --device or --vendor is not applied "
                 "to them",
-                trace->scan.input->name, trace->true_vendor->name, trace->options.hints.vendor);
+                trace->scan.input->name, trace->true_vendor->name, trace->options.gpu_info.vendor);
     }
     if (trace->recovered.count > 0) {
         cb_warn(diag,

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const cb_catalog *catalog;
-    cb_hints hints;                /* laid over those in the trace's manifest */
+    cb_gpu_info gpu_info;          /* laid over those in the trace's manifest */
     const cb_descriptor *fallback; /* may be NULL; names samples whose descriptor was lost */
     const char *label;             /* may be NULL; for every track */
     cb_packet_fn on_packet;        /* may be NULL; sees every packet of the scan */
@@ -31,7 +31,8 @@ typedef struct {
     cb_processes processes;
     cb_kernel_counters kernel;
     cb_stage_decoder stage_decoder;
-    cb_hints hints; /* of its own GPU counters, whose sets come first, one for each of scan.gpus */
+    cb_gpu_info
+        gpu_info; /* of its own GPU counters, whose sets come first, one for each of scan.gpus */
     CB_VEC(cb_recovered) recovered;
 
     cb_trace_options options;

@@ -116,9 +116,9 @@ bool cb_import_descriptor(const cb_catalog *catalog, const char *path,
     if (ok && profile.descriptor.specs.count == 0) {
         ok = cb_fail(diag, "%s: holds no GPU counter descriptor", path);
     }
-    cb_hints hints = cb_profile_hints(&profile);
-    hints.vendor = cb_given(options->vendor) ? options->vendor : hints.vendor;
-    ok = ok && cb_plan_match(&plan, catalog, &profile.descriptor, &hints, diag);
+    cb_gpu_info gpu_info = cb_profile_gpu_info(&profile);
+    gpu_info.vendor = cb_given(options->vendor) ? options->vendor : gpu_info.vendor;
+    ok = ok && cb_plan_match(&plan, catalog, &profile.descriptor, &gpu_info, diag);
     if (ok && plan.vendor == NULL) {
         ok =
             cb_fail(diag, "%s: its counter names do not show whose GPU it is; give --vendor", path);

@@ -31,7 +31,7 @@ bool cb_lookup_open(cb_lookup *lookup, const cb_catalog *catalog, const char *ve
     cb_profile_warn_unprobed(&lookup->info.profile, diag);
     return lookup->device == NULL ||
            cb_plan_build(&lookup->plan, catalog, &lookup->info.profile.descriptor,
-                         &lookup->info.hints, diag);
+                         &lookup->info.gpu_info, diag);
 }
 
 void cb_lookup_close(cb_lookup *lookup) {

@@ -183,11 +183,11 @@ static bool use_sampler(column *c, const cb_catalog *catalog) {
     if (!cb_profile_use_sampler(&info->profile, catalog, &quiet)) {
         return false;
     }
-    info->hints = cb_profile_hints(&info->profile);
+    info->gpu_info = cb_profile_gpu_info(&info->profile);
     info->descriptor = &info->profile.descriptor;
     cb_plan_free(&c->device.plan);
     c->name = cb_arena_printf(&c->device.arena, "%s (sampler)", c->device.device);
-    return cb_plan_build(&c->device.plan, catalog, info->descriptor, &info->hints, &quiet);
+    return cb_plan_build(&c->device.plan, catalog, info->descriptor, &info->gpu_info, &quiet);
 }
 
 static bool open_columns(cb_lookup *everything, const cbridge_matrix_options *options,

@@ -35,11 +35,11 @@ static void add_table_entries(cb_lookup *lookup, const cb_id_table *table, int64
         }
         const cb_spec spec = {
             .id = id, .name = entry->name, .unit = entry->unit, .description = ""};
-        const cb_hints hints = {.vendor = table->vendor,
-                                .producer = table->producer,
-                                .gpu = table->gpus.count == 1 ? table->gpus.items[0] : NULL};
+        const cb_gpu_info gpu_info = {.vendor = table->vendor,
+                                      .producer = table->producer,
+                                      .gpu = table->gpus.count == 1 ? table->gpus.items[0] : NULL};
         cb_plan plan;
-        if (cb_plan_match(&plan, lookup->catalog, &(cb_descriptor){.specs = {&spec, 1}}, &hints,
+        if (cb_plan_match(&plan, lookup->catalog, &(cb_descriptor){.specs = {&spec, 1}}, &gpu_info,
                           lookup->diag)) {
             const cb_match *match = plan.matches.items;
             cb_lookup_add_counter(lookup,

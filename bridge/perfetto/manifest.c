@@ -73,11 +73,11 @@ static void parse_origin(parser *self, const cJSON *json, cb_origin *origin) {
                           .format = get_text(self, json, "format"),
                           .hash = get_text(self, json, "hash"),
                           .options = {facts, 0},
-                          .hints = {.vendor = get_text(self, json, "vendor"),
-                                    .producer = get_text(self, json, "producer"),
-                                    .gpu = get_text(self, json, "gpu"),
-                                    .source_name = "",
-                                    .constants = {values, 0}},
+                          .gpu_info = {.vendor = get_text(self, json, "vendor"),
+                                       .producer = get_text(self, json, "producer"),
+                                       .gpu = get_text(self, json, "gpu"),
+                                       .source_name = "",
+                                       .constants = {values, 0}},
                           .alignment = {.how = get_text(self, alignment, "how"),
                                         .offset_ns = get_time(alignment, "offset_ns", 0),
                                         .uncertainty_ns = get_time(alignment, "uncertainty_ns", -1),
@@ -91,7 +91,7 @@ static void parse_origin(parser *self, const cJSON *json, cb_origin *origin) {
     cJSON_ArrayForEach (item, constants) {
         const double value = cJSON_GetNumberValue(member(item, "value"));
         self->damaged |= !isfinite(value);
-        values[origin->hints.constants.count++] =
+        values[origin->gpu_info.constants.count++] =
             (cb_constant_value){get_text(self, item, "name"), value};
     }
 }
@@ -218,9 +218,9 @@ static void add_origin(cJSON *json, const cb_origin *origin) {
     add_text(json, "name", origin->name);
     add_text(json, "format", origin->format);
     add_text(json, "hash", origin->hash);
-    add_text(json, "vendor", origin->hints.vendor);
-    add_text(json, "producer", origin->hints.producer);
-    add_text(json, "gpu", origin->hints.gpu);
+    add_text(json, "vendor", origin->gpu_info.vendor);
+    add_text(json, "producer", origin->gpu_info.producer);
+    add_text(json, "gpu", origin->gpu_info.gpu);
     cJSON *options = cJSON_AddArrayToObject(json, "options");
     for (size_t i = 0; i < origin->options.count; i++) {
         cJSON *item = cb_json_append_object(options);
@@ -228,8 +228,8 @@ static void add_origin(cJSON *json, const cb_origin *origin) {
         add_text(item, "value", origin->options.items[i].value);
     }
     cJSON *constants = cJSON_AddArrayToObject(json, "constants");
-    for (size_t i = 0; i < origin->hints.constants.count; i++) {
-        const cb_constant_value *constant = &origin->hints.constants.items[i];
+    for (size_t i = 0; i < origin->gpu_info.constants.count; i++) {
+        const cb_constant_value *constant = &origin->gpu_info.constants.items[i];
         cJSON *item = cb_json_append_object(constants);
         add_text(item, "name", constant->name);
         cJSON_AddRawToObject(item, "value", cb_format_double(constant->value).text);

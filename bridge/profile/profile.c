@@ -86,10 +86,10 @@ bool cb_profile_set_gpu(cb_profile *profile, const cb_catalog *catalog, const ch
         profile->gpu = gpu->name;
         profile->vendor = gpu->vendor;
     }
-    cb_hints hints = cb_profile_hints(profile);
-    cb_hints_add_gpu_constant(&hints, catalog, text, &profile->arena);
-    profile->constants.items = hints.constants.items;
-    profile->constants.count = hints.constants.count;
+    cb_gpu_info gpu_info = cb_profile_gpu_info(profile);
+    cb_gpu_info_add_gpu_constant(&gpu_info, catalog, text, &profile->arena);
+    profile->constants.items = gpu_info.constants.items;
+    profile->constants.count = gpu_info.constants.count;
     return gpu != NULL;
 }
 
@@ -103,21 +103,22 @@ bool cb_profile_check_source(const cb_profile *profile, const char *name, cb_dia
 
 bool cb_profile_add_constants(cb_profile *profile, const cb_catalog *catalog,
                               cb_strings assignments, cb_diag *diag) {
-    cb_hints hints = cb_profile_hints(profile);
-    if (!cb_hints_add_constants(&hints, catalog, assignments, &profile->arena, diag)) {
+    cb_gpu_info gpu_info = cb_profile_gpu_info(profile);
+    if (!cb_gpu_info_add_constants(&gpu_info, catalog, assignments, &profile->arena, diag)) {
         return false;
     }
-    cb_constant_value *kept = cb_arena_alloc(&profile->arena, hints.constants.count, sizeof *kept);
+    cb_constant_value *kept =
+        cb_arena_alloc(&profile->arena, gpu_info.constants.count, sizeof *kept);
     if (kept == NULL) {
         return cb_fail_memory(diag);
     }
     size_t count = 0;
-    for (size_t i = 0; i < hints.constants.count; i++) {
+    for (size_t i = 0; i < gpu_info.constants.count; i++) {
         size_t at = 0;
-        while (at < count && !cb_equal(kept[at].name, hints.constants.items[i].name)) {
+        while (at < count && !cb_equal(kept[at].name, gpu_info.constants.items[i].name)) {
             at++;
         }
-        kept[at] = hints.constants.items[i];
+        kept[at] = gpu_info.constants.items[i];
         count += at == count ? 1 : 0;
     }
     profile->constants.items = kept;
@@ -148,12 +149,12 @@ bool cb_profile_use_sampler(cb_profile *profile, const cb_catalog *catalog, cb_d
     return true;
 }
 
-cb_hints cb_profile_hints(const cb_profile *profile) {
-    return (cb_hints){.vendor = profile->vendor,
-                      .producer = profile->producer,
-                      .gpu = profile->gpu,
-                      .source_name = profile->counter_source,
-                      .constants = {profile->constants.items, profile->constants.count}};
+cb_gpu_info cb_profile_gpu_info(const cb_profile *profile) {
+    return (cb_gpu_info){.vendor = profile->vendor,
+                         .producer = profile->producer,
+                         .gpu = profile->gpu,
+                         .source_name = profile->counter_source,
+                         .constants = {profile->constants.items, profile->constants.count}};
 }
 
 /* From "Perfetto v49.0 (N/A)", or a plain "49". */

@@ -97,7 +97,7 @@ bool cb_profile_add_constants(cb_profile *profile, const cb_catalog *catalog,
 bool cb_profile_use_sampler(cb_profile *profile, const cb_catalog *catalog, cb_diag *diag);
 
 /* For cb_plan_build. Borrows from the profile. */
-cb_hints cb_profile_hints(const cb_profile *profile);
+cb_gpu_info cb_profile_gpu_info(const cb_profile *profile);
 /* The major version of the device's Perfetto: as stated, else the lowest that its Android release
  * shipped with, else 0 for unknown. */
 uint32_t cb_profile_perfetto(const cb_profile *profile);
@@ -119,8 +119,8 @@ bool cb_profile_write(const cb_profile *profile, const cb_catalog *catalog, cb_b
 
 /* --device and --const, resolved. */
 typedef struct {
-    cb_profile profile; /* knows nothing without --device */
-    cb_hints hints;     /* with the constants of --const after the profile's */
+    cb_profile profile;   /* knows nothing without --device */
+    cb_gpu_info gpu_info; /* with the constants of --const after the profile's */
     /* Names for samples whose own descriptor is lost; NULL when the profile has no counters. It
      * points into this struct, so do not copy that. profile.origin tells whether it was probed. */
     const cb_descriptor *descriptor;

@@ -201,7 +201,7 @@ bool cb_device_info_load(cb_device_info *info, const cb_catalog *catalog,
                                   diag)) {
         return false;
     }
-    info->hints = cb_profile_hints(&info->profile);
+    info->gpu_info = cb_profile_gpu_info(&info->profile);
     if (info->profile.descriptor.specs.count > 0) {
         info->descriptor = &info->profile.descriptor;
     }
@@ -209,7 +209,7 @@ bool cb_device_info_load(cb_device_info *info, const cb_catalog *catalog,
 }
 
 void cb_device_info_borrow(cb_device_info *info, const cb_profile *profile) {
-    *info = (cb_device_info){*profile, cb_profile_hints(profile),
+    *info = (cb_device_info){*profile, cb_profile_gpu_info(profile),
                              profile->descriptor.specs.count > 0 ? &profile->descriptor : NULL};
     info->profile.arena = (cb_arena){0};
 }

@@ -1,7 +1,7 @@
 /* A profile from a trace. What a trace holds, the device has; what it lacks is mostly unknown. */
 #include "base/text.h"
 #include "bridge/perfetto/tally.h"
-#include "bridge/profile/hints.h"
+#include "bridge/profile/gpu_info.h"
 #include "bridge/profile/profile.h"
 
 static void add_signals(cb_profile *profile, const cb_tally *tally) {

@@ -133,9 +133,9 @@ static void add_identity(cJSON *json, const cb_profile *profile, const cb_plan *
 
 bool cb_profile_write(const cb_profile *profile, const cb_catalog *catalog, cb_buf *out,
                       cb_diag *diag) {
-    const cb_hints hints = cb_profile_hints(profile);
+    const cb_gpu_info gpu_info = cb_profile_gpu_info(profile);
     cb_plan plan = {0};
-    const bool ok = cb_plan_build(&plan, catalog, &profile->descriptor, &hints, diag);
+    const bool ok = cb_plan_build(&plan, catalog, &profile->descriptor, &gpu_info, diag);
     if (ok) {
         cJSON *json = cJSON_CreateObject();
         cb_json_add_int(json, "format_version", CB_PROFILE_VERSION);

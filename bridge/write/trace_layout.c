@@ -142,7 +142,7 @@ static const cb_stored_source *add_normalized(planner *self) {
         specs[i] = trace->recovered.items[i].spec;
     }
     return add_source(self, self->request->trace,
-                      (cb_stored_source){.origin = {.name = "trace", .hints = trace->hints},
+                      (cb_stored_source){.origin = {.name = "trace", .gpu_info = trace->gpu_info},
                                          .normalized = true,
                                          .recovered = {specs, trace->recovered.count}});
 }

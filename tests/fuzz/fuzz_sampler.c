@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     mend_checksums((uint8_t *)file.data + magic, (uint8_t *)file.data + file.size);
     read_in_pieces((uint8_t *)file.data + magic, size);
     if (cb_input_from_bytes(&input, "fuzz", file.data, file.size, &diag)) {
-        cb_sampler_load(&input, &cb_builtin_catalog, (cb_track){0}, &(cb_hints){0}, &counters,
+        cb_sampler_load(&input, &cb_builtin_catalog, (cb_track){0}, &(cb_gpu_info){0}, &counters,
                         &(bool){false}, &diag);
     }
     cb_counters_free(&counters);

@@ -44,8 +44,8 @@ static inline void print_stages_and_period(const cb_capture *capture) {
     if (capture->period_ns != 0) {
         cb_buf_printf(&capture_text, "; every %s", cb_format_duration(capture->period_ns).text);
     }
-    for (size_t i = 0; i < capture->hints.constants.count; i++) {
-        cb_constant_value constant = capture->hints.constants.items[i];
+    for (size_t i = 0; i < capture->gpu_info.constants.count; i++) {
+        cb_constant_value constant = capture->gpu_info.constants.items[i];
         cb_buf_printf(&capture_text, "; %s=%g", constant.name, constant.value);
     }
 }

@@ -213,8 +213,8 @@ static void cross_off(const cb_profile *profile, const bool *used, bool *pending
     }
     cb_diag diag = {0};
     cb_plan plan;
-    const cb_hints hints = cb_profile_hints(profile);
-    assert_true(cb_plan_build(&plan, &cb_builtin_catalog, &captured, &hints, &diag));
+    const cb_gpu_info gpu_info = cb_profile_gpu_info(profile);
+    assert_true(cb_plan_build(&plan, &cb_builtin_catalog, &captured, &gpu_info, &diag));
     for (size_t i = 0; i < plan.bindings.count; i++) {
         if (cb_binding_recordable(&plan.bindings.items[i])) {
             pending[plan.bindings.items[i].metric - cb_builtin_catalog.metrics.items] = false;
@@ -228,8 +228,8 @@ static void random_request(const device *d, const cb_profile *profile, cb_buf *r
                            bool *pending, uint64_t *seed) {
     cb_diag diag = {0};
     cb_plan plan;
-    const cb_hints hints = cb_profile_hints(profile);
-    assert_true(cb_plan_build(&plan, &cb_builtin_catalog, &d->descriptor, &hints, &diag));
+    const cb_gpu_info gpu_info = cb_profile_gpu_info(profile);
+    assert_true(cb_plan_build(&plan, &cb_builtin_catalog, &d->descriptor, &gpu_info, &diag));
     for (size_t i = 0; i < plan.bindings.count; i++) {
         const cb_binding *binding = &plan.bindings.items[i];
         const cb_indexes inputs = {binding->inputs.items, binding->inputs.count};

@@ -68,7 +68,7 @@ static int unload(void **state) {
 }
 
 /* Each name may be followed by |unit. */
-static void build(cb_hints hints, const char *const *names) {
+static void build(cb_gpu_info gpu_info, const char *const *names) {
     size_t count = 0;
     for (; names[count] != NULL; count++) {
         const size_t size = strcspn(names[count], "|");
@@ -80,10 +80,10 @@ static void build(cb_hints hints, const char *const *names) {
     descriptor = (cb_descriptor){.specs = {specs, count}};
     cb_diag diag = {0};
     cb_plan_free(&plan);
-    assert_true(cb_plan_build(&plan, &catalog, &descriptor, &hints, &diag));
+    assert_true(cb_plan_build(&plan, &catalog, &descriptor, &gpu_info, &diag));
 }
-#define BUILD(hints, ...) build(hints, (const char *[]){__VA_ARGS__, NULL})
-static const cb_hints NO_HINTS;
+#define BUILD(gpu_info, ...) build(gpu_info, (const char *[]){__VA_ARGS__, NULL})
+static const cb_gpu_info NO_HINTS;
 
 static const cb_binding *binding(const char *metric) {
     for (size_t i = 0; i < plan.bindings.count; i++) {
@@ -107,7 +107,7 @@ static void a_constant_is_never_assumed(void **state) {
     assert_string_equal(binding("t.read")->missing, "needs --const acme.beat=VALUE");
     assert_int_equal(binding("t.read")->inputs.count, 1);
     const cb_constant_value beats[] = {{"acme.beat", 8}, {"acme.beat", 16}};
-    BUILD(((cb_hints){.constants = {beats, 2}}), "Beats");
+    BUILD(((cb_gpu_info){.constants = {beats, 2}}), "Beats");
     assert_close(value("t.read", 0.002, (double[]){1000}), 8e6, 1e-6);
 }
 
@@ -152,7 +152,7 @@ static void products_must_agree_unless_the_gpu_is_known(void **state) {
     BUILD(NO_HINTS, "Warps");
     assert_int_equal(binding("t.threads")->status, CB_BINDING_NEEDS_GPU);
     assert_contains(binding("t.threads")->missing, "--device");
-    BUILD((cb_hints){.gpu = "a1"}, "Warps");
+    BUILD((cb_gpu_info){.gpu = "a1"}, "Warps");
     assert_close(value("t.threads", 0.5, (double[]){10}), 160, 0);
     BUILD(NO_HINTS, "Warps", "Rays");
     assert_close(value("t.threads", 0.5, (double[]){10, 0}), 320, 0);
@@ -197,7 +197,7 @@ static void the_whole_descriptor_names_the_vendor(void **state) {
 
 static void a_similar_name_is_no_match(void **state) {
     (void)state;
-    BUILD((cb_hints){.vendor = "acme"}, "Clocks");
+    BUILD((cb_gpu_info){.vendor = "acme"}, "Clocks");
     assert_int_equal(plan.matches.items[0].status, CB_MATCH_UNKNOWN);
 }
 
