@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LIKE_PARTS = 4 };
+enum { LIKE_PARTS = 4, JITTER_PARTS = 100 };
 
 bool cb_intervals_start(cb_intervals *self, cb_arena *arena) {
     const cb_sampling *rule = &self->sampling;
@@ -168,9 +168,12 @@ bool cb_intervals_put(cb_intervals *self, int64_t start_ns, int64_t end_ns, cons
     if (self->started && end_ns <= self->latest_ns) {
         return true;
     }
+    /* Stamps and clock snapshots jitter, so a sliver between two samples is no time without one. */
+    if (self->started && start_ns - self->latest_ns <= (end_ns - start_ns) / JITTER_PARTS) {
+        start_ns = self->latest_ns;
+    }
     const bool idles = self->started && self->sampling.gaps == CB_GAPS_ARE_IDLE;
     const bool ok = !idles || emit_zeros(self, self->latest_ns, start_ns);
-    start_ns = self->started ? cb_later(start_ns, self->latest_ns) : start_ns;
     self->started = true;
     self->latest_ns = end_ns;
     return ok && emit(self, start_ns, end_ns, values, false);

@@ -58,6 +58,14 @@ assert "unreliable: gpu.memory.total.throughput" in cbridge("export", "in").stde
 EOF
 }
 
+@test "jitter between two periods is no idle time" {
+    kernel <<'EOF'
+stats = {"device_name": "kgsl-3d0", "total_time": 9990, "busy_time": 5000, "ram_time": 1, "ram_wait": 0}
+found = tracks(generic("kgsl/kgsl_pwrstats", [(ms, stats) for ms in (10, 20, 30)]))
+assert found["gpu.activity"][1:] == [(10, 20, 50), (20, 30, 50)], found
+EOF
+}
+
 @test "an event without its fields is skipped and counted, and an unknown name is no clock" {
     kernel <<'EOF'
 found = tracks(generic("ged/GPU_DVFS__Loading", [(10, {"active": 30}), (20, {"active": 40}), (25, {"tiler": 1}), (30, {"active": "x"})]),
