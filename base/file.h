@@ -48,8 +48,6 @@ typedef struct {
 bool cb_output_open(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag);
 bool cb_output_open_trace(cb_output *output, const char *path, cb_strings inputs, cb_diag *diag);
 bool cb_output_commit(cb_output *output, cb_diag *diag);
-/* Records that writing failed with that errno. False. */
-bool cb_output_fail(const cb_output *output, int error, cb_diag *diag);
 /* Leaves the target as it was. Safe on a zeroed or committed output. */
 void cb_output_discard(cb_output *output);
 

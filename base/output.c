@@ -9,7 +9,7 @@
 
 enum { NAME_TRIES = 100 };
 
-bool cb_output_fail(const cb_output *output, int error, cb_diag *diag) {
+static bool fail_output(const cb_output *output, int error, cb_diag *diag) {
     return cb_fail(diag, "%s: cannot write: %s", output->name, strerror(error != 0 ? error : EIO));
 }
 
@@ -93,7 +93,7 @@ static bool open_output(cb_output *output, bool trace, const char *path, cb_stri
     if (output->stream == NULL) {
         const int error = errno;
         cb_output_discard(output);
-        return cb_output_fail(output, error, diag);
+        return fail_output(output, error, diag);
     }
     return true;
 }
@@ -112,7 +112,7 @@ bool cb_output_drain(cb_output *output, cb_buf *buffer, cb_diag *diag) {
     }
     const bool ok = fwrite(cb_buf_text(buffer), 1, buffer->size, output->stream) == buffer->size;
     cb_buf_clear(buffer);
-    return ok || cb_output_fail(output, errno, diag);
+    return ok || fail_output(output, errno, diag);
 }
 
 bool cb_output_commit(cb_output *output, cb_diag *diag) {
@@ -131,7 +131,7 @@ bool cb_output_commit(cb_output *output, cb_diag *diag) {
         output->temporary = NULL;
     }
     cb_output_discard(output);
-    return ok || cb_output_fail(output, error, diag);
+    return ok || fail_output(output, error, diag);
 }
 
 void cb_output_discard(cb_output *output) {

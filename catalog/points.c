@@ -20,16 +20,6 @@ cb_points cb_points_like(const cb_points *model) {
     return (cb_points){.axis = model->axis};
 }
 
-cb_points cb_points_outline(const cb_points *model) {
-    return (cb_points){.axis = cb_points_like(model).axis, .count = model->count};
-}
-
-void cb_points_retime(cb_points *points, const cb_points *model) {
-    cb_axis *axis = cb_points_like(model).axis;
-    leave_axis(points);
-    points->axis = axis;
-}
-
 bool cb_points_same_times(const cb_points *a, const cb_points *b) {
     return a->count == b->count &&
            (a->count == 0 || a->axis == b->axis ||
@@ -57,7 +47,7 @@ void cb_points_replace(cb_points *points, cb_points successor) {
     *points = successor;
 }
 
-bool cb_points_reserve(cb_points *points, size_t count) {
+static bool reserve(cb_points *points, size_t count) {
     if (count > points->capacity) {
         points->values = cb_grow(points->values, &points->capacity, count, sizeof *points->values);
     }
@@ -73,12 +63,6 @@ static cb_axis *new_axis(size_t count, size_t room) {
     axis->times.count = count;
     axis->users = 1;
     return axis;
-}
-
-int64_t *cb_points_new_outline(cb_points *points, size_t count) {
-    cb_axis *axis = new_axis(count, count);
-    cb_points_replace(points, (cb_points){.axis = axis, .count = axis != NULL ? count : 0});
-    return axis != NULL ? axis->times.items : NULL;
 }
 
 /* Moves the points to an axis that ends where they do. */
@@ -102,7 +86,7 @@ bool cb_points_push_all(cb_points *points, const int64_t *times, const double *v
     const size_t known = ahead < count ? ahead : count;
     const bool agrees = points->axis != NULL &&
                         memcmp(points->axis->times.items + at, times, known * sizeof *times) == 0;
-    if (!cb_points_reserve(points, at + count) || (!agrees && !branch_off(points))) {
+    if (!reserve(points, at + count) || (!agrees && !branch_off(points))) {
         return false;
     }
     cb_axis *axis = points->axis;
@@ -160,7 +144,7 @@ bool cb_points_sort(cb_points *points, const cb_points *model) {
     cb_points_free(points);
     points->axis = cb_points_like(model).axis;
     cb_sort(all, count, sizeof *all, compare_points);
-    bool ok = cb_points_reserve(points, count + 1);
+    bool ok = reserve(points, count + 1);
     for (size_t i = 0; ok && i < count; i++) {
         ok = cb_points_push(points, all[i].time_ns, all[i].value);
     }

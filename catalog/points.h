@@ -1,4 +1,4 @@
-/* Values over time. The columns of a table, and the metrics made from them, are sampled at the same
+/* Values over time. The columns of a table are sampled at the same
  * times, so points share one axis of times for as long as they agree with it. */
 #ifndef CB_CATALOG_POINTS_H
 #define CB_CATALOG_POINTS_H
@@ -30,10 +30,6 @@ static inline int64_t cb_points_time(const cb_points *points, size_t index) {
 
 /* No points yet, on the axis of `model`, which may be NULL. */
 cb_points cb_points_like(const cb_points *model);
-/* The times of `model` alone, to compare and retime others by. */
-cb_points cb_points_outline(const cb_points *model);
-/* Gives the values the times of `model`, which has at least as many. */
-void cb_points_retime(cb_points *points, const cb_points *model);
 bool cb_points_same_times(const cb_points *a, const cb_points *b);
 /* Whether each time after that of `first` is later than the one before. */
 bool cb_points_increase(const cb_points *points, size_t first);
@@ -43,9 +39,6 @@ void cb_points_free(cb_points *points);
 
 /* The rest fail only without memory. */
 
-/* Makes `points` an outline of one or more times, and gives those for the caller to fill in. */
-int64_t *cb_points_new_outline(cb_points *points, size_t count);
-bool cb_points_reserve(cb_points *points, size_t count);
 /* By time, and at one time numbers before NaN. They take the axis of `model` if it fits. */
 bool cb_points_sort(cb_points *points, const cb_points *model);
 bool cb_points_push_all(cb_points *points, const int64_t *times, const double *values,
