@@ -170,8 +170,8 @@ static void plan(planner *self, const cb_manifest *old) {
         }
     }
     layout->manifest.sequence = claim_sequence(self);
-    layout->manifest.cut_off = self->scan != NULL && cb_scan_cut_off(self->scan);
-    if (request->trace != NULL) {
+    if (self->scan != NULL) {
+        layout->manifest.cut_off = cb_scan_cut_off(self->scan);
         reserve_own_names(self);
         layout->normalized = request->normalize ? add_normalized(self) : NULL;
         place_tracks(self, request->trace, layout->normalized, CB_FROM_MERGE, CB_FROM_STAGES);
@@ -191,7 +191,7 @@ static void plan(planner *self, const cb_manifest *old) {
         place_tracks(self, stream, layout->sources[i], CB_FROM_MERGE, CB_FROM_FRAMES);
     }
     /* A profiler's track keeps its plain name beside the kernel's. */
-    if (request->trace != NULL) {
+    if (self->scan != NULL) {
         place_tracks(self, request->trace, layout->normalized, CB_FROM_KERNEL, CB_FROM_FRAMES);
         claim_vendor_ids(self);
     }
