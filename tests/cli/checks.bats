@@ -50,6 +50,20 @@ assert unreliable("dead", "--metrics=gpu.fragment.texture.samples")[0] == {"gpu.
 EOF
 }
 
+@test "a busy GPU that reads no memory has dead bus counters, and an idle one has not" {
+    checks <<'EOF'
+for load, busy, idle, reads in (("GPU % Utilization", 60, 1, "Read Total (Bytes/sec)"),
+                                ("Clocks / Second", 4e8, 1e6, "Read Total (Bytes/sec)"),
+                                ("MaliGPUActiveCy", 4e5, 1e3, "MaliExtBusRdBt")):
+    flags = ["--const=mali.bus_bytes=16"] * load.startswith("Mali")
+    for level, amount, dead in (busy, 0, True), (busy, 1000, False), (idle, 0, False):
+        capture("in.csv", {load: level, reads: amount})
+        names, message = unreliable("in.csv", *flags)
+        assert names == ({"gpu.memory.read.throughput"} if dead else set()), (load, level, names)
+        assert ("reads no memory" in message) == dead, message
+EOF
+}
+
 @test "one sample late in a long capture shows that a counter is alive" {
     checks <<'EOF'
 write("in", descriptor({1: "GPU % Utilization", 2: "% Shaders Busy"}),
