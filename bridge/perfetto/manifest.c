@@ -171,7 +171,8 @@ bool cb_manifest_parse(cb_bytes text, uint32_t sequence, cb_arena *arena, cb_man
     const cJSON *list = member(json, "sources"), *item;
     parser self = {.arena = arena, .damaged = sequence == 0 || !cJSON_IsArray(list)};
     const int64_t version = get_integer(&self, json, "format_version", 1, INT32_MAX);
-    const bool recorded = cJSON_IsTrue(member(json, "recorded"));
+    /* A manifest that does not say may be a recording's. */
+    const bool recorded = !cJSON_IsFalse(member(json, "recorded"));
     const bool cut_off = cJSON_IsTrue(member(json, "cut_off"));
     list = cJSON_GetArraySize(list) <= CB_MAX_SOURCES ? list : NULL;
     self.damaged |= list == NULL;
@@ -301,9 +302,7 @@ static void add_source(cJSON *json, const cb_stored_source *source) {
 bool cb_manifest_put(cb_buf *out, const cb_manifest *manifest, cb_diag *diag) {
     cJSON *json = cJSON_CreateObject();
     cb_json_add_int(json, "format_version", CB_MANIFEST_VERSION);
-    if (diag->recording) {
-        cJSON_AddTrueToObject(json, "recorded");
-    }
+    cJSON_AddBoolToObject(json, "recorded", diag->recording);
     if (manifest->cut_off) {
         cJSON_AddTrueToObject(json, "cut_off");
     }

@@ -20,3 +20,12 @@ has_released_rows() {
     "$CBRIDGE" normalize "$MERGED" -o again.pftrace
     has_released_rows again.pftrace
 }
+
+@test "a trace of the first release may be a recording, so no result replaces it" {
+    cp "$MERGED" old.pftrace
+    run -1 "$CBRIDGE" normalize "$MERGED" -o old.pftrace
+    contains "$output" --force
+    cmp old.pftrace "$MERGED"
+    "$CBRIDGE" normalize old.pftrace -o new.pftrace
+    "$CBRIDGE" normalize old.pftrace -o new.pftrace
+}
