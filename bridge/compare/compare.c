@@ -188,7 +188,17 @@ static bool check_stored(const compare_job *job, cb_diag *diag) {
     return ok;
 }
 
-static bool fail_tests(const cb_comparison *all, cb_diag *diag) {
+/* Text on the terminal has the warnings and errors beside it, so nothing is said in both. */
+static bool is_beside_messages(const compare_job *job) {
+    return job->format == CBRIDGE_FORMAT_TEXT &&
+           (!cb_given(job->options->output) || cb_equal(job->options->output, "-"));
+}
+
+static bool fail_tests(const compare_job *job, cb_diag *diag) {
+    const cb_comparison *all = &job->all;
+    if (is_beside_messages(job)) {
+        return cb_fail(diag, "the gate failed; the first lines of the comparison say why");
+    }
     cb_buf failures = {0};
     for (size_t i = 0; i < all->tests.count; i++) {
         const cb_test_result *result = &all->tests.items[i];
@@ -210,9 +220,7 @@ static void write_result(compare_job *job, bool colour, cb_buf *out) {
     for (size_t i = 0; rows != NULL && i < all->runs.count; i++) {
         rows[i] = cb_ab_row_of(&all->runs.items[i], i, options, &all->arena);
     }
-    /* Text on the terminal has the warnings beside it already. */
-    const bool beside = job->format == CBRIDGE_FORMAT_TEXT &&
-                        (!cb_given(options->output) || cb_equal(options->output, "-"));
+    const bool beside = is_beside_messages(job);
     const bool for_table = cb_given(options->brightness) || cb_given(options->refresh_rate) ||
                            cb_given(options->network) || cb_given(options->thermal_state) ||
                            cb_given(options->usb_power);
@@ -246,7 +254,7 @@ static bool compare(cbridge *cb, compare_job *job, cb_output *output) {
     for (size_t i = 0; ok && i < all->warnings.count; i++) {
         cb_warn(diag, "%s", all->warnings.items[i]);
     }
-    return ok && (all->failures == 0 || fail_tests(all, diag));
+    return ok && (all->failures == 0 || fail_tests(job, diag));
 }
 
 cbridge_status cbridge_compare(cbridge *cb, const cbridge_compare_options *options) {

@@ -4,6 +4,7 @@
 #include "bridge/asset.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { PLOT_WIDTH = 240, PLOT_MARGIN = 8, LANE_HEIGHT = 14, NAMES_LISTED = 3, REASONS_LISTED = 6 };
 
@@ -162,8 +163,15 @@ static void put_change(cb_document *doc, const change_table *table, const cb_cha
     put_cell(doc, cb_show_quantity(change->first, cb_change_mean(change, CB_AFTER)).text);
     put_cell(doc, cb_show_step(change, change->step).text);
     if (table->intervals) {
-        cb_buf_printf(&text, "%s to %s", cb_show_step(change, change->step - change->margin).text,
-                      cb_show_step(change, change->step + change->margin).text);
+        /* Both ends would not fit a terminal's line. */
+        if (doc->format == CBRIDGE_FORMAT_TEXT) {
+            const cb_shown margin = cb_show_step(change, change->margin);
+            cb_buf_printf(&text, "±%s", margin.text + strspn(margin.text, "+-"));
+        } else {
+            cb_buf_printf(&text, "%s to %s",
+                          cb_show_step(change, change->step - change->margin).text,
+                          cb_show_step(change, change->step + change->margin).text);
+        }
         put_cell(doc, isnan(change->margin) ? "-" : cb_buf_text(&text));
         cb_buf_clear(&text);
     }
@@ -197,7 +205,8 @@ static void put_changes(cb_document *doc, const cb_comparison *all, const cb_pai
                        : "",
                   between, between);
     if (table.intervals) {
-        cb_buf_printf(&text, "%s%g%% interval", between, all->confidence * 100);
+        cb_buf_printf(&text, "%s%g%% %s", between, all->confidence * 100,
+                      doc->format == CBRIDGE_FORMAT_TEXT ? "margin" : "interval");
     }
     if (table.notes) {
         cb_buf_join(&text, between, "Notes");

@@ -82,6 +82,8 @@ missing() {
         '.warnings == []' '.comparisons[0].changes["rail.VDD_G3D/frame"].before == 8'
     run -0 "$CBRIDGE" compare --before a?.pftrace --after b?.pftrace --format md
     contains "$output" "| 110 MB/s | 160 MB/s | +45.5% | +24.8% to +66.1% |"
+    run -0 "$CBRIDGE" compare --before a?.pftrace --after b?.pftrace
+    contains "$(tr -s ' ' <<<"$output")" "110 MB/s 160 MB/s +45.5% ±20.6%"
 }
 
 @test "one run a side has no interval, and the same traffic over half the frames doubles per frame" {
@@ -220,6 +222,7 @@ for name, length, size in ('old', 6 * MS, 12e6), ('new', 9 * MS, 9e6):
 @test "text opens with the answer, fits 100 columns, and says each warning once" {
     run -1 "$CBRIDGE" compare --before a?.pftrace --after b?.pftrace unlike.pftrace --fail-if "$READS > +1%"
     [ "${lines[0]}" = "The test failed." ]
+    [ "$(grep -c "went from" <<<"$output")" = 1 ]
     [ "$(grep -c "capture config\|USB power" <<<"$output")" = 1 ]
     lacks "$output" frame_time.p50
     "$CBRIDGE" compare --before cool.pftrace a?.pftrace --after hot.pftrace b?.pftrace --all >all.txt
@@ -325,6 +328,8 @@ with Browser(390, 720, touch=True) as page:
 
 @test "the gate takes changes, values and units" {
     gate 1 a1 half_rate "$READS/frame > +10%"
+    # With the comparison in a file, the error gives the reason.
+    run -1 "$CBRIDGE" compare --before a1.pftrace --after half_rate.pftrace --fail-if "$READS/frame > +10%" -o out.txt
     contains "$output" "from 2 MB/frame to 4 MB/frame (+100.0%)"
     gate 0 a1 half_rate "$READS > +10%"
     gate 0 half_rate a1 "$READS/frame>+10%"

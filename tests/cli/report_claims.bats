@@ -167,7 +167,7 @@ write('t.pftrace', descriptor(COUNTERS), [samples(T0 + i * S, {LOAD: float(v)}) 
     gate 2 'jank_rate > 5'
     gate 0 'jank_rate > 0.05'
     gate 1 'gpu.utilization > +10%'
-    contains "$output" "where it is unreliable"
+    contains "$(tr -s ' \n' ' ' <<<"$output")" "where it is unreliable"
     gate 0 'Tiles / Second > +26%'
     gate 1 'Tiles / Second > +24%'
 }
