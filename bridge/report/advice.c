@@ -7,7 +7,7 @@ typedef struct {
     const char *why;
 } tool;
 
-static const tool AGI = {"AGI", "find the render pass, draw or shader behind the GPU's time"};
+static const tool AGI = {"AGI", "find the costly pass, draw or shader in Android GPU Inspector"};
 static const tool RENDERDOC = {"RenderDoc", "inspect one frame's draws, overdraw and textures"};
 static const tool SOKATOA = {"Sokatoa", "follow Vulkan work across several frames"};
 static const tool VENDOR = {NULL, "read the hardware counters that Perfetto does not carry"};

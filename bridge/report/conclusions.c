@@ -122,7 +122,7 @@ static int64_t start_delay_ns(const cb_frame *frame) {
 }
 
 static const char FENCE_LIMIT[] =
-    "a fence shows only the GPU's work after queueing, so it is a proxy";
+    "the GPU's time is a proxy: only the work left after the app queued a frame is seen";
 
 static void cite_fence(grader *judge, conclusion made) {
     const cb_frame *frame = &judge->log->frame;

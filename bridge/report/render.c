@@ -215,15 +215,24 @@ static void put_title(renderer *view) {
     cb_buf_free(&line);
 }
 
-/* The answer, which is the first and any levels after it; or else the others. */
+/* The first conclusion and any levels after it, and the NPU's, which answer another question. */
+static bool is_answer(const cJSON *list, const cJSON *item) {
+    const char *id = cb_json_text(item, "id");
+    return item == list->child || (item == list->child->next && cb_equal(id, "levels")) ||
+           cb_starts_with(id, "npu_") || cb_starts_with(id, "dsp_");
+}
+
+/* The answer, or else the other conclusions. */
 static void put_conclusions(renderer *view, bool answer) {
-    const cJSON *list = cb_member(view->report, "conclusions"), *rest = cJSON_GetArrayItem(list, 1);
-    rest = rest != NULL && cb_equal(cb_json_text(rest, "id"), "levels") ? rest->next : rest;
-    if (!answer && rest != NULL) {
-        cb_doc_write(&view->doc, CB_DOC_HEADING, "Also");
-    }
-    for (const cJSON *item = answer ? cJSON_GetArrayItem(list, 0) : rest;
-         item != NULL && !(answer && item == rest); item = item->next) {
+    const cJSON *list = cb_member(view->report, "conclusions"), *item = NULL;
+    size_t shown = 0;
+    cJSON_ArrayForEach (item, list) {
+        if (is_answer(list, item) != answer) {
+            continue;
+        }
+        if (!answer && shown++ == 0) {
+            cb_doc_write(&view->doc, CB_DOC_HEADING, "Also");
+        }
         const char *grade = cb_json_text(item, "grade");
         cb_doc_write(&view->doc, CB_DOC_LEAD, "%s%s", cb_json_text(item, "text"),
                      cb_equal(grade, "strong")       ? " (strong evidence)"

@@ -60,6 +60,13 @@ END
         --fail-if "jank_rate > +1pp" --fail-if "gpu.memory.read.throughput/frame > +10%"
 }
 
+@test "the demo's NPU verdict is part of the answer, though its frames come first" {
+    run -0 "$CBRIDGE" report "$BATS_FILE_TMPDIR/demo/merged.pftrace" --window 5s..6s
+    contains "${lines[1]}" "The GPU finished this frame late"
+    contains "${output%%== *}" "The NPU slowed"
+    lacks "${output#*== }" "The NPU slowed"
+}
+
 @test "the demo's DDR and GPU bursts line up, and merge finds that by itself" {
     cp "$BATS_FILE_TMPDIR"/demo/{capture.pftrace,qprof.txt,merged.pftrace} .
     "$CBRIDGE" merge -q capture.pftrace qprof.txt --align offset:-80234s -o true.pftrace
