@@ -137,6 +137,24 @@ assert {'Rail: S2S (GPU)', RATE} <= set(names) and not {'Rail: S9 (Display)', 's
 END
 }
 
+@test "a steady game is drawn flat, until a zoom shows each frame's burst" {
+    "$ROOT/examples/demo" "$CBRIDGE" demo
+    "$CBRIDGE" report demo/capture.pftrace -o r.html
+    browse "" <<'END'
+def busy(start, end):
+    for i in range(12):
+        page.hover(page.point(svg('GPU stages: all'), start + (end - start) * i / 12))
+        yield float(read('GPU stages: all')[0].split()[0])
+
+# From 3.6 s to 4.8 s, every frame takes the GPU about 7 ms of 16.7.
+assert all(36 < value < 46 for value in busy(0.45, 0.6))
+assert read('GPU stages: all')[1] == 'mean of 66.67 ms'
+page.open('r.html#ms=4000..4200')
+values = list(busy(0.05, 0.95))
+assert max(values) - min(values) > 40, values
+END
+}
+
 @test "names from the trace stay text, a gap is not drawn as zero, and an empty trace says so" {
     build "name = '</script><img src=x onerror=alert(1)><!--'
 write('t.pftrace', bounds(4 * S), descriptor({1: name}), [samples(T0 + t * S, {1: 5.0}) for t in (2, 4)])

@@ -3,6 +3,7 @@
 "use strict";
 (() => {
   const WIDTH = 1000, HEIGHT = 100, LEAST_DRAG_PX = 5, NEAR_PX = 4, SHORTEST_MS = 0.01;
+  const NARROWEST_FRAME = 8, SMOOTHED_FRAMES = 4;
   const report = JSON.parse(document.getElementById("report").textContent);
   const root = document.getElementById("timeline");
   const whole = report.views[0], judged = report.judged_frame;
@@ -146,11 +147,36 @@
     };
   }
 
+  // A GPU works in one burst a frame. Where frames are too narrow to see, bins beat against those
+  // bursts and draw waves that never happened, so a rate is shown as its mean over whole frames.
+  function smoothingSpan() {
+    const frame = report.frames?.target_ms || 1000 / report.frames?.refresh_rate_hz;
+    return (frame / lengthOf(range)) * WIDTH < NARROWEST_FRAME ? SMOOTHED_FRAMES * frame : 0;
+  }
+
+  // The mean of the `span` around step `i`, which stops at a gap.
+  function meanAround(values, i, span) {
+    const middle = (steps[i].start + steps[i].end) / 2;
+    let sum = 0, covered = 0;
+    for (const [first, by] of [[i, 1], [i - 1, -1]]) {
+      for (let j = first; (values[j] ?? null) !== null; j += by) {
+        const part = Math.min(steps[j].end, middle + span / 2) - Math.max(steps[j].start, middle - span / 2);
+        if (part <= 0) break;
+        sum += values[j] * part;
+        covered += part;
+      }
+    }
+    return { mean: sum / covered, covered };
+  }
+
   // A bin is null for a gap, which is never a zero; or a mean; or [mean, lowest, highest] of a
   // level that changed in it; or [mean, length] of a sample that is longer than the bin.
   function drawBins(svg, lane) {
     const bins = steps.map((step) => lane.plot[step.view.index][step.bin] ?? null);
-    const means = bins.map((bin) => bin?.[0] ?? bin), known = means.filter((mean) => mean !== null);
+    const values = bins.map((bin) => bin?.[0] ?? bin), span = lane.level ? 0 : smoothingSpan();
+    const smoothed = bins.map((bin, i) => (bin !== null && bin.length !== 3 &&
+      Math.max(bin[1] ?? 0, steps[i].view.bin) < span ? meanAround(values, i, span) : null));
+    const means = values.map((value, i) => smoothed[i]?.mean ?? value), known = means.filter((mean) => mean !== null);
     const low = Math.min(0, ...known), high = lane.kind === "stages" ? 100 : Math.max(0, ...known);
     const yOf = (value) => (HEIGHT - 2 - ((value - low) / (high - low || 1)) * 90).toFixed(1);
     let area = "", line = "";
@@ -170,6 +196,7 @@
       }
       const i = steps.findIndex((step) => time < step.end), bin = bins[i] ?? null;
       if (bin === null) return ["no data", ""];
+      if (smoothed[i]) return [show(means[i], lane.unit), `mean of ${show(smoothed[i].covered, "ms")}`];
       const over = `mean of ${show(steps[i].view.bin, "ms")}`;
       if (bin.length === 3) return [`${show(bin[1], lane.unit)} to ${show(bin[2], lane.unit)}`,
         `${show(bin[0], lane.unit)} is the ${over}`];
