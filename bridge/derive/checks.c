@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "catalog/thresholds.h"
 
+/* Counters that die partway are silent for this many rows, and this part of the busy time. */
+enum { SILENT_ROWS = 10, SILENT_PARTS = 10 };
+
 /* For a GPU whose vendor says nothing of it. */
 static const cb_check ALIVE = {
     .relation = CB_RELATION_ALIVE,
@@ -64,7 +67,7 @@ static void add_relation(cb_checks *checks, const cb_bound_check *bound, const c
                                       bound->left.program,
                                       bound->right.program,
                                       {inputs, count},
-                                      bound->check->relation == CB_RELATION_IMPLIES};
+                                      false};
     arena->failed |= !CB_PUSH(checks->formulas, formula);
 }
 
@@ -86,8 +89,22 @@ void cb_checks_list(cb_checks *checks, cb_counters *counters) {
     }
 }
 
+void cb_check_add_row(cb_check_sums *sums, double left, double right, double weight) {
+    sums->left += left * weight;
+    sums->right += right * weight;
+    if (left > 0) {
+        sums->busy += weight;
+        sums->silent = right == 0 ? sums->silent + weight : 0;
+        sums->silent_rows = right == 0 ? sums->silent_rows + 1 : 0;
+        if (sums->silent_rows >= SILENT_ROWS) {
+            sums->longest_silent = fmax(sums->longest_silent, sums->silent);
+        }
+    }
+}
+
 static bool fails(const cb_check_result *result) {
-    const double left = result->left, right = result->right;
+    const cb_check_sums *sums = &result->sums;
+    const double left = sums->left, right = sums->right;
     const double tolerance = isnan(result->check->tolerance) ? 0 : result->check->tolerance / 100;
     switch (result->check->relation) {
     case CB_RELATION_EQUAL:
@@ -95,7 +112,7 @@ static bool fails(const cb_check_result *result) {
     case CB_RELATION_AT_MOST:
         return left > right + tolerance * fabs(right);
     case CB_RELATION_IMPLIES:
-        return left > 0 && right == 0;
+        return sums->busy > 0 && (right == 0 || sums->longest_silent * SILENT_PARTS >= sums->busy);
     default:
         return result->has_witness && left > 0 && right == 0;
     }

@@ -291,10 +291,10 @@ static void run_checks(block *from, const cb_interval *interval, double seconds,
         if (!isnan(left + right)) {
             const double weight =
                 ns * (from->rows < CHECKED_ROWS || check->until_nonzero ? 1 : CHECK_STRIDE);
-            check->result->left += left * weight;
-            check->result->right += (check->until_nonzero ? fabs(right) : right) * weight;
+            cb_check_add_row(&check->result->sums, left, check->until_nonzero ? fabs(right) : right,
+                             weight);
         }
-        if (check->until_nonzero && check->result->right != 0) {
+        if (check->until_nonzero && check->result->sums.right != 0) {
             const cb_check_formula settled = *check;
             checks[i] = checks[--from->open_checks];
             checks[from->open_checks] = settled;
@@ -438,7 +438,7 @@ bool cb_engine_start(cb_engine *self, const cb_sink *sink, cb_sample_sink *sampl
         each->rows = each->watching = 0;
         each->open_checks = each->checks.count;
         for (size_t k = 0; k < each->checks.count; k++) {
-            each->checks.items[k].result->left = each->checks.items[k].result->right = 0;
+            each->checks.items[k].result->sums = (cb_check_sums){0};
             each->watching += each->checks.items[k].until_nonzero;
         }
         for (size_t k = 0; k < each->inputs.count; k++) {

@@ -37,6 +37,18 @@ assert unreliable("unknown")[0] == {"Widgets"}
 EOF
 }
 
+@test "counters that die partway are unreliable, but not those that rest with the GPU" {
+    checks <<'EOF'
+def play(path, load, shaders):
+    write(path, descriptor({1: "GPU % Utilization", 2: "% Shaders Busy"}),
+          [samples(T0 + i * MS, {1: float(load(i)), 2: float(shaders(i))}) for i in range(200)])
+    return unreliable(path)[0]
+assert "gpu.shader.share" in play("dies", lambda i: 60, lambda i: 70 * (i < 150))
+assert not play("idles", lambda i: 60 * (i < 150), lambda i: 70 * (i < 150))
+assert not play("copies", lambda i: 60, lambda i: 70 * (i % 16 < 10))
+EOF
+}
+
 @test "shaders that read 0 on a busy GPU are unreliable, whatever is asked for, but a stall may be 0" {
     checks <<'EOF'
 capture("ok", BUSY)
@@ -66,8 +78,7 @@ EOF
 
 @test "one sample late in a long capture shows that a counter is alive" {
     checks <<'EOF'
-write("in", descriptor({1: "GPU % Utilization", 2: "% Shaders Busy"}),
-      [samples(T0 + i * MS, {1: 50.0, 2: 80.0 * (i == 5000)}) for i in range(5100)])
+write("in", descriptor({2: "% Shaders Busy"}), [samples(T0 + i * MS, {2: 80.0 * (i == 5000)}) for i in range(5100)])
 assert not unreliable("in", "--metrics=gpu.shader.share")[0]
 EOF
 }
