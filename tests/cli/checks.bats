@@ -76,6 +76,42 @@ for load, busy, idle, reads in (("GPU % Utilization", 60, 1, "Read Total (Bytes/
 EOF
 }
 
+@test "dead bus and shader counters are caught in other tools' captures too" {
+    checks <<'EOF'
+import sampler
+READS, BEATS = "gpu.memory.read.throughput", "PERF_GBIF_AXI%d_READ_DATA_BEATS_TOTAL"
+for load, busy, counters, metric in (
+        ("GpuCycles", 400000, ["ExternalMemoryReadBytes"], READS),
+        ("GPU Active Cycles", 400000, ["Memory Read Bytes"], READS),
+        ("GPU active", 400000, ["Read beat"], READS),
+        ("Renderer Active", 60, ["GPU memory read bytes per second"], READS),
+        ("Renderer Active", 60, ["Shader Processing Load"], "gpu.shader.busy"),
+        ("Fragment Shader Load", 60, ["GPU Memory Interface Load"], "gpu.memory.bus.busy"),
+        ("Geometry Load", 60, ["Vertex Shader Load", "Fragment Shader Load"], "gpu.shader.vertex.busy"),
+        ("PERF_CP_BUSY_CYCLES", 400000, [BEATS % 0, BEATS % 1], READS),
+        ("PERF_RBBM_STATUS_MASKED", 400000, [BEATS % 0, BEATS % 1], READS),
+        ("PERF_CP_BUSY_CYCLES", 400000, ["PERF_SP_BUSY_CYCLES"], "gpu.shader.share"),
+        ("PERF_RBBM_STATUS_MASKED", 400000, ["PERF_SP_BUSY_CYCLES"], "gpu.shader.share")):
+    for level, amount, dead in (busy, 0, True), (busy, 30, False), (1, 0, False):
+        path, flags = "in.csv", []
+        if load.startswith("PERF"):
+            path, flags = "in.sampler", ["--const=adreno.sp_cores=2"]
+            with open(path, "wb") as out:
+                out.write(sampler.request("adreno-sampler", "adreno-660" if "_CP_" in load else "adreno-740", MS, [load] + counters))
+                for i in range(20):
+                    out.write(sampler.sample(i * MS, (i + 1) * MS, level, *[amount] * len(counters)))
+        elif load.endswith("Load"):
+            path = "in"
+            capture(path, {load: level, "Triangles In": 5, **dict.fromkeys(counters, amount)})
+        else:
+            capture(path, {load: level, **dict.fromkeys(counters, amount)})
+            flags = ["--vendor=powervr"] if busy == 60 else ["--vendor=mali", "--const=mali.bus_bytes=16", "--const=mali.l2_slices=2"]
+        names, message = unreliable(path, *flags)
+        assert metric in names if dead else not names, (load, counters, level, names, message)
+        assert ("a busy GPU" in message) == dead, message
+EOF
+}
+
 @test "one sample late in a long capture shows that a counter is alive" {
     checks <<'EOF'
 write("in", descriptor({2: "% Shaders Busy"}), [samples(T0 + i * MS, {2: 80.0 * (i == 5000)}) for i in range(5100)])
