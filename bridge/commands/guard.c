@@ -1,12 +1,23 @@
 /* What no output may replace unless it is forced to: a measurement cannot be made again. */
+#include "bridge/commands/guard.h"
+
+#include "base/path.h"
 #include "base/text.h"
 #include "bridge/context.h"
+#include "bridge/input/identity.h"
+#include "bridge/input/sampler.h"
 #include "bridge/input/source.h"
 #include "bridge/perfetto/manifest.h"
 #include "bridge/perfetto/reader.h"
 #include "vendors/common/generic_csv.h"
 
 typedef enum { HOLDS_OTHER, HOLDS_RESULT_TRACE, HOLDS_RECORDING, HOLDS_CAPTURE } holding;
+
+typedef struct {
+    holding found;
+    const char *source; /* the hash of one to look for, or NULL */
+    bool has_source;
+} manifest_search;
 
 /* Stops at the manifest. */
 static bool find_manifest(void *user, const cb_packet *packet, cb_diag *diag) {
@@ -18,10 +29,21 @@ static bool find_manifest(void *user, const cb_packet *packet, cb_diag *diag) {
     cb_arena arena = {0};
     cb_manifest manifest = {0};
     if (cb_manifest_parse(text, packet->sequence, &arena, &manifest, diag)) {
-        *(holding *)user = manifest.recorded ? HOLDS_RECORDING : HOLDS_RESULT_TRACE;
+        manifest_search *search = user;
+        search->found = manifest.recorded ? HOLDS_RECORDING : HOLDS_RESULT_TRACE;
+        for (size_t i = 0; search->source != NULL && i < manifest.sources.count; i++) {
+            search->has_source |= cb_equal(manifest.sources.items[i].origin.hash, search->source);
+        }
     }
     cb_arena_free(&arena);
     return cb_fail(diag, "found");
+}
+
+static manifest_search search_manifest(cb_input *trace, const char *source) {
+    manifest_search search = {HOLDS_CAPTURE, source, false};
+    const cb_read_request request = {.on_packet = find_manifest, .user = &search};
+    cb_read_trace(trace, &request, NULL, &(cb_diag){0});
+    return search;
 }
 
 static bool has_number_cell(const char *line) {
@@ -83,8 +105,7 @@ static holding holding_of(const char *path, const cb_catalog *catalog) {
         const bool known =
             cb_source_open(&source, &(cbridge_source){.path = path}, catalog, &quiet);
         if (known && source.reader == NULL) {
-            const cb_read_request request = {.on_packet = find_manifest, .user = &found};
-            cb_read_trace(&source.input, &request, NULL, &quiet);
+            found = search_manifest(&source.input, NULL).found;
         } else if (!known || looks_like_result(head_of(&source.input, &head)) ||
                    (source.reader == &cb_generic_csv_reader &&
                     !looks_like_samples(cb_buf_text(&head)))) {
@@ -106,6 +127,25 @@ static bool may_replace(void *handle, const char *path, bool with_trace, cb_diag
     return cb_fail(diag, "%s: is %s. Name another output file, or replace it with --force", path,
                    old == HOLDS_RESULT_TRACE ? "a trace, and this command writes none"
                                              : "a capture that this command did not write");
+}
+
+bool cb_may_replace_beside(const char *trace, const char *path, const cb_diag *diag) {
+    if (diag->may_replace == NULL || !cb_exists(path)) {
+        return true;
+    }
+    cb_diag quiet = {0};
+    cb_arena arena = {0};
+    cb_input file = {0}, side = {0};
+    manifest_search search = {0};
+    if (cb_path_info(path).kind == CB_FILE_REGULAR && cb_input_open(&side, path, &quiet) &&
+        cb_input_open(&file, trace, &quiet)) {
+        search = search_manifest(
+            &file, cb_hash_source(&side, !cb_is_sampler_file(&side), NULL, &arena, &quiet));
+    }
+    cb_input_close(&file);
+    cb_input_close(&side);
+    cb_arena_free(&arena);
+    return search.found == HOLDS_RECORDING && search.has_source;
 }
 
 void cbridge_set_force(cbridge *cb, bool force) {

@@ -1,5 +1,7 @@
 #include "bridge/device/file_names.h"
 
+#include "bridge/commands/guard.h"
+
 const char *cb_labelled_path(cb_arena *arena, const char *path, const char *label,
                              const char *extension) {
     const char *dot = cb_extension(path);
@@ -17,4 +19,16 @@ const char *cb_unused_path(cb_arena *arena, const char *path) {
         unused = cb_labelled_path(arena, path, cb_arena_printf(arena, "%u", number), NULL);
     }
     return unused;
+}
+
+const char *cb_side_path(cb_arena *arena, const char *trace, const char *path, cb_diag *diag) {
+    const char *side = path;
+    for (unsigned number = 2; !cb_may_replace_beside(trace, side, diag); number++) {
+        side = cb_labelled_path(arena, path, cb_arena_printf(arena, "%u", number), NULL);
+    }
+    if (side != path) {
+        cb_warn(diag, "%s is not part of this recording, so it is kept; the samples go to %s", path,
+                side);
+    }
+    return side;
 }

@@ -201,7 +201,8 @@ bool cb_profiler_move(cb_profiler *profiler, const char *trace, cb_diag *diag) {
     for (size_t i = 0; i < profiler->count; i++) {
         cb_profiler_job *job = &profiler->jobs[i];
         const char *path = cb_labelled_path(&profiler->arena, trace, job->label, ".txt");
-        if (job->bounds.samples > 0 && rename(job->path, path) != 0) {
+        path = job->bounds.samples > 0 ? cb_side_path(&profiler->arena, trace, path, diag) : path;
+        if (job->bounds.samples > 0 && !cb_rename(job->path, path)) {
             return cb_fail(diag, "%s: cannot write: %s", path, strerror(errno));
         }
         job->path = path;

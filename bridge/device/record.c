@@ -252,11 +252,16 @@ static bool show(recording *r, const cb_capture_request *request, const cb_verdi
 
 /* Until the trace is finished, the sampler's file is named after the raw one. */
 static bool name_samples(recording *r, const char *trace, cb_diag *diag) {
-    const char *path = cb_samples_path(&r->phone.arena, trace);
-    if (r->sampler.stream.samples > 0 && !cb_rename(r->sampler.path, path)) {
+    if (r->sampler.stream.samples == 0) {
+        r->sampler.path = NULL;
+        return true;
+    }
+    cb_arena *arena = &r->phone.arena;
+    const char *path = cb_side_path(arena, trace, cb_samples_path(arena, trace), diag);
+    if (!cb_rename(r->sampler.path, path)) {
         return cb_fail(diag, "%s: cannot write: %s", path, strerror(errno));
     }
-    r->sampler.path = r->sampler.stream.samples > 0 ? path : NULL;
+    r->sampler.path = path;
     return true;
 }
 

@@ -18,3 +18,15 @@ load lab
     contains "$output" --force
     cmp t.pftrace capture.pftrace
 }
+
+@test "record replaces its own files beside the trace, and no others" {
+    start_phone
+    cp "$LAB/phone/vendor/qprof" "$PHONE/vendor/bin"
+    echo mine >t.qprof.txt
+    for _ in 1 2; do
+        run -0 record --period 50ms --metrics dsp.utilization,ddr.throughput
+        contains "$output" "the samples go to t.qprof.2.txt"
+        [ "$(echo t.*)" = "t.pftrace t.qprof-adsp.txt t.qprof-nsp.txt t.qprof.2.txt t.qprof.txt" ]
+    done
+    [ "$(cat t.qprof.txt)" = mine ]
+}

@@ -70,6 +70,11 @@ gives() {
         gpu.queue.fragment.share=75 gpu.shader.share=50
     cmp "$PHONE/lab/pushed" "$(dirname "$CBRIDGE")/cbridge-sampler"
     [ "$(echo t.*)" = "t.pftrace t.sampler" ]
+    gives gpu.cycle.rate=600e6
+    [ "$(echo t.*)" = "t.pftrace t.sampler" ]
+    echo mine >t.sampler
+    gives gpu.cycle.rate=600e6
+    [ "$(echo t.*)" = "t.2.sampler t.pftrace t.sampler" ]
 }
 
 @test "a CSF Mali" {
