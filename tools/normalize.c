@@ -1,8 +1,12 @@
 #include "tools/source_options.h"
 
 static cli_exit normalize(const cli_args *args, const cbridge_source *source) {
-    const cbridge_normalize_options options = {
-        .input = source, .output = cli_value(args, "output"), .device = cli_device(args)};
+    const cbridge_normalize_options options = {.input = source,
+                                               .output = cli_value(args, "output"),
+                                               .device = cli_device(args),
+                                               .app = cli_value(args, "app"),
+                                               .frames = cli_value(args, "frames"),
+                                               .target_fps = cli_value(args, "target-fps")};
     if (options.output == NULL) {
         return cli_usage_error(args, "normalize needs -o FILE, the trace to write");
     }
@@ -12,6 +16,11 @@ static cli_exit normalize(const cli_args *args, const cbridge_source *source) {
 static cli_exit run(const cli_args *args) { return cli_with_source(args, normalize); }
 
 static const cli_option OPTIONS[] = {
+    {.name = "app", .value = "PACKAGE", .help = "whose frames count"},
+    {.name = "frames",
+     .value = "SOURCE",
+     .help = "marker:NAME, frametimeline, buffers or fences; by default what drew most"},
+    {.name = "target-fps", .value = "N", .help = "the frame rate that a game should hold"},
     {.name = "output", .letter = 'o', .value = "FILE", .help = "the trace to write"},
     {0},
 };

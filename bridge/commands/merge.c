@@ -137,10 +137,13 @@ static bool load_first(job *run) {
 
 static bool normalize(job *run, const cbridge_normalize_options *options) {
     if (!make_room(run, 1) ||
+        !cb_frame_options_parse(options->frames, options->target_fps, &run->streams->frames.options,
+                                run->diag) ||
         !cb_source_open_alone(&run->streams->source, options->input, run->catalog, run->diag) ||
         !load_device(run, &options->device)) {
         return false;
     }
+    run->streams->frames.app = options->app;
     const char *const paths[] = {options->input->path, run->device.profile.path};
     return cb_output_open_trace(&run->output, options->output,
                                 (cb_strings){paths, CB_COUNT_OF(paths)}, run->diag) &&

@@ -220,6 +220,7 @@ typedef struct {
     const cbridge_source *input; /* a trace or an export */
     const char *output;
     cbridge_device_options device;
+    const char *app, *frames, *target_fps; /* for the frame tracks, as for a report */
 } cbridge_normalize_options;
 
 /* Adds unified tracks to a trace, or makes a trace from an export alone. */

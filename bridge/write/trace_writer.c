@@ -42,7 +42,8 @@ typedef struct {
 
 static bool ensure_header(writer *self) {
     const cb_trace_layout *layout = &self->layout;
-    if (self->has_header || layout->manifest.sources.count == 0) {
+    /* Even with no source, the manifest tells a result from a capture. */
+    if (self->has_header) {
         return true;
     }
     self->has_header = true;
@@ -252,7 +253,7 @@ static bool start_stream(writer *self, const cb_stored_source *source) {
     self->source = source;
     self->track_count = source != NULL ? source->tracks.count : 0;
     self->tracks = cb_arena_alloc(&self->layout.arena, self->track_count, sizeof *self->tracks);
-    for (size_t i = 0; self->tracks != NULL && i < self->track_count; i++) {
+    for (size_t i = 0; source != NULL && self->tracks != NULL && i < self->track_count; i++) {
         const cb_stored_track *stored = &source->tracks.items[i];
         const cb_track *track = &stored->track;
         self->tracks[i] =
