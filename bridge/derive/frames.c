@@ -61,6 +61,7 @@ static bool note_surface(cb_frames *frames, cb_surface seen, cb_diag *diag) {
     }
     cb_surface *surface = &frames->surfaces.items[index];
     surface->count += seen.count;
+    surface->last_ns = cb_later(surface->last_ns, cb_time_clamp(seen.last_ns));
     surface->render_thread |= seen.render_thread;
     surface->flinger |= seen.flinger;
     return true;
@@ -115,10 +116,11 @@ bool cb_frames_feed(cb_frames *frames, const cb_packet *packet, cb_diag *diag) {
         }
         cb_game_add_buffer(&frames->game, &buffer, layer, packet->losses);
         return buffer.step != CB_BUFFER_PRESENTED ||
-               note_surface(
-                   frames,
-                   (cb_surface){.id = {CB_FRAMES_BUFFERS, (uint32_t)layer, 0, 0}, .count = 1},
-                   diag);
+               note_surface(frames,
+                            (cb_surface){.id = {CB_FRAMES_BUFFERS, (uint32_t)layer, 0, 0},
+                                         .count = 1,
+                                         .last_ns = buffer.time_ns},
+                            diag);
     }
     return true;
 }
@@ -139,7 +141,9 @@ bool cb_frames_add_slice(cb_frames *frames, const cb_slice *slice, cb_diag *diag
     if (is_marker(frames, slice->name) && !slice->unfinished) {
         cb_game_add_marker(&frames->game, slice);
         if (!note_surface(frames,
-                          (cb_surface){.id = {CB_FRAMES_MARKER, 0, slice->pid, 0}, .count = 1},
+                          (cb_surface){.id = {CB_FRAMES_MARKER, 0, slice->pid, 0},
+                                       .count = 1,
+                                       .last_ns = slice->end_ns},
                           diag)) {
             return false;
         }
@@ -148,7 +152,9 @@ bool cb_frames_add_slice(cb_frames *frames, const cb_slice *slice, cb_diag *diag
         frames->fence_count++;
         return note_surface(frames, (cb_surface){.id = process_id(slice->pid), .count = 1}, diag) &&
                (slice->tid == 0 ||
-                note_surface(frames, (cb_surface){.id = thread, .count = 1}, diag));
+                note_surface(frames,
+                             (cb_surface){.id = thread, .count = 1, .last_ns = slice->end_ns},
+                             diag));
     }
     return cb_timeline_thread(slice->name) != CB_THREAD_RENDER ||
            note_surface(frames, (cb_surface){.id = thread, .render_thread = true}, diag);
@@ -215,14 +221,17 @@ static bool is_apps(const cb_frames *frames, const cb_surface *surface) {
              cb_process_is(frames->processes, surface->pid, "surfaceflinger"));
 }
 
+static bool is_timed(const cb_surface *surface) {
+    return surface->render_thread || surface->timeline_count * 2 > surface->count;
+}
+
 /* The app's surface that drew most. With `untimed`, of those that FrameTimeline does not follow. */
 static cb_surface busiest(const cb_frames *frames, cb_frame_source source, bool untimed) {
     cb_surface best = {0};
     for (size_t i = 0; i < frames->surfaces.count; i++) {
         const cb_surface *each = &frames->surfaces.items[i];
         if (each->id.source == source && each->count > best.count &&
-            (source != CB_FRAMES_FENCES || each->id.tid != 0) &&
-            !(untimed && (each->render_thread || each->timeline_count * 2 > each->count)) &&
+            (source != CB_FRAMES_FENCES || each->id.tid != 0) && !(untimed && is_timed(each)) &&
             is_apps(frames, each)) {
             best = *each;
         }
@@ -257,6 +266,24 @@ static cb_surface choose(const cb_frames *frames, const cb_surface *timeline) {
     /* Buffers say more, unless they are only an overlay's or mostly lost. */
     game = game.count * 2 >= fences.count ? game : fences;
     return game.count > timeline->count + 1 ? game : *timeline;
+}
+
+/* A layer that is made anew differs only after its '#'. An overlay may draw on while a game hangs.
+ */
+static int64_t last_drawn_ns(const cb_frames *frames, const cb_surface *game) {
+    const char *layer = layer_of(frames, game);
+    int64_t last_ns = game->last_ns;
+    for (size_t i = 0; i < frames->surfaces.count; i++) {
+        const cb_surface *each = &frames->surfaces.items[i];
+        if (each->id.source == game->id.source && !is_timed(each) &&
+            ((game->pid != 0 && each->pid == game->pid) ||
+             (cb_given(frames->app) && is_apps(frames, each)) ||
+             (cb_given(layer) &&
+              strncmp(layer_of(frames, each), layer, strcspn(layer, "#") + 1) == 0))) {
+            last_ns = cb_later(last_ns, each->last_ns);
+        }
+    }
+    return last_ns;
 }
 
 static bool refuse_source(const cb_frames *frames, const char *file, cb_diag *diag) {
@@ -370,6 +397,7 @@ bool cb_frames_finish(cb_frames *frames, const char *file, cb_diag *diag) {
                    ? refuse_source(frames, file, diag)
                    : !cb_given(frames->app) || check_app(frames, file, diag);
     }
+    frames->last_ns = last_drawn_ns(frames, &best);
     if (best.id.source != CB_FRAMES_TIMELINE && timeline.count > 0 &&
         frames->options.source == CB_FRAMES_NONE) {
         frames->note = cb_arena_printf(

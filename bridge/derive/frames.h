@@ -26,6 +26,7 @@ typedef struct {
     cb_game_id id;
     uint64_t count;
     uint64_t timeline_count; /* of a layer of buffers, how many FrameTimeline has too */
+    int64_t last_ns;         /* when it last drew; not kept for FrameTimeline */
     int32_t pid;             /* `id.pid`, or a layer's once that is known */
     bool render_thread, flinger;
 } cb_surface;
@@ -41,6 +42,7 @@ typedef struct {
     const char *layer; /* of chosen buffers, else "" */
     const char *note;  /* why these and not FrameTimeline's, or "" */
     int64_t target_ns; /* 0 for FrameTimeline */
+    int64_t last_ns;   /* when a game last drew, on the chosen surface or one that it moved to */
     const char *target_source;
     uint64_t fence_count, incomplete;
 

@@ -10,7 +10,14 @@
 #define UNKNOWN INT64_MIN
 
 typedef enum { FENCE_SIGNALED, FENCE_PENDING, FENCE_WAIT, NO_FENCE } fence_step;
-typedef enum { SWAP_INTERVAL, REFRESH_PERIOD, SWAP_DURATION, LOSSES, SETTINGS } pacing_setting;
+typedef enum {
+    SWAP_INTERVAL,
+    REFRESH_PERIOD,
+    SWAP_DURATION,
+    LOSSES,
+    DEQUEUE,
+    SETTINGS
+} pacing_setting;
 
 static int64_t group_of(cb_frame_source source, uint32_t owner) {
     return (int64_t)source << 32 | owner;
@@ -48,9 +55,12 @@ static fence_step read_fence_name(const char *name, uint32_t *number) {
     return NO_FENCE;
 }
 
+/* Where an app waits for the display to give a buffer back. */
+static bool is_dequeue(const char *name) { return cb_starts_with(name, "dequeueBuffer"); }
+
 bool cb_game_wants(const char *slice_name) {
     uint32_t number;
-    return read_fence_name(slice_name, &number) != NO_FENCE;
+    return read_fence_name(slice_name, &number) != NO_FENCE || is_dequeue(slice_name);
 }
 
 bool cb_game_add_fence(cb_game_frames *game, const cb_slice *slice) {
@@ -66,6 +76,14 @@ bool cb_game_add_fence(cb_game_frames *game, const cb_slice *slice) {
                                   .pid = slice->pid,
                                   .kind = (int32_t)step,
                                   .name = number});
+    }
+    if (is_dequeue(slice->name) && !slice->unfinished) {
+        const int64_t end_ns = cb_time_clamp(slice->end_ns);
+        cb_sorter_add(&game->pacing.sorter,
+                      (cb_record){.key = end_ns,
+                                  .a = end_ns - cb_time_clamp(slice->start_ns),
+                                  .pid = slice->pid,
+                                  .kind = DEQUEUE});
     }
     return step < FENCE_WAIT;
 }
@@ -201,13 +219,13 @@ typedef struct {
     cb_game_id id;
     cb_record end, before;
     cb_frame frame, previous;
-    int64_t settings[SETTINGS];
-    int64_t paced_ns; /* Swappy's target for this frame, or 0 */
+    int64_t settings[SETTINGS]; /* DEQUEUE is the longest in this frame; UNKNOWN before any */
+    int64_t paced_ns;           /* Swappy's target for this frame, or 0 */
     int64_t usual_ns; /* the wait for the last frame that was on time; UNKNOWN before one */
 } cursor;
 
 static bool start(cursor *at, cb_game_frames *game, cb_game_id id, cb_diag *diag) {
-    *at = (cursor){.game = game, .id = id, .usual_ns = UNKNOWN};
+    *at = (cursor){.game = game, .id = id, .settings[DEQUEUE] = UNKNOWN, .usual_ns = UNKNOWN};
     return cb_queue_restart(&game->ends, diag) && cb_queue_restart(&game->pacing, diag) &&
            cb_queue_restart(&game->waits, diag);
 }
@@ -248,11 +266,14 @@ static bool take_end(cursor *at) {
 
 static void follow_pacing(cursor *at) {
     cb_record_queue *pacing = &at->game->pacing;
+    at->settings[DEQUEUE] = cb_earlier(at->settings[DEQUEUE], 0);
     for (; pacing->has_next && pacing->next.key < at->end.key; cb_queue_advance(pacing)) {
         if (pacing->next.kind == LOSSES) {
             at->settings[LOSSES]++;
         } else if (at->id.pid == 0 || pacing->next.pid == at->id.pid) {
-            at->settings[pacing->next.kind] = pacing->next.a;
+            int64_t *setting = &at->settings[pacing->next.kind];
+            *setting =
+                pacing->next.kind == DEQUEUE ? cb_later(*setting, pacing->next.a) : pacing->next.a;
         }
     }
     const int64_t interval_ns =
@@ -360,7 +381,16 @@ static cb_frame_cause find_cause(const cursor *at, int64_t target_ns) {
     const int64_t idle_ns = cb_range_ns(frame->work) - gpu_ns;
     const int64_t usual_ns = at->usual_ns != UNKNOWN ? at->usual_ns : gpu_ns;
     const bool gpu_grew_more = gpu_ns - usual_ns > idle_ns - (target_ns - usual_ns);
-    return (gpu_ns > target_ns ? gpu_ns >= idle_ns : gpu_grew_more) ? CB_CAUSE_GPU : CB_CAUSE_CPU;
+    if (gpu_ns > target_ns ? gpu_ns >= idle_ns : gpu_grew_more) {
+        return CB_CAUSE_GPU;
+    }
+    /* A display that holds a buffer also makes the next frame queue late. Without buffer events,
+     * the CPU is to blame only if the frame is too long even without its wait for a buffer. */
+    const int64_t blocked_ns = at->settings[DEQUEUE];
+    return frame->source == CB_FRAMES_BUFFERS ||
+                   (blocked_ns != UNKNOWN && cb_range_ns(frame->work) - blocked_ns > target_ns)
+               ? CB_CAUSE_CPU
+               : CB_CAUSE_UNKNOWN;
 }
 
 bool cb_game_each(cb_game_frames *game, cb_game_id id, const char *layer, cb_frame_fn visit,

@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { LISTED_FRAMES = 100, LISTED_PROCESSES = 50, LEAST_VSYNC_GAPS = 3 };
+enum { LEAST_SILENCE_NS = 500000000 };
 
 typedef enum { APP, DISPLAY, SIDES } side;
 /* The groups of the sorter, one for each side. */
@@ -31,7 +32,7 @@ typedef struct {
     uint64_t sizes[GROUPS];
     cb_worst_frames worst;
     /* Of a game's frames, the time that they cover of the window, and how many fit in it. */
-    int64_t covered_ns;
+    int64_t covered_ns, last_ns;
     double frames_covered;
     cb_frame previous;
     int64_t process_frames, process_janky;
@@ -205,6 +206,7 @@ static void visit_frame(void *user, const cb_frame *frame) {
     const bool chosen = frame->chosen;
     const bool inside = in_window(report, frame);
     summary->sides[APP].seen |= chosen;
+    summary->last_ns = chosen ? frame->actual.end_ns : summary->last_ns;
     summary->sides[DISPLAY].seen |= frame->display;
     if (chosen || frame->display) {
         plot_frame(summary, frame->display ? DISPLAY : APP, frame);
@@ -275,6 +277,27 @@ static int64_t timeline_covered_ns(const cb_report *report, int64_t count) {
     range.start_ns = range.start_ns - bounds.start_ns <= edge_ns ? bounds.start_ns : range.start_ns;
     range.end_ns = bounds.end_ns - range.end_ns <= edge_ns ? bounds.end_ns : range.end_ns;
     return cb_window_overlap(&report->window, range.start_ns, range.end_ns);
+}
+
+/* A game that hangs or quits ends no more frames, but that time is part of its frame rate. A short
+ * silence is only the sources stopping in turn, and after a loss the frames may have been dropped.
+ */
+static void cover_silence(frame_summary *summary, cb_diag *diag) {
+    const cb_report *report = summary->report;
+    const cb_frames *frames = &report->stream->frames;
+    const cb_range silence = {cb_later(frames->last_ns, summary->last_ns),
+                              report->trace.bounds.end_ns};
+    const int64_t inside_ns = cb_window_overlap(&report->window, silence.start_ns, silence.end_ns);
+    if (frames->chosen.source > CB_FRAMES_TIMELINE && inside_ns > 0 &&
+        cb_range_ns(silence) > cb_later(LEAST_SILENCE_NS, 2 * frames->target_ns) &&
+        report->result.quality != CB_QUALITY_LOSS && !report->result.truncated) {
+        summary->covered_ns += inside_ns;
+        cb_warn(diag,
+                "%s: the app drew nothing in the last %s, which lowers its frame rate; if it was "
+                "meant to stop, give a --window",
+                report->stream->source.input.name,
+                cb_show((double)cb_range_ns(silence) / 1e9, "s").text);
+    }
 }
 
 /* Its count stays unknown where the trace does not show the window's frames. */
@@ -475,6 +498,7 @@ bool cb_report_frames(cb_report *report, cb_diag *diag) {
         ok = cb_frames_each(&report->stream->frames, visit_frame, &summary, diag) &&
              count_frames(&summary, diag) && cb_sorter_rewind(&summary.values, diag);
         end_process(&summary);
+        cover_silence(&summary, diag);
         put_summary(&summary, json);
         ok = ok && cb_sorter_check(&summary.values, diag);
         cb_sorter_free(&summary.tokens);

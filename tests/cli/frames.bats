@@ -45,6 +45,37 @@ $1"
     holds '.frames.bound == {gpu: 3, cpu: 2, display: 0, unknown: 0}'
 }
 
+@test "fences and markers do not blame the CPU for what may be the display" {
+    play 'held = simulate(**slow, held=[120])
+write("waits", game(held, markers, fences))
+write("bare", game(held, markers), fences(held, dequeues=False))'
+    for source in fences marker:Frame; do
+        report waits --frames $source
+        holds '.frames.bound == {gpu: 3, cpu: 2, display: 0, unknown: 1}'
+        report bare --frames $source
+        holds '.frames.bound == {gpu: 3, cpu: 0, display: 0, unknown: 3}'
+    done
+}
+
+@test "a game that stops drawing fails a gate on its frame rate, unless it moved to another layer" {
+    play 'frames, whole = simulate(300), bounds(4820 * MS)
+early, late = frames[:200], frames[200:]
+for source in buffers, fences:
+    write(f"whole-{source.__name__}", whole, game(frames, source))
+    write(f"hung-{source.__name__}", whole, game(early, source), buffers(late[-30:], "StatusBar#2"))
+write("moved-buffers", whole, game(early, buffers), buffers(late, LAYER + "1"))
+write("moved-fences", whole, game(early, fences), fences(late[1:], thread=305))
+write("lost", whole, game(early, buffers), trace_stats(overwritten=5))'
+    for source in buffers fences; do
+        run -1 "$CBRIDGE" compare --before whole-$source --after hung-$source --fail-if "frame_rate < -5%" -o out.json
+        contains "$output" "drew nothing in the last 1.6"
+        holds '.tests[0].outcome == "failed"' '.comparisons[0].changes.frame_rate.after | near(200 / 4.8; 0.5)'
+        "$CBRIDGE" compare --before whole-$source --after moved-$source --fail-if "frame_rate < -5%"
+    done
+    report lost
+    holds '.frames.app.frame_rate | near(62.5)'
+}
+
 @test "a marker inside another of its name is the same frame" {
     play 'inner = [f._replace(start=f.start + MS * (f.number % 2), queued=f.queued - MS) for f in known]
 write("t.pftrace", game(known, markers), markers(inner))'
@@ -254,6 +285,25 @@ write("idle", bounds(10 * S), frames, trace_stats())'
     build 'shown = shown("n.pftrace")
 assert {15.625, 62.5} < {value for _, value in shown["frame.rate"]}, shown
 assert 0.045 in [value for _, value in shown["frame.gpu.time"]]'
+}
+
+@test "a normalize that adds nothing can be run again" {
+    build 'write("t.pftrace", bounds(S))'
+    for _ in 1 2; do
+        run -0 "$CBRIDGE" normalize t.pftrace -o n.pftrace
+        contains "$output" "nothing was added"
+    done
+    "$CBRIDGE" normalize n.pftrace -o again.pftrace
+    cmp n.pftrace again.pftrace
+}
+
+@test "normalize takes the app, the source of frames and the target" {
+    play 'other = [atrace([(f.start, 7, "B|7|Frame"), (f.queued, 7, "E|7")]) for f in simulate(300)]
+write("t.pftrace", game(known, markers), other)'
+    "$CBRIDGE" normalize t.pftrace --app com.example.game --frames marker:Frame --target-fps 30 -o n.pftrace
+    "$CBRIDGE" export n.pftrace --metrics frame.rate --format jsonl | jq -s . >out.json
+    holds 'length == 199 and .[0].value == 62.5'
+    run -2 "$CBRIDGE" normalize t.pftrace --target-fps 0 -o n.pftrace
 }
 
 @test "the real Pixel 6a's fence waits are exported" {

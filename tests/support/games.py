@@ -45,8 +45,9 @@ def buffers(frames, layer=LAYER, sequence=11):
                       for kind, time in ((8, f.shown), (4, f.done))]
 
 
-def fences(frames, pid=GAME, thread=GAME_THREAD, waiter=FENCE_THREAD, number=lambda f: f.number):
-    """The atrace markers of the category gfx."""
+def fences(frames, pid=GAME, thread=GAME_THREAD, waiter=FENCE_THREAD, number=lambda f: f.number,
+           dequeues=True):
+    """The atrace markers of the category gfx. Between frames, the game waits for a buffer."""
     def span(tid, name, start, end):
         return [(start, tid, f"B|{pid}|{name}"), (end, tid, f"E|{pid}")]
 
@@ -56,7 +57,11 @@ def fences(frames, pid=GAME, thread=GAME_THREAD, waiter=FENCE_THREAD, number=lam
                         f.queued + US)
         return (span(thread, f"Trace GPU completion fence {number(f)}", f.queued, f.queued + US)
                 + span(waiter, f"waiting for GPU completion {number(f)}", f.gpu_start, f.done))
-    return [atrace(lines(f)) for f in frames]
+
+    def wait(before, f):
+        start = before.queued + 3 * US
+        return span(thread, "dequeueBuffer", start, f.start - US) * (dequeues and start < f.start)
+    return [atrace(wait(before, f) + lines(f)) for before, f in zip(frames[:1] + frames, frames)]
 
 
 def markers(frames, name="Frame", pid=GAME):
