@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/range.h"
+#include "base/text.h"
 #include "catalog/thresholds.h"
 
 #include <math.h>
@@ -84,7 +85,6 @@ static void check_conditions(cb_comparison *all, const cb_pairing *pair, bool on
         see_number(&heat, run->hottest_cel);
     }
     length.differs = length.high / length.low - 1 > cb_threshold_value(catalog, "compare.duration");
-    /* A game that hangs or quits for good keeps the frame rate that it had. */
     drawn.differs = drawn.high - drawn.low > 100 * cb_threshold_value(catalog, "compare.duration");
     refresh.differs =
         refresh.high / refresh.low - 1 > cb_threshold_value(catalog, "compare.refresh");
@@ -192,6 +192,29 @@ static void judge(cb_pairing *pair, cb_change *change, const char *words, bool m
     pair->verdict = (cb_effect)(pair->verdict | change->effect);
 }
 
+/* A pass that every run of one side has, and none of the other, is a cost that came or went. */
+static void judge_lone_pass(cb_pairing *pair, cb_change *change, cb_arena *arena) {
+    static const char PREFIX[] = "pass.time [";
+    const char *name = change->first->name;
+    const bool is_new = change->runs[CB_BEFORE].count == 0;
+    bool lone = cb_starts_with(name, PREFIX) && pair->run_count[CB_BEFORE] > 0 &&
+                pair->run_count[CB_AFTER] > 0;
+    for (size_t i = 0; lone && i < pair->runs.count; i++) {
+        const cb_run *run = pair->runs.items[i];
+        lone = (run->group == CB_AFTER) == is_new
+                   ? change->by_run[i] != NULL
+                   : change->by_run[i] == NULL && run->lists_passes &&
+                         run->rules_version == pair->rules_version;
+    }
+    if (lone) {
+        change->words =
+            cb_arena_printf(arena, "the pass %.*s is %s", (int)(strlen(name) - sizeof PREFIX),
+                            name + strlen(PREFIX), is_new ? "new" : "gone");
+        change->effect = is_new ? CB_EFFECT_WORSE : CB_EFFECT_BETTER;
+        pair->verdict = (cb_effect)(pair->verdict | change->effect);
+    }
+}
+
 static void find_changes(cb_comparison *all, cb_pairing *pair) {
     cb_map index = {0};
     for (size_t i = 0; i < pair->runs.count; i++) {
@@ -206,6 +229,7 @@ static void find_changes(cb_comparison *all, cb_pairing *pair) {
     for (size_t i = 0; i < pair->changes.count; i++) {
         cb_change *change = &pair->changes.items[i];
         measure(all, change);
+        judge_lone_pass(pair, change, &all->arena);
         if (change->trusted && cb_given(change->first->cost)) {
             judge(pair, change, change->first->cost, false);
         }

@@ -292,6 +292,15 @@ static const char *share_instead(const cb_gate *gate, const cb_pairing *pair) {
     return NULL;
 }
 
+/* An export has no frames, but may have its own figure for their rate. */
+static bool has_logged_rate(const cb_pairing *pair) {
+    bool found = false;
+    for (size_t i = 0; !found && i < pair->changes.count; i++) {
+        found = cb_equal(pair->changes.items[i].first->name, "frame.rate");
+    }
+    return found;
+}
+
 /* A metric's name takes all its instances, but not its parts by process where there is a whole:
  * processes come and go between runs. */
 static void apply_to_pairing(const cb_gate *gate, cb_comparison *all, const cb_pairing *pair) {
@@ -316,6 +325,9 @@ static void apply_to_pairing(const cb_gate *gate, cb_comparison *all, const cb_p
                       "%s is missing from every run, as it needs the GPU's clock; test %s, which "
                       "leaves out idle time",
                       gate->full_name, share);
+    } else if (whole && is_named(gate, "frame_rate") && has_logged_rate(pair)) {
+        cb_buf_puts(&detail, "frame_rate is missing from every run, as it needs a trace's frames; "
+                             "test frame.rate, the rate that was logged");
     } else if (whole) {
         cb_buf_printf(&detail, "%s is missing from every run%s; --all lists the names",
                       gate->full_name,

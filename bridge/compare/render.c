@@ -42,8 +42,10 @@ static void put_answer(cb_document *doc, const cb_pairing *pair) {
         moved += change->trusted && change->moved && !change->first->repeats;
         if (change->effect > CB_EFFECT_UNCHANGED && effects++ < REASONS_LISTED) {
             cb_buf_join(&reasons, "; ", change->words);
-            cb_buf_printf(&reasons, " %s %s", change->step > 0 ? "rose" : "fell",
-                          cb_show_step(change, change->step).text + 1);
+            if (!isnan(change->step)) {
+                cb_buf_printf(&reasons, " %s %s", change->step > 0 ? "rose" : "fell",
+                              cb_show_step(change, change->step).text + 1);
+            }
         }
     }
     if (effects > REASONS_LISTED) {

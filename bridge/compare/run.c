@@ -287,6 +287,9 @@ cb_run cb_run_of(const cb_report_result *report, cb_group group, double least_co
         .frame_count = report->frames.count,
         .target_ms = report->frames.target_ms,
         .truncated = report->truncated,
+        .lists_passes = cb_equal(report->breakdown_by, "pass") && report->breakdown.count > 0 &&
+                        report->breakdown.count < CB_BREAKDOWN_GROUPS && !report->truncated &&
+                        report->stages_coverage >= least_coverage,
         .data_loss = report->quality == CB_QUALITY_LOSS,
         .loose_sources = {cb_arena_copy(arena, all.loose_sources.items, loose, sizeof(char *)),
                           loose},

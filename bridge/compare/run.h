@@ -46,6 +46,7 @@ typedef struct {
     double duration_ms, refresh_hz, hottest_cel, frame_coverage;
     double gpu_rail_mw, display_rail_mw, battery_ua, jank_rate, frame_count, target_ms;
     bool stored, truncated, data_loss;
+    bool lists_passes;        /* so fully that one that it lacks did not run */
     cb_strings loose_sources; /* a warning for each merged one whose place in time is assumed */
     CB_LIST(cb_quantity) quantities;
 } cb_run;

@@ -6,11 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The names past GROUPS - 1 share the last group, and the first DETAILED have their slowest spans
- * set against the typical one. */
-enum { GROUPS = 200, DETAILED = 10, SLOWEST = 3, DIFFERENCES = 5 };
+/* The names past CB_BREAKDOWN_GROUPS - 1 share the last group, and the first DETAILED have their
+ * slowest spans set against the typical one. */
+enum { DETAILED = 10, SLOWEST = 3, DIFFERENCES = 5 };
 /* Each group has a slot, and a detailed one these too. */
-enum { TYPICAL = SLOWEST, DETAILS, SLOTS = GROUPS + DETAILED * DETAILS };
+enum { TYPICAL = SLOWEST, DETAILS, SLOTS = CB_BREAKDOWN_GROUPS + DETAILED * DETAILS };
 enum { SHOWN_GROUPS = 20, SHOWN_METRIC_GROUPS = 5, SHOWN_METRICS = 4 };
 
 typedef struct {
@@ -27,12 +27,14 @@ struct cb_breakdown {
     cb_spans *spans;
     cb_span_sums sums;
     cb_pages pages;
-    group groups[GROUPS];
+    group groups[CB_BREAKDOWN_GROUPS];
     size_t group_count;
     cb_span_extent extents[SLOTS];
 };
 
-static size_t detail_slot(size_t index, size_t detail) { return GROUPS + index * DETAILS + detail; }
+static size_t detail_slot(size_t index, size_t detail) {
+    return CB_BREAKDOWN_GROUPS + index * DETAILS + detail;
+}
 
 typedef struct {
     double cost_ns;
@@ -47,7 +49,7 @@ static int by_cost(const void *left, const void *right) {
 
 /* Gives each name's group; the caller frees them. A pass costs its GPU time, not its waits. */
 static uint8_t *rank_names(cb_breakdown *self) {
-    _Static_assert(GROUPS <= UINT8_MAX, "a group's index must fit");
+    _Static_assert(CB_BREAKDOWN_GROUPS <= UINT8_MAX, "a group's index must fit");
     cb_spans *spans = self->spans;
     const size_t count = spans->names.texts.count;
     name_cost *costs = calloc(count, sizeof *costs);
@@ -62,10 +64,10 @@ static uint8_t *rank_names(cb_breakdown *self) {
         cb_sort(costs, count, sizeof *costs, by_cost);
     }
     for (size_t i = 0; groups != NULL && i < count && costs[i].cost_ns > 0; i++) {
-        groups[costs[i].name] = (uint8_t)(i < GROUPS ? i : GROUPS - 1);
+        groups[costs[i].name] = (uint8_t)(i < CB_BREAKDOWN_GROUPS ? i : CB_BREAKDOWN_GROUPS - 1);
         self->group_count = groups[costs[i].name] + 1U;
         self->groups[self->group_count - 1].name =
-            i < GROUPS ? spans->names.texts.items[costs[i].name] : "(other names)";
+            i < CB_BREAKDOWN_GROUPS ? spans->names.texts.items[costs[i].name] : "(other names)";
     }
     free(costs);
     return groups;

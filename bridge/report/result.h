@@ -12,6 +12,7 @@ enum {
     CB_REPORT_VERSION = 1,
     /* Rises whenever a figure's meaning changes. A stored report without one is 1. */
     CB_RULES_VERSION = 2,
+    CB_BREAKDOWN_GROUPS = 200, /* the costliest are kept */
 };
 
 /* Every figure is in the JSON's `metrics`. Those of the kernel are in a list too. */

@@ -179,9 +179,10 @@ missing() {
     holds '.tests[0].detail | says("not against --target-fps 62.5")'
 }
 
-@test "a game that stops drawing for good is pointed out" {
+@test "frames that end early in a trace that lost data are pointed out" {
     build "import games
-write('hung.pftrace', games.game(games.simulate(30), games.buffers), bounds(816 * MS), system('acme/phone/phone'))"
+write('hung.pftrace', games.game(games.simulate(30), games.buffers), bounds(816 * MS),
+      trace_stats(overwritten=5), system('acme/phone/phone'))"
     run -0 "$CBRIDGE" compare --before sixty_phone.pftrace --after hung.pftrace
     contains "$output" "the share of time with frames differs"
     run -0 "$CBRIDGE" report hung.pftrace
@@ -195,6 +196,31 @@ write('hung.pftrace', games.game(games.simulate(30), games.buffers), bounds(816 
         ".comparisons[0].changes[\"$READS/frame\"] | (.change_percent | near(-20; 0.5)) and .effect == \"better\""
     run -0 "$CBRIDGE" compare --before big_textures.pftrace --after small_textures.pftrace
     [[ $output == *"Better: the frame rate rose "*"; bytes read per frame fell "* ]]
+}
+
+@test "a pass that is new or gone is in the verdict, unless a side has no passes at all" {
+    build "from passes import *
+for name, count in ('one', 1), ('two', 2):
+    write(name, snapshot(), debug_name(1, 'Main'), debug_name(2, 'Bloom'), work([
+        Stage(t + 4 * i * MS, 2 * MS, 1e6, render_pass=i + 1)
+        for t in range(T0, T0 + 400 * MS, 20 * MS) for i in range(count)]))"
+    run -0 "$CBRIDGE" compare --before one --after two --by pass
+    contains "$output" "Worse: the pass Bloom is new."
+    "$CBRIDGE" report two --by pass -o two.json
+    compare --before two.json --after one --by pass
+    holds '.comparisons[0] | .verdict == "better" and .changes["pass.time [Bloom]"].effect == "better"'
+    jq '.breakdown = []' two.json >empty.json
+    run -0 "$CBRIDGE" compare --before two.json --after empty.json --by pass
+    lacks "$output" "is gone"
+}
+
+@test "a gate on frame_rate points to the rate that a log has" {
+    for second in 1 2 3; do
+        echo "01-01 00:00:0$second.000  100  101 I VrApi   : FPS=72/72,Prd=45ms,Tear=0,Early=0,Stale=0,GPU%=0.50"
+    done >vrapi.log
+    run -1 compare --before vrapi.log --after vrapi.log --fail-if "frame_rate < -5%"
+    holds '.tests[0].detail | says("test frame.rate")'
+    compare --before vrapi.log --after vrapi.log --fail-if "frame.rate < -5%"
 }
 
 @test "--by pass shows which pass changed, and a gate can name one" {
