@@ -141,8 +141,9 @@ void cb_checks_judge(const cb_checks *checks, const cb_derived_tracks *tracks,
                checks->results.items[first]->set < item->set) {
             first++;
         }
-        for (size_t i = first; !cb_given(track->unreliable) && i < checks->results.count &&
-                               checks->results.items[i]->set == item->set;
+        for (size_t i = first;
+             item->set != NULL && !cb_given(track->unreliable) && i < checks->results.count &&
+             checks->results.items[i]->set == item->set;
              i++) {
             const cb_check_result *result = checks->results.items[i];
             track->unreliable =
