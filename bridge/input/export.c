@@ -308,7 +308,7 @@ bool cb_export_feed(const cb_capture *capture, const cb_place *places, const cb_
     for (size_t i = 0; !arena.failed && i < capture->series.count; i++) {
         const cb_points *samples = &capture->series.items[i].samples;
         const uint32_t group = places[i].group;
-        if (group == UINT32_MAX || !sink->needed[group]) {
+        if (group == UINT32_MAX || !sink->needed[group] || samples->axis == NULL) {
             continue;
         }
         cursor *at = &cursors[group];

@@ -21,14 +21,14 @@ static void configure(const cb_profile *profile) {
     static const char *const REQUEST = "gpu.*,* *,default";
     const cbridge_capture_options options = {.metrics = {&REQUEST, 1}};
     cb_diag diag = {0};
-    cb_recipe recipe;
+    cb_capture_plan plan;
     cb_buf text = {0};
-    if (cb_recipe_build(&recipe, &cb_builtin_catalog, profile, &options, &diag)) {
-        cb_recipe_text(&recipe, recipe.selection.passes.count - 1, &text, &diag);
-        cb_recipe_json(&recipe, 0, &text, &diag);
+    if (cb_capture_plan_build(&plan, &cb_builtin_catalog, profile, &options, &diag)) {
+        cb_capture_plan_text(&plan, plan.selection.passes.count - 1, &text, &diag);
+        cb_capture_plan_json(&plan, 0, &text, &diag);
     }
     cb_buf_free(&text);
-    cb_recipe_free(&recipe);
+    cb_capture_plan_free(&plan);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
