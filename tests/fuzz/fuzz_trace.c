@@ -12,11 +12,14 @@ static const cb_device_info device = {.descriptor = &fallback};
 static const char TABLE[] = "time_ns,GPU % Utilization,fan\n5,1,2\n10,,3\n1000000000000,4,5\n";
 
 static bool check_marker(void *user, const cb_slice *slice, cb_diag *diag) {
+    (void)user;
+    (void)diag;
     require(strlen(slice->name) <= CB_MAX_NAME_BYTES && slice->start_ns <= slice->end_ns);
     return true;
 }
 
 static bool is_own_metric(const void *unused, const cb_track *track) {
+    (void)unused;
     return track->unified && track->basis != CB_FROM_MERGE;
 }
 

@@ -36,6 +36,7 @@ typedef struct {
 } observer;
 
 static inline bool check_row(void *user, const cb_row *row, cb_diag *diag) {
+    (void)diag;
     observer *self = user;
     require(self->placed ? row->start_ns >= 0 && row->end_ns >= row->start_ns
                          : row->end_ns > row->start_ns);
@@ -50,6 +51,7 @@ static inline bool check_row(void *user, const cb_row *row, cb_diag *diag) {
 }
 
 static inline bool check_stage(void *user, const cb_slice *stage, cb_diag *diag) {
+    (void)diag;
     observer *self = user;
     require(stage->queue != NULL && stage->name != NULL && stage->end_ns >= stage->start_ns &&
             stage->start_ns >= self->ends[self->tracks]);

@@ -78,6 +78,7 @@ static void converts_ftrace_times(void **state) {
 }
 
 static bool note_stage(void *user, const cb_slice *stage, uint32_t sequence, cb_diag *diag) {
+    (void)sequence;
     (void)user;
     (void)diag;
     cb_buf_printf(&found, "%" PRId64 "+%" PRId64 " %s/%s/%s pid %d gpu %d;", stage->start_ns,
