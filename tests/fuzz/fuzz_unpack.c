@@ -1,9 +1,10 @@
 #include "base/text.h"
+#include "bridge/input/sampler.h"
 #include "bridge/input/unpack.h"
 
 #include <stdlib.h>
 
-/* Whatever is not a trace comes out as UTF-8, or with an error. */
+/* Whatever is neither a trace nor the sampler's stream comes out as UTF-8, or with an error. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const ENCODINGS[] = {NULL, "ISO-8859-1", "UTF-16BE"};
     cb_diag diag = {.encoding = ENCODINGS[size % CB_COUNT_OF(ENCODINGS)]};
@@ -15,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         abort();
     }
     const bool ok = cb_unpack(&input, size % 5 == 0 ? "1" : NULL, &is_trace, &arena, &diag);
-    if (ok && !is_trace && cb_input_read(&input, 1 << 20, &text, &diag)) {
+    if (ok && !is_trace && !cb_is_sampler_file(&input) &&
+        cb_input_read(&input, 1 << 20, &text, &diag)) {
         for (size_t at = 0; at < text.size; at += cb_utf8_size(text.data + at)) {
             if (text.data[at] == '\0' || cb_utf8_size(text.data + at) == 0) {
                 abort();
