@@ -181,6 +181,7 @@ def measure_traces(cbridge: str, folder: Path, size: int, rounds: int) -> int:
     write_trace(trace, cbridge, size * MIB, "mali-g715", count_of_any_length)
     misses += on_trace("48 Mali integers", report(2))
     write_timeline(table, size * 450, 140)
+    trace.unlink()
     seconds([cbridge, "normalize", table, "-o", trace, *CHIP])
     table.unlink()
     misses += on_trace("a merged table of 140 Mali counters", report(2))
