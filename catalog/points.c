@@ -79,27 +79,12 @@ static bool branch_off(cb_points *points) {
     return true;
 }
 
-bool cb_points_push_all(cb_points *points, const int64_t *times, const double *values,
-                        size_t count) {
+bool cb_points_make_room(cb_points *points, int64_t time_ns) {
     const size_t at = points->count;
-    const size_t ahead = points->axis != NULL ? points->axis->times.count - at : 0;
-    const size_t known = ahead < count ? ahead : count;
     const bool agrees = points->axis != NULL &&
-                        memcmp(points->axis->times.items + at, times, known * sizeof *times) == 0;
-    if (!reserve(points, at + count) || (!agrees && !branch_off(points))) {
-        return false;
-    }
-    cb_axis *axis = points->axis;
-    if (axis->times.count < at + count) {
-        if (!CB_RESERVE(axis->times, at + count)) {
-            return false;
-        }
-        memcpy(axis->times.items + at, times, count * sizeof *times);
-        axis->times.count = at + count;
-    }
-    memcpy(points->values + at, values, count * sizeof *values);
-    points->count += count;
-    return true;
+                        (at == points->axis->times.count || cb_points_time(points, at) == time_ns);
+    return reserve(points, at + 1) && (agrees || branch_off(points)) &&
+           CB_RESERVE(points->axis->times, at + 1);
 }
 
 typedef struct {

@@ -41,17 +41,22 @@ void cb_points_free(cb_points *points);
 
 /* By time, and at one time numbers before NaN. They take the axis of `model` if it fits. */
 bool cb_points_sort(cb_points *points, const cb_points *model);
-bool cb_points_push_all(cb_points *points, const int64_t *times, const double *values,
-                        size_t count);
+/* For one more point, on an axis that ends where the points do or has that time next. */
+bool cb_points_make_room(cb_points *points, int64_t time_ns);
 
 static inline bool cb_points_push(cb_points *points, int64_t time_ns, double value) {
     cb_axis *axis = points->axis;
     const size_t at = points->count;
-    const bool has_room = axis != NULL && at < points->capacity && at < axis->times.capacity;
-    if (has_room && at == axis->times.count) {
+    const bool has_room = axis != NULL && at < points->capacity && at < axis->times.capacity &&
+                          (at == axis->times.count || axis->times.items[at] == time_ns);
+    if (!has_room) {
+        if (!cb_points_make_room(points, time_ns)) {
+            return false;
+        }
+        axis = points->axis;
+    }
+    if (at == axis->times.count) {
         axis->times.items[axis->times.count++] = time_ns;
-    } else if (!has_room || axis->times.items[at] != time_ns) {
-        return cb_points_push_all(points, (const int64_t[]){time_ns}, (const double[]){value}, 1);
     }
     points->values[points->count++] = value;
     return true;

@@ -32,21 +32,18 @@ static void lines_that_grow_in_any_order_match_plain_lists(void **state) {
     for (uint64_t seed = 0; seed < 200; seed++) {
         uint64_t random = seed;
         cb_points lines[LINES] = {0};
-        sample lists[LINES][LENGTH + MOST_AT_ONCE];
+        sample lists[LINES][LENGTH + MOST_AT_ONCE] = {0};
         for (size_t line = 0; lines[line].count < LENGTH; line = test_random(&random) % LINES) {
             if (lines[line].axis == NULL) {
                 lines[line] = cb_points_like(&lines[test_random(&random) % LINES]);
             }
             const size_t count = 1 + test_random(&random) % MOST_AT_ONCE, at = lines[line].count;
-            int64_t times[MOST_AT_ONCE] = {0};
-            double values[MOST_AT_ONCE] = {0};
-            for (size_t i = 0; i < count; i++) {
-                times[i] = (int64_t)(at + i) * 10 + (test_random(&random) % 300 == 0);
-                values[i] = (double)(test_random(&random) % 1000);
-                lists[line][at + i] = (sample){times[i], values[i]};
+            for (size_t i = at; i < at + count; i++) {
+                const int64_t time_ns = (int64_t)i * 10 + (test_random(&random) % 300 == 0);
+                const double value = (double)(test_random(&random) % 1000);
+                lists[line][i] = (sample){time_ns, value};
+                assert_true(cb_points_push(&lines[line], time_ns, value));
             }
-            assert_true(count == 1 ? cb_points_push(&lines[line], times[0], values[0])
-                                   : cb_points_push_all(&lines[line], times, values, count));
         }
         for (size_t line = 0; line < LINES; line++) {
             assert_points(&lines[line], lists[line], lines[line].count);
